@@ -1,0 +1,30 @@
+cmake_minimum_required(VERSION 3.22)
+project(accelkit VERSION 0.1.0 LANGUAGES C CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+option(ACCELKIT_TESTS "Build the tests" OFF)
+option(ACCELKIT_SANITIZE "Build with ASan and UBSan" OFF)
+
+# Aggregates are often given only their first members.
+add_compile_options(-Wall -Wextra -Wpedantic -Wno-missing-field-initializers)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  add_compile_options(-Wno-restrict)  # GCC bug 105329: false alarms inside std::string
+endif()
+if(ACCELKIT_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_compile_definitions(_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+find_package(OpenCL)
+
+add_subdirectory(src)
+add_subdirectory(examples)
+if(ACCELKIT_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

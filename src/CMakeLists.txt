@@ -1,0 +1,62 @@
+find_package(fmt 8 REQUIRED)
+find_package(SQLite3 3.31 REQUIRED)
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
+
+# One library per folder. What follows its name is all that it may use.
+function(add_part folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_library(accelkit_${folder} STATIC ${sources})
+  target_include_directories(accelkit_${folder} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(accelkit_${folder} PUBLIC ${ARGN})
+endfunction()
+
+add_part(base fmt::fmt PkgConfig::utf8proc Threads::Threads)
+add_part(capture Threads::Threads)
+add_part(trace accelkit_base)
+add_part(readers accelkit_trace accelkit_capture SQLite::SQLite3)
+add_part(reports accelkit_trace)
+add_part(render accelkit_base)
+add_part(profile accelkit_readers)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+add_executable(accelkit ${cli_sources})
+target_link_libraries(accelkit PRIVATE accelkit_profile accelkit_reports accelkit_render)
+target_compile_definitions(accelkit PRIVATE ACCELKIT_VERSION="${PROJECT_VERSION}")
+set_target_properties(accelkit PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+set(drop_ins ${PROJECT_BINARY_DIR}/lib/accelkit/drop-ins)
+file(MAKE_DIRECTORY ${drop_ins})
+foreach(name gpumemsizesum nsys)
+  file(CREATE_LINK ../../../bin/accelkit ${drop_ins}/${name} SYMBOLIC)
+endforeach()
+
+# Code that runs inside the user's program must not need a C++ runtime, which may be older than ours.
+function(make_guest target)
+  target_compile_options(${target} PRIVATE -fno-exceptions -fno-rtti -fno-threadsafe-statics)
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
+endfunction()
+make_guest(accelkit_capture)
+
+function(add_collector name)
+  file(GLOB sources CONFIGURE_DEPENDS collectors/${name}/*.cpp)
+  add_library(accelkit_${name} MODULE ${sources} collectors/exit_hook.cpp)
+  make_guest(accelkit_${name})
+  target_link_libraries(accelkit_${name} PRIVATE accelkit_capture)
+  # nodelete: drivers and the C library keep our callbacks after a loader has closed us.
+  target_link_options(accelkit_${name} PRIVATE
+    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/collectors/${name}/exports.map
+    LINKER:--as-needed LINKER:--no-undefined LINKER:-z,nodelete)
+  set_target_properties(accelkit_${name} PROPERTIES
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/accelkit)
+endfunction()
+
+add_collector(nvtx)
+find_path(OPENCL_LAYER_INCLUDE_DIR CL/cl_layer.h)
+if(OPENCL_LAYER_INCLUDE_DIR)
+  add_collector(opencl)
+  target_include_directories(accelkit_opencl SYSTEM PRIVATE ${OPENCL_LAYER_INCLUDE_DIR})
+else()
+  message(STATUS "Skipping the OpenCL collector: CL/cl_layer.h was not found")
+endif()

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace accelkit {
+
+// Empty, a whole number, a fraction or text. Numbers are in nanoseconds and bytes; the renderer
+// converts them. Text is raw; the renderer escapes it.
+using Cell = std::variant<std::monostate, int64_t, double, std::string>;
+using Row = std::vector<Cell>;
+
+// Empty for no_value.
+Cell observed(int64_t value);
+
+enum class Unit { text, number, timestamp, duration, bytes, throughput, percent };
+
+struct Heading {
+  std::string title;  // without the unit
+  Unit unit = Unit::number;
+};
+
+using RowSink = std::function<void(const Row&)>;
+
+// Rows are made as they are written, so that a listing never stands in memory.
+using RowSource = std::function<void(const RowSink&)>;
+
+RowSource stored_rows(std::vector<Row> rows);
+RowSource with_first_cell(RowSource rows, Cell cell);
+
+void append(Row& row, const Row& more);
+
+struct Table {
+  std::vector<Heading> columns;
+  RowSource rows;
+  std::string name;   // for programs
+  std::string title;  // for people
+  // Part of a one-screen digest: people see "1.2 ms" and bars, and nothing if there are no rows.
+  bool at_a_glance = false;
+};
+
+struct Document {
+  std::vector<std::string> lead;  // sentences above the tables
+  std::vector<Table> tables;
+};
+
+Document document_of(std::vector<Heading> columns, RowSource rows);
+
+}  // namespace accelkit

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "base/column.h"
+
+namespace accelkit {
+
+// Exact statistics of a sample. All are zero for an empty one.
+struct Statistics {
+  int64_t count = 0;
+  int64_t total = 0;
+  int64_t min = 0;
+  int64_t max = 0;
+  double mean = 0;
+  double median = 0;  // of an even count, the mean of the middle two
+  double stddev = 0;  // divides by count - 1, and is 0 for one value
+};
+
+struct RepeatedValue {
+  int64_t value;
+  int64_t times;
+};
+
+// Both throw Error if the total does not fit 64 bits.
+Statistics summarize(std::span<const int64_t> sample);
+Statistics summarize(std::vector<RepeatedValue> sample);
+
+// Splits values into one sample per group, on all cores, and leaves out no_value.
+// Each of `groups` is below `group_count`.
+std::vector<Column<int64_t>> split_by_group(std::span<const int64_t> values,
+                                            std::span<const uint32_t> groups, size_t group_count);
+
+// Adds to a total, and throws Error rather than wrap around.
+void accumulate(int64_t& total, int64_t value);
+
+// 100 * part / whole, or 0 when the whole is nothing.
+double percent(double part, double whole);
+
+}  // namespace accelkit

@@ -1,0 +1,251 @@
+// The stored form of a capture, described in docs/capture-format.md. Stored captures must open in
+// every later release: add record types, and never change or renumber what is here.
+#pragma once
+
+#include <bit>
+#include <cstdint>
+
+namespace accelkit::capture {
+
+static_assert(std::endian::native == std::endian::little);
+
+inline constexpr uint32_t format_version = 1;
+
+// CAPTURE/capture.txt, CAPTURE/rank-0/opencl-1234-0.rec
+inline constexpr const char* manifest_name = "capture.txt";
+inline constexpr const char* manifest_start = "accelkit capture\nformat ";
+inline constexpr const char* rank_prefix = "rank-";
+inline constexpr const char* record_file_suffix = ".rec";
+inline constexpr const char* ledger_name = "size-ledger";
+// The collector name under which `profile` itself records a rank's start, setting and end.
+inline constexpr const char* supervisor_name = "profile";
+
+inline constexpr uint64_t file_magic = 0x0a'43'45'52'4c'43'43'41;  // "ACCLREC\n"
+inline constexpr uint32_t chunk_magic = 0x4b'4e'48'43;             // "CHNK"
+inline constexpr uint32_t max_chunk_bytes = 1 << 20;
+inline constexpr uint32_t record_alignment = 8;
+// Longer text is cut. The longest C++ kernel names seen are a fraction of this.
+inline constexpr uint32_t max_text_bytes = 1 << 18;
+
+// One instant on the file's clock and on the calendar's, in nanoseconds.
+struct Anchor {
+  int64_t time;
+  int64_t unix_time;
+};
+
+enum class StopReason : uint32_t { none, size_limit, disk_full, file_size_limit, system_error };
+
+struct FileHeader {
+  uint64_t magic;
+  uint32_t version;
+  uint32_t first_chunk_offset;
+  // These four change after the file is made.
+  uint64_t lost_records;
+  StopReason stop_reason;
+  int32_t stop_errno;
+  int64_t stop_time;
+
+  Anchor anchor;
+  int32_t clock;  // a Linux clock id
+  int32_t pid;
+  uint64_t process_start_ticks;  // tells processes with one pid apart; exec keeps it
+  char collector[16];
+  char program[16];
+  char host[72];
+};
+
+struct ChunkHeader {
+  uint32_t magic;
+  uint32_t bytes;  // with this header
+  Anchor anchor;
+};
+
+enum class RecordType : uint16_t {
+  name = 1,
+  property = 2,
+  thread = 3,
+  thread_name = 4,
+  exit = 5,
+  warning = 6,
+  device = 7,
+  clock_sample = 8,
+  call = 9,
+  kernel = 10,
+  transfer = 11,
+  allocation = 12,
+  release = 13,
+  range_push = 14,
+  range_pop = 15,
+  range_start = 16,
+  range_end = 17,
+  mark = 18,
+  cpu_set = 19,
+};
+
+// Stored last, in one piece, so that a record is whole or absent. Zero ends a chunk's records.
+// The body follows, then the text, then padding to record_alignment.
+struct RecordHeader {
+  RecordType type;
+  uint16_t body_bytes;
+  uint32_t text_bytes;
+};
+
+constexpr uint64_t record_bytes(RecordHeader header) {
+  const uint64_t bytes = sizeof header + uint64_t{header.body_bytes} + header.text_bytes;
+  return (bytes + record_alignment - 1) / record_alignment * record_alignment;
+}
+
+// Ids are local to their file, and 0 means none. A definition may come after its first use.
+using NameId = uint32_t;
+inline constexpr uint64_t unknown_bytes = ~uint64_t{0};
+
+struct NameRecord {  // text: the name
+  static constexpr auto type = RecordType::name;
+  NameId id;
+};
+
+struct PropertyRecord {  // text: the value
+  static constexpr auto type = RecordType::property;
+  NameId key;
+};
+
+// The records after it in the chunk come from this thread. Text: its name.
+struct ThreadRecord {
+  static constexpr auto type = RecordType::thread;
+  int32_t tid;
+};
+
+struct ThreadNameRecord {  // text: a name that the program gave to a thread
+  static constexpr auto type = RecordType::thread_name;
+  int32_t tid;
+};
+
+struct CpuSetRecord {  // text: a bit for each CPU that the process may run on, lowest first
+  static constexpr auto type = RecordType::cpu_set;
+  int64_t time;
+};
+
+// From the supervisor, how the program ended. From a collector, that its process reached exit().
+struct ExitRecord {
+  static constexpr auto type = RecordType::exit;
+  int64_t time;
+  int32_t code;
+  int32_t signal;
+};
+
+struct WarningRecord {  // text: something that the collector cannot see
+  static constexpr auto type = RecordType::warning;
+  int64_t time;
+};
+
+struct DeviceRecord {
+  static constexpr auto type = RecordType::device;
+  uint32_t id;
+  uint32_t position;  // among its platform's devices
+  NameId name;
+  NameId platform;
+  NameId pci;          // "0000:c1:00.0"
+  NameId nearby_cpus;  // "0-15"
+};
+
+// The device's clock read `device_time` between the two times on the file's clock. The work of a
+// device with no samples is timed on the file's clock.
+struct ClockSampleRecord {
+  static constexpr auto type = RecordType::clock_sample;
+  int64_t device_time;
+  int64_t earliest;
+  int64_t latest;
+  uint64_t device;
+};
+
+struct CallRecord {
+  static constexpr auto type = RecordType::call;
+  int64_t start;
+  int64_t end;
+  uint64_t correlation;
+  NameId name;
+  int32_t result;
+  uint64_t commands;  // kernels and transfers that it queued, each of which should have a record
+};
+
+struct Work {
+  int64_t start;
+  int64_t end;
+  uint64_t correlation;
+  uint32_t device;
+  uint32_t queue;
+};
+
+struct KernelRecord {
+  static constexpr auto type = RecordType::kernel;
+  Work work;
+  uint64_t grid[3];   // in blocks; in work-items if the block is not known
+  uint32_t block[3];  // zeros if the driver chose
+  NameId name;
+};
+
+// Values below `fill` are CUPTI's copy kinds.
+enum class Transfer : uint32_t {
+  unknown = 0,
+  host_to_device = 1,
+  device_to_host = 2,
+  device_to_device = 8,
+  host_to_host = 9,
+  fill = 100,
+  map = 101,
+  unmap = 102,
+  migrate = 103,
+};
+
+struct TransferRecord {
+  static constexpr auto type = RecordType::transfer;
+  Work work;
+  uint64_t bytes;
+  Transfer kind;
+  uint32_t reserved;
+};
+
+enum class Memory : uint32_t { device = 0, host = 1, shared = 2 };
+
+struct AllocationRecord {
+  static constexpr auto type = RecordType::allocation;
+  int64_t time;
+  uint64_t correlation;
+  uint64_t address;  // or handle
+  uint64_t bytes;
+  uint32_t device;
+  Memory memory;
+};
+
+struct ReleaseRecord {
+  static constexpr auto type = RecordType::release;
+  int64_t time;
+  uint64_t address;
+};
+
+// A range's text is stored in place, since programs put serial numbers in it and a table of names
+// would grow without end.
+template <RecordType Type>
+struct Annotation {
+  static constexpr auto type = Type;
+  int64_t time;
+  uint64_t domain;  // a NameId
+};
+using RangePushRecord = Annotation<RecordType::range_push>;  // text: the range's
+using RangePopRecord = Annotation<RecordType::range_pop>;
+using MarkRecord = Annotation<RecordType::mark>;  // text: the mark's
+
+struct RangeStartRecord {  // text: the range's
+  static constexpr auto type = RecordType::range_start;
+  int64_t time;
+  uint64_t domain;
+  uint64_t id;
+};
+
+struct RangeEndRecord {
+  static constexpr auto type = RecordType::range_end;
+  int64_t time;
+  uint64_t id;
+};
+
+}  // namespace accelkit::capture

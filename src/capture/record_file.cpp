@@ -1,0 +1,271 @@
+#include "capture/record_file.h"
+
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+
+namespace accelkit::capture {
+namespace {
+
+// Chunks double from here, so that a thread that records little costs little.
+constexpr uint32_t first_chunk_bytes = 16 << 10;
+constexpr uint32_t bytes_per_ledger_byte = 4096;
+
+uint32_t whole_pages(uint64_t bytes) {
+  const uint64_t page = getpagesize();
+  return static_cast<uint32_t>((bytes + page - 1) / page * page);
+}
+
+Anchor anchor_now() {
+  return {now(), now(CLOCK_REALTIME)};
+}
+
+// Whether space that fallocate() reserved can always be written. Not so where blocks are copied
+// on write (Btrfs, ZFS) or a server has the last word (NFS, Lustre).
+bool mapping_is_safe(int descriptor) {
+  struct statfs system {};
+  if (fstatfs(descriptor, &system) != 0) return false;
+  return system.f_type == EXT4_SUPER_MAGIC || system.f_type == XFS_SUPER_MAGIC ||
+         system.f_type == TMPFS_MAGIC || system.f_type == OVERLAYFS_SUPER_MAGIC;
+}
+
+// A write past `ulimit -f` does not just fail: it kills the process.
+bool within_file_size_limit(uint64_t bytes) {
+  rlimit limit{};
+  return getrlimit(RLIMIT_FSIZE, &limit) != 0 || bytes <= limit.rlim_cur;
+}
+
+bool write_at(int descriptor, const void* data, size_t bytes, uint64_t offset) {
+  if (!within_file_size_limit(offset + bytes)) {
+    errno = EFBIG;
+    return false;
+  }
+  for (size_t done = 0; done < bytes;) {
+    const ssize_t count = pwrite(descriptor, static_cast<const char*>(data) + done, bytes - done,
+                                 static_cast<off_t>(offset + done));
+    if (count < 0 && errno != EINTR) return false;
+    done += std::max<ssize_t>(count, 0);
+  }
+  return true;
+}
+
+// Field 22 of /proc/self/stat. The second is a name in brackets, which may hold anything.
+uint64_t process_start_ticks() {
+  char text[1024]{};
+  const int descriptor = open("/proc/self/stat", O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) return 0;
+  const bool has_text = read(descriptor, text, sizeof text - 1) > 0;
+  close(descriptor);
+  const char* field = has_text ? strrchr(text, ')') : nullptr;
+  for (int number = 2; field != nullptr && number < 22; ++number) field = strchr(field + 1, ' ');
+  return field == nullptr ? 0 : strtoull(field, nullptr, 10);
+}
+
+uint64_t count_records(const char* begin, const char* end) {
+  uint64_t count = 0;
+  for (; begin < end; ++count) begin += record_bytes(*reinterpret_cast<const RecordHeader*>(begin));
+  return count;
+}
+
+}  // namespace
+
+class RecordFile::OpenFile {
+ public:
+  OpenFile(const char* path, int flags) : descriptor_(open(path, flags | O_CLOEXEC, 0666)) {}
+
+  // The capture may have been deleted, and another file put in its place.
+  explicit OpenFile(const RecordFile& file) : OpenFile(file.path_, O_RDWR) {
+    if (descriptor_ >= 0 && inode() != file.inode_) {
+      close_now();
+      errno = ESTALE;
+    }
+  }
+  OpenFile(const OpenFile&) = delete;
+  OpenFile& operator=(const OpenFile&) = delete;
+  ~OpenFile() { close_now(); }
+
+  [[nodiscard]] int get() const { return descriptor_; }
+  explicit operator bool() const { return descriptor_ >= 0; }
+
+  [[nodiscard]] uint64_t inode() const {
+    struct stat status {};
+    return fstat(descriptor_, &status) == 0 ? status.st_ino : 0;
+  }
+
+  // NFS reports a failed write here.
+  bool close_now() {
+    const bool ok = descriptor_ < 0 || close(descriptor_) == 0;
+    descriptor_ = -1;
+    return ok;
+  }
+
+ private:
+  int descriptor_;
+};
+
+void RecordFile::create(const Settings& settings) {
+  settings_ = settings;
+  header_ = &private_header_;
+  header_->magic = file_magic;
+  header_->version = format_version;
+  header_->first_chunk_offset = whole_pages(sizeof(FileHeader));
+  header_->anchor = anchor_now();
+  header_->clock = clock_id;
+  header_->pid = getpid();
+  header_->process_start_ticks = process_start_ticks();
+  snprintf(header_->collector, sizeof header_->collector, "%s", settings.collector);
+  snprintf(header_->program, sizeof header_->program, "%s", program_invocation_short_name);
+  gethostname(header_->host, sizeof header_->host - 1);
+
+  // exec keeps the pid, and pids are used again.
+  for (unsigned serial = 0;; ++serial) {
+    const size_t length = snprintf(path_, sizeof path_, "%s/%s-%d-%u%s", settings.folder,
+                                   settings.collector, header_->pid, serial, record_file_suffix);
+    if (length >= sizeof path_) return stop(StopReason::system_error, ENAMETOOLONG);
+    const OpenFile file(path_, O_RDWR | O_CREAT | O_EXCL);
+    if (!file && errno == EEXIST) continue;
+    if (!file) return stop(StopReason::system_error, errno);
+
+    inode_ = file.inode();
+    in_batches_ = getenv(batches_variable) != nullptr || !mapping_is_safe(file.get());
+    if (!extend(file, header_->first_chunk_offset)) return;
+    if (!write_at(file.get(), header_, sizeof *header_, 0)) {
+      fail(errno);
+    } else if (char* mapped = in_batches_ ? nullptr : map(file, 0, header_->first_chunk_offset)) {
+      header_ = reinterpret_cast<FileHeader*>(mapped);
+    }
+    return;
+  }
+}
+
+void RecordFile::stop(StopReason reason, int error) {
+  if (stopped_.exchange(true)) return;
+  header_->stop_time = now();
+  header_->stop_errno = error;
+  header_->stop_reason = reason;
+  lost_as_written_ = ~uint64_t{0};
+}
+
+bool RecordFile::fail(int error) {
+  StopReason reason = StopReason::system_error;
+  if (error == ENOSPC || error == EDQUOT) reason = StopReason::disk_full;
+  if (error == EFBIG) reason = StopReason::file_size_limit;
+  stop(reason, error);
+  return false;
+}
+
+void RecordFile::count_lost(uint64_t records) {
+  if (header_ != nullptr) __atomic_fetch_add(&header_->lost_records, records, __ATOMIC_RELAXED);
+}
+
+// A rank's processes share the size limit without a lock, which a stopped process could hold for
+// ever: each appends to one ledger file, and the offset that it reaches is the total.
+bool RecordFile::claim(uint64_t bytes) {
+  static constexpr char marks[max_chunk_bytes / bytes_per_ledger_byte]{};
+  const uint64_t count = bytes / bytes_per_ledger_byte;
+  char path[PATH_MAX];
+  snprintf(path, sizeof path, "%s/%s", settings_.folder, ledger_name);
+  const OpenFile ledger(path, O_WRONLY | O_CREAT | O_APPEND);
+  if (!ledger) return fail(errno);
+  if (!within_file_size_limit(lseek(ledger.get(), 0, SEEK_END) + count)) return fail(EFBIG);
+  if (::write(ledger.get(), marks, count) < 0) return fail(errno);
+  const uint64_t total = lseek(ledger.get(), 0, SEEK_CUR);
+  if (total <= settings_.size_limit / bytes_per_ledger_byte) return true;
+  stop(StopReason::size_limit);
+  return false;
+}
+
+bool RecordFile::extend(const OpenFile& file, uint64_t bytes) {
+  if (!within_file_size_limit(size_ + bytes)) return fail(EFBIG);
+  int error = EINTR;
+  while (error == EINTR) {
+    if (in_batches_) {
+      error = ftruncate(file.get(), static_cast<off_t>(size_ + bytes)) == 0 ? 0 : errno;
+    } else {
+      error = posix_fallocate(file.get(), static_cast<off_t>(size_), static_cast<off_t>(bytes));
+    }
+  }
+  if (error != 0) return fail(error);
+  size_ += bytes;
+  return true;
+}
+
+char* RecordFile::map(const OpenFile& file, uint64_t offset, uint32_t bytes) {
+  constexpr int access = PROT_READ | PROT_WRITE;
+  void* memory = in_batches_ ? mmap(nullptr, bytes, access, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
+                             : mmap(nullptr, bytes, access, MAP_SHARED, file.get(),
+                                    static_cast<off_t>(offset));
+  if (memory != MAP_FAILED) return static_cast<char*>(memory);
+  fail(errno);
+  return nullptr;
+}
+
+bool RecordFile::renew(Chunk& chunk, uint64_t record_bytes) {
+  // A chunk that would pass the limit stops the recording, so none is a large part of it.
+  const uint64_t largest = std::min<uint64_t>(max_chunk_bytes, settings_.size_limit / 32);
+  const uint32_t bytes = whole_pages(
+      std::max({uint64_t{first_chunk_bytes}, std::min(2 * uint64_t{chunk.bytes}, largest),
+                sizeof(ChunkHeader) + record_bytes}));
+  write_batch(chunk);
+  if (stopped()) return false;
+
+  const uint64_t offset = size_;
+  const OpenFile file(*this);
+  if (!file) return fail(errno);
+  if (!claim(chunk.memory == nullptr ? bytes + header_->first_chunk_offset : bytes) ||
+      !extend(file, bytes)) {
+    return false;
+  }
+  const ChunkHeader header{chunk_magic, bytes, anchor_now()};
+  if (!write_at(file.get(), &header, sizeof header, offset)) return fail(errno);
+  char* memory = map(file, offset, bytes);
+  if (memory == nullptr) return false;
+
+  if (chunk.memory != nullptr) munmap(chunk.memory, chunk.bytes);
+  chunk.memory = memory;
+  chunk.offset = offset;
+  chunk.bytes = bytes;
+  chunk.used = chunk.written = sizeof header;
+  return true;
+}
+
+bool RecordFile::write_batch(Chunk& chunk) {
+  const uint32_t from = chunk.written;
+  const uint32_t to = chunk.used;
+  if (!in_batches_ || from == to) return false;
+  chunk.written = to;
+
+  // The first record's header goes last. Until then a reader, and a kill, find none of the batch.
+  constexpr uint32_t first = sizeof(RecordHeader);
+  const char* batch = chunk.memory + from;
+  OpenFile file(*this);
+  if (chunk.has_gap || !file ||
+      !write_at(file.get(), batch + first, to - from - first, chunk.offset + from + first) ||
+      !write_at(file.get(), batch, first, chunk.offset + from) || !file.close_now()) {
+    fail(errno);
+    chunk.has_gap = true;
+    count_lost(count_records(batch, chunk.memory + to));
+  }
+  return true;
+}
+
+bool RecordFile::write_header() {
+  if (!in_batches_) return false;
+  const uint64_t lost = __atomic_load_n(&header_->lost_records, __ATOMIC_RELAXED);
+  if (lost == lost_as_written_) return false;
+  lost_as_written_ = lost;
+  if (const OpenFile file(*this); file) write_at(file.get(), header_, sizeof *header_, 0);
+  return true;
+}
+
+}  // namespace accelkit::capture

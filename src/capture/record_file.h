@@ -1,0 +1,63 @@
+#pragma once
+
+#include <atomic>
+#include <climits>
+#include <cstdint>
+
+#include "capture/format.h"
+#include "capture/writer.h"
+
+namespace accelkit::capture {
+
+// A stretch of the file that one thread at a time fills with records.
+struct Chunk {
+  char* memory = nullptr;
+  uint64_t offset = 0;
+  uint32_t bytes = 0;
+  std::atomic<uint32_t> used = 0;
+  uint32_t written = 0;  // in batches: how much of `used` is in the file
+  bool has_gap = false;  // in batches: one failed, so no reader would reach a later one
+};
+
+// One process's file. On a local disk its chunks are shared mappings, so a record is safe the
+// moment that it is stored. Elsewhere a full disk would turn such a store into SIGBUS, so chunks
+// are private memory that write_batch() copies out.
+//
+// No descriptor is kept: a program that closes descriptors it did not open would get ours back for
+// a file of its own. Only stopped() and count_lost() may be called from two threads at once.
+class RecordFile {
+ public:
+  void create(const Settings& settings);
+  [[nodiscard]] bool in_batches() const { return in_batches_; }
+
+  // Once true, nothing more is stored, so that a capture is whole up to one moment.
+  [[nodiscard]] bool stopped() const { return stopped_.load(std::memory_order_relaxed); }
+  void stop(StopReason reason, int error = 0);
+  void count_lost(uint64_t records);
+
+  // Puts the chunk away, and gives it new room for at least `record_bytes`. Stops if it cannot.
+  bool renew(Chunk& chunk, uint64_t record_bytes);
+
+  // Both return whether there was anything to write.
+  bool write_batch(Chunk& chunk);
+  bool write_header();
+
+ private:
+  class OpenFile;
+  bool fail(int error);
+  bool claim(uint64_t bytes);
+  bool extend(const OpenFile& file, uint64_t bytes);
+  char* map(const OpenFile& file, uint64_t offset, uint32_t bytes);
+
+  Settings settings_{};
+  char path_[PATH_MAX]{};
+  uint64_t inode_ = 0;
+  uint64_t size_ = 0;
+  bool in_batches_ = false;
+  std::atomic<bool> stopped_ = false;
+  FileHeader private_header_{};
+  FileHeader* header_ = nullptr;
+  uint64_t lost_as_written_ = 0;
+};
+
+}  // namespace accelkit::capture

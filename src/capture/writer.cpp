@@ -1,0 +1,260 @@
+#include "capture/writer.h"
+
+#include <sched.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <csignal>
+#include <cstdlib>
+#include <cstring>
+#include <new>
+#include <utility>
+
+#include "capture/name_table.h"
+#include "capture/record_file.h"
+
+namespace accelkit::capture {
+namespace {
+
+constexpr timespec batch_interval{0, 50'000'000};
+constexpr size_t thread_name_bytes = 16;
+constexpr uint64_t thread_record_bytes =
+    record_bytes({RecordType::thread, sizeof(ThreadRecord), thread_name_bytes});
+
+// A chunk and the thread that fills it. When that thread ends, a new one takes the lane over.
+struct alignas(64) Lane {
+  Chunk chunk;
+  std::atomic<bool> taken = true;
+  Lane* next = nullptr;
+};
+
+// All that a forked child must not share with its parent.
+struct Writer {
+  pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+  std::atomic<bool> has_file = false;
+  std::atomic<bool> batch_thread_runs = false;
+  std::atomic<bool> finished = false;
+  Lane* lanes = nullptr;
+  NameTable names;
+  RecordFile file;
+};
+
+struct ThreadState {
+  Lane* lane;
+  bool is_writing;  // true when a signal handler finds it interrupted a record
+};
+
+constinit Writer writer;
+constinit Settings settings{};
+constinit pthread_key_t lane_key{};
+constinit thread_local ThreadState this_thread{};
+
+// Held for all that makes system calls, which would set errno and be cancellation points.
+class SlowPath {
+ public:
+  SlowPath() {
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state_);
+    pthread_mutex_lock(&writer.mutex);
+  }
+  SlowPath(const SlowPath&) = delete;
+  SlowPath& operator=(const SlowPath&) = delete;
+  ~SlowPath() {
+    pthread_mutex_unlock(&writer.mutex);
+    this_thread.is_writing = was_writing_;
+    pthread_setcancelstate(cancel_state_, nullptr);
+    errno = errno_;
+  }
+
+ private:
+  int errno_ = errno;
+  int cancel_state_ = 0;
+  bool was_writing_ = std::exchange(this_thread.is_writing, true);
+};
+
+bool write_batches() {
+  const SlowPath slow_path;
+  bool wrote = false;
+  for (Lane* lane = writer.lanes; lane != nullptr; lane = lane->next) {
+    wrote |= writer.file.write_batch(lane->chunk);
+  }
+  return writer.file.write_header() || wrote;
+}
+
+// Ends when there is nothing to write, so that it never keeps the process alive.
+void* write_batches_on_a_timer(void* /*unused*/) {
+  do {
+    nanosleep(&batch_interval, nullptr);
+  } while (write_batches());
+  writer.batch_thread_runs = false;
+  write_batches();
+  return nullptr;
+}
+
+bool start_batch_thread() {
+  const SlowPath slow_path;
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);  // the program's signals are not for our thread
+  pthread_t thread{};
+  const bool started = pthread_create(&thread, nullptr, write_batches_on_a_timer, nullptr) == 0;
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  if (started) pthread_detach(thread);
+  writer.batch_thread_runs = started;
+  return started;
+}
+
+void schedule_batch() {
+  std::atomic_thread_fence(std::memory_order_seq_cst);  // against the thread's last look
+  if (!writer.finished && (writer.batch_thread_runs || writer.batch_thread_runs.exchange(true))) {
+    return;
+  }
+  if (writer.finished || !start_batch_thread()) write_batches();
+}
+
+void store(Chunk& chunk, RecordHeader header, const void* body, const char* text) {
+  const uint32_t used = chunk.used.load(std::memory_order_relaxed);
+  char* record = chunk.memory + used;
+  memcpy(record + sizeof header, body, header.body_bytes);
+  if (header.text_bytes > 0) {
+    memcpy(record + sizeof header + header.body_bytes, text, header.text_bytes);
+  }
+  __atomic_store_n(reinterpret_cast<uint64_t*>(record), std::bit_cast<uint64_t>(header),
+                   __ATOMIC_RELEASE);
+  chunk.used.store(used + record_bytes(header), std::memory_order_release);
+}
+
+bool has_room(const Lane* lane, uint64_t bytes) {
+  return lane != nullptr &&
+         lane->chunk.used.load(std::memory_order_relaxed) + bytes <= lane->chunk.bytes;
+}
+
+Lane* take_lane() {
+  for (Lane* lane = writer.lanes; lane != nullptr; lane = lane->next) {
+    if (!lane->taken.exchange(true)) return lane;
+  }
+  void* memory = aligned_alloc(alignof(Lane), sizeof(Lane));
+  if (memory == nullptr) return nullptr;
+  return writer.lanes = new (memory) Lane{.next = writer.lanes};
+}
+
+void give_lane_back(void* /*lane*/) {
+  if (this_thread.lane != nullptr) this_thread.lane->taken = false;
+  this_thread.lane = nullptr;
+}
+
+bool make_room(ThreadState& thread, uint64_t bytes) {
+  const SlowPath slow_path;
+  if (thread.lane == nullptr) {
+    thread.lane = take_lane();
+    pthread_setspecific(lane_key, thread.lane);
+  }
+  if (thread.lane == nullptr) {
+    writer.file.stop(StopReason::system_error, ENOMEM);
+    return false;
+  }
+  bytes += thread_record_bytes;
+  if (!has_room(thread.lane, bytes) && !writer.file.renew(thread.lane->chunk, bytes)) return false;
+
+  char name[thread_name_bytes]{};
+  prctl(PR_GET_NAME, name);
+  const ThreadRecord record{static_cast<int32_t>(syscall(SYS_gettid))};
+  store(thread.lane->chunk, {record.type, sizeof record, static_cast<uint32_t>(strlen(name))},
+        &record, name);
+  return true;
+}
+
+void write_cpu_set() {
+  unsigned char mask[1024]{};
+  const int saved_errno = errno;
+  sched_getaffinity(0, sizeof mask, reinterpret_cast<cpu_set_t*>(mask));
+  errno = saved_errno;
+  size_t bytes = sizeof mask;
+  while (bytes > 0 && mask[bytes - 1] == 0) --bytes;
+  write(CpuSetRecord{now()}, {reinterpret_cast<const char*>(mask), bytes});
+}
+
+void ensure_file() {
+  if (writer.has_file.load(std::memory_order_acquire)) return;
+  {
+    const SlowPath slow_path;
+    if (writer.has_file) return;
+    writer.file.create(settings);
+    writer.has_file = true;
+  }
+  write_cpu_set();
+}
+
+// The parent's locks may be held and its chunks are still its own, so the child drops them all.
+void start_afresh() {
+  new (&writer) Writer;
+  this_thread = {};
+}
+
+}  // namespace
+
+void start(const Settings& given) {
+  if (settings.folder == nullptr) {
+    pthread_key_create(&lane_key, give_lane_back);
+    pthread_atfork(nullptr, nullptr, start_afresh);
+  }
+  const char* folder = strdup(given.folder);  // the program may change its environment
+  settings = {folder != nullptr ? folder : given.folder, given.collector, given.size_limit};
+  ensure_file();
+}
+
+bool start_from_environment(const char* collector) {
+  const char* folder = getenv(folder_variable);
+  const char* limit = getenv(limit_variable);
+  if (folder == nullptr || limit == nullptr) return false;
+  start({folder, collector, strtoull(limit, nullptr, 10)});
+  return true;
+}
+
+NameId name_id(std::string_view name) {
+  if (name.empty()) return 0;
+  if (const NameId known = writer.names.find(name)) return known;
+  if (this_thread.is_writing || writer.file.stopped()) return 0;
+  NameId id = 0;
+  {
+    const SlowPath slow_path;
+    if (const NameId known = writer.names.find(name)) return known;
+    id = writer.names.add(name);
+  }
+  if (id != 0) write(NameRecord{id}, name);
+  return id;
+}
+
+void write_record(RecordType type, const void* body, uint16_t body_bytes, std::string_view text) {
+  ThreadState& thread = this_thread;
+  if (thread.is_writing) return writer.file.count_lost(1);
+  ensure_file();
+  thread.is_writing = true;
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+
+  const RecordHeader header{type, body_bytes,
+                            static_cast<uint32_t>(std::min<size_t>(text.size(), max_text_bytes))};
+  const uint64_t bytes = record_bytes(header);
+  if (!writer.file.stopped() && (has_room(thread.lane, bytes) || make_room(thread, bytes))) {
+    store(thread.lane->chunk, header, body, text.data());
+  } else {
+    writer.file.count_lost(1);
+  }
+  if (writer.file.in_batches()) schedule_batch();
+
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  thread.is_writing = false;
+}
+
+void finish(int code, int signal) {
+  // exit() in a signal handler may have interrupted this thread with the lock held.
+  if (!writer.has_file || this_thread.is_writing) return;
+  if (!writer.file.stopped()) write(ExitRecord{now(), code, signal});
+  writer.finished = true;
+  write_batches();
+}
+
+}  // namespace accelkit::capture

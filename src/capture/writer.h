@@ -1,0 +1,57 @@
+// Writes this process's records to a capture. It runs inside the user's program, so it uses only
+// the C library, never fails, never waits for another process and leaves errno alone. What cannot
+// be stored is counted. After fork() the child starts a file of its own.
+#pragma once
+
+#include <cstdint>
+#include <ctime>
+#include <string_view>
+#include <type_traits>
+
+#include "capture/format.h"
+
+namespace accelkit::capture {
+
+// How `profile` hands its Settings to the collectors.
+inline constexpr const char* folder_variable = "ACCELKIT_CAPTURE_FOLDER";
+inline constexpr const char* limit_variable = "ACCELKIT_CAPTURE_LIMIT";
+// Set to anything to write in batches even on a local disk.
+inline constexpr const char* batches_variable = "ACCELKIT_WRITE_IN_BATCHES";
+
+// Not slewed by NTP, and the clock that PoCL stamps its events with.
+inline constexpr clockid_t clock_id = CLOCK_MONOTONIC_RAW;
+
+inline int64_t now(clockid_t clock = clock_id) {
+  timespec time{};
+  clock_gettime(clock, &time);
+  return time.tv_sec * 1'000'000'000 + time.tv_nsec;
+}
+
+struct Settings {
+  const char* folder;  // the rank's, as an absolute path
+  const char* collector;
+  uint64_t size_limit;  // for all of the rank's files together
+};
+
+// Each makes the file at once, which shows that a collector attached. Call one of them before
+// anything below. The second returns false, and does nothing, outside `profile`.
+void start(const Settings& settings);
+bool start_from_environment(const char* collector);
+
+// The id of a name in this process's file, which it is added to if new. 0 for an empty name.
+NameId name_id(std::string_view name);
+
+void write_record(RecordType type, const void* body, uint16_t body_bytes, std::string_view text);
+
+// On a local disk the record outlives the process once this returns; elsewhere, within 50 ms.
+template <class Record>
+void write(const Record& record, std::string_view text = {}) {
+  static_assert(std::has_unique_object_representations_v<Record>, "padding would be stored");
+  write_record(Record::type, &record, sizeof record, text);
+}
+
+// Records the exit, if this process has a file, and writes out what waits in batches. Later records
+// are written at once, since the process may not live for another batch.
+void finish(int code = 0, int signal = 0);
+
+}  // namespace accelkit::capture

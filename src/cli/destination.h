@@ -1,0 +1,26 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "render/output.h"
+
+namespace accelkit {
+
+// Where a report goes.
+struct Destination {
+  enum class Kind { console, file, command };
+
+  Kind kind = Kind::console;
+  std::string name = {};  // the file's path, or the command's words
+
+  bool operator==(const Destination&) const = default;
+
+  // Whether writing would replace a file.
+  [[nodiscard]] bool exists() const;
+
+  // Runs `write` on its output. A file appears whole or not at all.
+  void write(const std::function<void(Output&)>& write) const;
+};
+
+}  // namespace accelkit

@@ -1,0 +1,87 @@
+#include <algorithm>
+#include <array>
+#include <filesystem>
+#include <span>
+
+#include "base/error.h"
+#include "base/message.h"
+#include "cli/commands.h"
+#include "render/output.h"
+
+namespace accelkit {
+namespace {
+
+struct Entry {
+  std::string_view name;
+  int (*run)(const Arguments&);
+  std::string_view summary = {};
+};
+
+constexpr std::array commands{
+    Entry{"profile", profile_command, "run a program, record it, and print where the time went"},
+    Entry{"report", report_command, "print tables from captures and Nsight Systems traces"},
+};
+
+// Chosen by the name that the binary is called under.
+constexpr std::array drop_ins{
+    Entry{"gpumemsizesum", gpumemsizesum_drop_in},
+    Entry{"nsys", nsys_drop_in},
+};
+
+const Entry* find_entry(std::span<const Entry> entries, std::string_view name) {
+  const auto entry = std::ranges::find(entries, name, &Entry::name);
+  return entry == entries.end() ? nullptr : &*entry;
+}
+
+std::string help_text() {
+  std::string text = "usage: accelkit COMMAND [ARGUMENTS]\n\n";
+  for (const Entry& command : commands)
+    text += fmt::format("  {:10}{}\n", command.name, command.summary);
+  return text +
+         "\n`accelkit COMMAND --help` describes one. Start with: accelkit profile -- ./app\n";
+}
+
+int run(const std::string& program, const Arguments& arguments) {
+  if (const Entry* drop_in =
+          find_entry(drop_ins, std::filesystem::path(program).filename().native())) {
+    return drop_in->run(arguments);
+  }
+  if (arguments.empty()) {
+    fputs(help_text().c_str(), stderr);
+    return 2;
+  }
+  const std::string& name = arguments[0];
+  if (const Entry* command = find_entry(commands, name)) {
+    return command->run({arguments.begin() + 1, arguments.end()});
+  }
+  if (name == "--version") {
+    print("accelkit " ACCELKIT_VERSION "\n");
+  } else if (name == "--help" || name == "-h" || name == "help") {
+    print(help_text());
+  } else {
+    throw UsageError("there is no command '{}'; `accelkit --help` lists them", name);
+  }
+  return 0;
+}
+
+}  // namespace
+}  // namespace accelkit
+
+int main(int argc, char** argv) {
+  using namespace accelkit;
+  try {
+    return argc < 1 ? 2 : run(argv[0], {argv + 1, argv + argc});
+  } catch (const ClosedPipe&) {
+    return 1;
+  } catch (const UsageError& error) {
+    tell(error.what());
+    return 2;
+  } catch (const std::filesystem::filesystem_error& error) {
+    tell(error.path1().string() + ": " + error.code().message());
+  } catch (const std::bad_alloc&) {
+    tell("out of memory");
+  } catch (const std::exception& error) {
+    tell(error.what());
+  }
+  return 1;
+}

@@ -1,0 +1,96 @@
+#include "profile/profile.h"
+
+#include <unistd.h>
+
+#include <csignal>
+#include <filesystem>
+
+#include "base/error.h"
+#include "base/message.h"
+#include "base/units.h"
+#include "cli/commands.h"
+#include "profile/collectors.h"
+#include "profile/supervise.h"
+#include "readers/reader.h"
+#include "render/renderer.h"
+#include "reports/report.h"
+
+namespace accelkit {
+namespace {
+
+constexpr int64_t least_size_limit = 1'000'000;
+
+// Returns the status that a shell gives for a command that it cannot run, or 0 if it can.
+int check_program(const std::string& name) {
+  if (!find_programs(name).empty()) return 0;
+  std::error_code ignored;
+  const bool is_path = name.find('/') != std::string::npos;
+  const bool exists = std::filesystem::exists(name, ignored);
+  if (is_path && exists) {
+    tell(name + ": not an executable file");
+    return 126;
+  }
+  tell(fmt::format("{}: {}{}", name, is_path ? "no such file" : "command not found",
+                   exists ? "; for the one in this folder, write ./" + name : ""));
+  return 127;
+}
+
+void print_outcome(const ProfileResult& result, const std::string& program, bool quiet) {
+  Output output(STDERR_FILENO, "standard error");
+  Renderer renderer({{}, output, true, true});
+  const auto warnings = std::make_shared<Warnings>();
+  // Read even when quiet, to learn whether anything was lost.
+  const Document overview =
+      make_report(parse_report_choice("overview"), {open_job(result.capture)}, {}, warnings);
+  if (!result.attached) {
+    tell(fmt::format("nothing was recorded: no process of {} loaded a collector.", program));
+    for (const std::string& reason : why_nothing_attached()) output.write("  - " + reason + '\n');
+  } else if (!quiet) {
+    output.write("\n");
+    renderer.write(overview);
+    const std::string path =
+        shell_quoted((result.capture.starts_with('-') ? "./" : "") + result.capture);
+    renderer.write_paragraph(
+        {fmt::format("Saved in {0}. For more: accelkit report -r kernels {0}", path)});
+  }
+  renderer.finish();
+  warnings->tell_all();
+}
+
+}  // namespace
+
+int profile_command(const Arguments& arguments) {
+  ProfileRequest request;
+  bool quiet = false;
+  const CommandLine command_line{
+      "accelkit profile [OPTIONS] -- COMMAND...",
+      "Runs an unmodified program, records its OpenCL work and NVTX ranges, with those of its\n"
+      "child processes, and prints an overview to stderr. It exits as the program does.",
+      {{'o', "output", "CAPTURE", "the folder to record in (PROGRAM-N.accelkit)",
+        store(request.output)},
+       {'d', "backend", "BACKEND", "record only this API: opencl", store(request.backend)},
+       {'q', "quiet", nullptr, "print no overview", store(quiet)},
+       {0, "force", nullptr, "replace a capture that is there", store(request.replace)},
+       {0, "max-size", "SIZE", "stop recording, not the job, at this size (2GB)",
+        [&](const std::string& text) { request.size_limit = parse_bytes(text); }}},
+      true};
+  const std::optional<Arguments> command = parse(command_line, arguments);
+  if (!command) return 0;
+  if (command->empty()) throw UsageError("profile needs a program: {}", command_line.usage);
+  if (request.size_limit < least_size_limit) throw UsageError("--max-size must be at least 1MB");
+  request.command = *command;
+  if (const int status = check_program(request.command[0])) return status;
+
+  const ProfileResult result = profile(request);
+  // Whatever goes wrong from here on, the exit status is the program's.
+  signal(SIGPIPE, SIG_IGN);
+  signal(SIGXFSZ, SIG_IGN);
+  try {
+    print_outcome(result, request.command[0], quiet);
+  } catch (const std::exception& error) {
+    tell(fmt::format("no overview: {}", error.what()));
+  }
+  exit_like(result.status);
+}
+
+}  // namespace accelkit

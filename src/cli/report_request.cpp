@@ -1,0 +1,109 @@
+#include "cli/report_request.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "base/error.h"
+
+namespace accelkit {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string nth_or_before(const std::vector<std::string>& list, size_t n) {
+  for (size_t i = std::min(n + 1, list.size()); i-- > 0;) {
+    if (!list[i].empty()) return list[i];
+  }
+  return "";
+}
+
+// The trace's path without its extension, and never inside a capture's folder.
+std::string default_base(const std::string& trace) {
+  fs::path path = fs::is_directory(trace) ? fs::canonical(trace) : fs::path(trace);
+  return path.replace_extension();
+}
+
+ReportTask make_task(const std::string& report, const std::string& format,
+                     const std::string& output, const std::string& first_trace, Format defaults) {
+  ReportTask task{parse_report_choice(report)};
+  const bool is_console = output.empty() || output == "-";
+  const bool is_command = output.starts_with('@');
+  // nsys takes every other name as a base, even one that ends in .csv.
+  const std::optional<Layout> named_layout =
+      is_command || defaults.like_nsys ? std::nullopt : layout_for_file(output);
+  if (!is_console) defaults.layout = named_layout.value_or(Layout::csv);
+  task.format = parse_format(format, defaults);
+
+  if (is_command) {
+    task.destination = {Destination::Kind::command, output.substr(1)};
+  } else if (named_layout) {
+    task.destination = {Destination::Kind::file, output};
+  } else if (!is_console) {
+    std::string name = report;
+    std::ranges::replace(name, ':', '_');
+    task.destination = {Destination::Kind::file,
+                        fmt::format("{}_{}{}", output == "." ? default_base(first_trace) : output,
+                                    name, task.format.extension())};
+  }
+  return task;
+}
+
+}  // namespace
+
+std::vector<Option> ReportRequest::options() {
+  return {
+      {'r', "report", "NAME,...",
+       "which reports; kernels may be named by\nNAME:base, :mangled or :nvtx-name", store(reports)},
+      {'f', "format", "FORMAT",
+       "column, table, csv, tsv, json or markdown;\nunits follow a colon, as in csv:mem=B",
+       store(formats)},
+      {'o', "output", "OUT",
+       "FILE.csv (or .json, .md, .tsv, .txt); BASE, for\nBASE_NAME.csv; `.`, beside the trace; "
+       "@COMMAND",
+       store(outputs)},
+      {'q', "quiet", nullptr, "no titles or progress", store(quiet)},
+      {0, "timeunit", "UNIT", "ns (the default), us, ms or sec", store(time_unit)},
+      {0, "filter-time", "START/END", "only events that overlap it, as in 1s/2.5s",
+       [this](const std::string& text) { filter.window = parse_window(text); }},
+      {0, "filter-nvtx", "RANGE", "only events that overlap NAME[@DOMAIN][/INDEX]",
+       [this](const std::string& text) { filter.range = parse_range_instance(text); }},
+      {0, "force-overwrite", nullptr, "replace output files that exist", store(overwrite)},
+      {0, "force-export", nullptr, "export a .nsys-rep again", store(export_options.force)},
+      {0, "sqlite", "FILE", "where a .nsys-rep's export is, or should go",
+       store(export_options.path)},
+  };
+}
+
+std::vector<Job> ReportRequest::open_jobs(const Arguments& paths) const {
+  if (!export_options.path.empty() && paths.size() > 1) {
+    throw UsageError("--sqlite names one export, so it goes with one trace");
+  }
+  ExportOptions exporting = export_options;
+  exporting.quiet = quiet;
+  std::vector<Job> jobs;
+  for (const std::string& path : paths) jobs.push_back(open_job(path, exporting));
+  return jobs;
+}
+
+std::vector<ReportTask> ReportRequest::tasks(const Arguments& paths, Format defaults) const {
+  if (formats.size() > reports.size() || outputs.size() > reports.size()) {
+    throw UsageError(
+        "there are more formats or outputs than reports; repeat the report's name in -r");
+  }
+  defaults.timestamps = defaults.durations = time_scale(time_unit);
+  std::vector<ReportTask> all;
+  for (size_t i = 0; i < reports.size(); ++i) {
+    all.push_back(make_task(nth_or_before(reports, i), nth_or_before(formats, i),
+                            nth_or_before(outputs, i), paths[0], defaults));
+    const Destination& destination = all.back().destination;
+    for (const std::string& path : paths) {
+      std::error_code ignored;
+      if (destination.exists() && fs::equivalent(path, destination.name, ignored)) {
+        throw UsageError("{} is an input; give -o another name", destination.name);
+      }
+    }
+  }
+  return all;
+}
+
+}  // namespace accelkit

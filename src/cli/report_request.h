@@ -1,0 +1,38 @@
+#pragma once
+
+#include "cli/destination.h"
+#include "cli/options.h"
+#include "readers/reader.h"
+#include "render/format.h"
+#include "reports/report.h"
+
+namespace accelkit {
+
+struct ReportTask {
+  ReportChoice choice;
+  Format format;
+  Destination destination;
+};
+
+// The options that `report` and `nsys stats` share.
+struct ReportRequest {
+  std::vector<std::string> reports;
+  std::vector<std::string> formats;
+  std::vector<std::string> outputs;
+  std::string time_unit = "ns";
+  Filter filter;
+  ExportOptions export_options;
+  bool quiet = false;
+  bool overwrite = false;
+
+  // They store into this request.
+  std::vector<Option> options();
+
+  [[nodiscard]] std::vector<Job> open_jobs(const Arguments& paths) const;
+
+  // Pairs the nth report with the nth format and output. A blank or missing one repeats the one
+  // before. Throws UsageError, also for an output that is one of the inputs.
+  [[nodiscard]] std::vector<ReportTask> tasks(const Arguments& paths, Format defaults) const;
+};
+
+}  // namespace accelkit

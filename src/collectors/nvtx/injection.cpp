@@ -1,0 +1,133 @@
+// Records NVTX ranges and marks. NVTX loads this library from NVTX_INJECTION64_PATH, once for each
+// library in the process that was built with its headers.
+#include <pthread.h>
+
+#include <atomic>
+
+#include "capture/writer.h"
+#include "collectors/nvtx/abi.h"
+#include "collectors/nvtx/message.h"
+
+namespace accelkit::nvtx {
+namespace {
+
+using capture::now;
+using capture::write;
+
+// A domain's handle is its name.
+uint64_t id_of(const char* domain) {
+  return domain == nullptr ? 0 : capture::name_id(domain);
+}
+
+template <class Text>
+void mark(const char* domain, Text text) {
+  write(capture::MarkRecord{now(), id_of(domain)}, Message(text).c_str());
+}
+
+template <class Text>
+int push(const char* domain, Text text) {
+  write(capture::RangePushRecord{now(), id_of(domain)}, Message(text).c_str());
+  return no_depth_tracking;
+}
+
+int pop(const char* domain) {
+  write(capture::RangePopRecord{now(), id_of(domain)});
+  return no_depth_tracking;
+}
+
+constinit std::atomic<uint64_t> last_range_id = 0;
+
+template <class Text>
+uint64_t start(const char* domain, Text text) {
+  const uint64_t id = ++last_range_id;
+  write(capture::RangeStartRecord{now(), id_of(domain), id}, Message(text).c_str());
+  return id;
+}
+
+void end(const char* /*domain*/, uint64_t id) {
+  write(capture::RangeEndRecord{now(), id});
+}
+
+template <class Text>
+void name_thread(uint32_t tid, Text name) {
+  write(capture::ThreadNameRecord{static_cast<int32_t>(tid)}, Message(name).c_str());
+}
+
+template <class Text>
+const char* register_string(const char* /*domain*/, Text text) {
+  return permanent_copy(Message(text).c_str());
+}
+
+template <auto Function, class... Args>
+auto in_default_domain(Args... args) {
+  return Function(nullptr, args...);
+}
+
+class Slots {
+ public:
+  Slots(const Callbacks& callbacks, Module module) {
+    if (callbacks.get_functions(module, &slots_, &count_) == 0) count_ = 0;
+  }
+
+  template <class Id, class Signature>
+  void set(Id id, Signature* function) const {
+    const auto index = static_cast<unsigned>(id);
+    if (index < count_ && slots_[index] != nullptr) {
+      *slots_[index] = reinterpret_cast<Function>(function);
+    }
+  }
+
+ private:
+  Function** slots_ = nullptr;
+  unsigned count_ = 0;
+};
+
+using Full = const Attributes*;
+using Narrow = const char*;
+using Wide = const wchar_t*;
+
+void attach_default_domain(const Slots& slots) {
+  slots.set(Core::mark_ex, in_default_domain<mark<Full>, Full>);
+  slots.set(Core::mark_a, in_default_domain<mark<Narrow>, Narrow>);
+  slots.set(Core::mark_w, in_default_domain<mark<Wide>, Wide>);
+  slots.set(Core::start_ex, in_default_domain<start<Full>, Full>);
+  slots.set(Core::start_a, in_default_domain<start<Narrow>, Narrow>);
+  slots.set(Core::start_w, in_default_domain<start<Wide>, Wide>);
+  slots.set(Core::end, in_default_domain<end, uint64_t>);
+  slots.set(Core::push_ex, in_default_domain<push<Full>, Full>);
+  slots.set(Core::push_a, in_default_domain<push<Narrow>, Narrow>);
+  slots.set(Core::push_w, in_default_domain<push<Wide>, Wide>);
+  slots.set(
+      Core::pop, +[] { return pop(nullptr); });
+  slots.set(Core::name_thread_a, name_thread<Narrow>);
+  slots.set(Core::name_thread_w, name_thread<Wide>);
+}
+
+void attach_named_domains(const Slots& slots) {
+  slots.set(Core2::mark, mark<Full>);
+  slots.set(Core2::start, start<Full>);
+  slots.set(Core2::end, end);
+  slots.set(Core2::push, push<Full>);
+  slots.set(Core2::pop, pop);
+  slots.set(Core2::register_string_a, register_string<Narrow>);
+  slots.set(Core2::register_string_w, register_string<Wide>);
+  slots.set(Core2::create_domain_a, in_default_domain<register_string<Narrow>, Narrow>);
+  slots.set(Core2::create_domain_w, in_default_domain<register_string<Wide>, Wide>);
+}
+
+constinit pthread_once_t started = PTHREAD_ONCE_INIT;
+constinit bool is_recording = false;
+
+}  // namespace
+
+// NOLINTNEXTLINE(readability-identifier-naming): NVTX looks this name up
+extern "C" [[gnu::visibility("default")]] int InitializeInjectionNvtx2(GetExportTable get_table) {
+  pthread_once(&started, [] { is_recording = capture::start_from_environment("nvtx"); });
+  const auto* callbacks = static_cast<const Callbacks*>(get_table(callbacks_table));
+  if (!is_recording || callbacks == nullptr) return 0;
+  attach_default_domain(Slots(*callbacks, Module::core));
+  attach_named_domains(Slots(*callbacks, Module::core2));
+  return 1;
+}
+
+}  // namespace accelkit::nvtx

@@ -1,0 +1,97 @@
+// Buffers, images and shared virtual memory.
+#include "collectors/opencl/devices.h"
+#include "collectors/opencl/regions.h"
+
+namespace accelkit::opencl {
+namespace {
+
+using capture::Memory;
+
+// Memory belongs to a context, so with several devices in it the device is not known.
+uint32_t device_of(cl_context context) {
+  if (info<cl_uint>(driver.clGetContextInfo, context, CL_CONTEXT_NUM_DEVICES) != 1) return 0;
+  return known_device(info<cl_device_id>(driver.clGetContextInfo, context, CL_CONTEXT_DEVICES)).id;
+}
+
+void record_allocation(const Call& call, cl_context context, const void* address, uint64_t bytes,
+                       Memory memory) {
+  capture::write(capture::AllocationRecord{call.end(), call.correlation(),
+                                           reinterpret_cast<uintptr_t>(address), bytes,
+                                           device_of(context), memory});
+}
+
+void record_release(const void* address) {
+  capture::write(capture::ReleaseRecord{capture::now(), reinterpret_cast<uintptr_t>(address)});
+}
+
+void watch_object(const Call& call, cl_context context, cl_mem object) {
+  const auto ask = driver.clGetMemObjectInfo;
+  const bool is_view = info<cl_mem>(ask, object, CL_MEM_ASSOCIATED_MEMOBJECT) != nullptr;
+  if (is_view) return;
+  record_allocation(call, context, object, info<size_t>(ask, object, CL_MEM_SIZE), Memory::device);
+  // The memory goes when the last command that uses it ends, which may be long after its release.
+  driver.clSetMemObjectDestructorCallback(
+      object, [](cl_mem gone, void*) { record_release(gone); }, nullptr);
+}
+
+constexpr auto creates_object = [](std::string_view name, auto function, cl_context context,
+                                   auto... arguments) {
+  Call call(name);
+  cl_mem object = call.run(function, context, arguments...);
+  if (object != nullptr) watch_object(call, context, object);
+  return object;
+};
+
+void* allocate_shared(cl_context context, cl_svm_mem_flags flags, size_t bytes,
+                      unsigned alignment) {
+  Call call("clSVMAlloc");
+  void* address = driver.clSVMAlloc(context, flags, bytes, alignment);
+  call.finish(address != nullptr ? CL_SUCCESS : CL_MEM_OBJECT_ALLOCATION_FAILURE);
+  if (address != nullptr) {
+    remember_shared_memory(address, bytes);
+    record_allocation(call, context, address, bytes, Memory::shared);
+  }
+  return address;
+}
+
+void release_shared(const void* address) {
+  if (address == nullptr) return;
+  forget_shared_memory(address);
+  record_release(address);
+}
+
+void free_shared(cl_context context, void* address) {
+  release_shared(address);  // first: once it is free, another thread may be given the address
+  Call call("clSVMFree");
+  driver.clSVMFree(context, address);
+  call.finish(CL_SUCCESS);
+}
+
+cl_int enqueue_free_shared(cl_command_queue queue, cl_uint count, void** addresses,
+                           void (*free_function)(cl_command_queue, cl_uint, void**, void*),
+                           void* user_data, cl_uint waits, const cl_event* wait_list,
+                           cl_event* event) {
+  const cl_int result = Call("clEnqueueSVMFree")
+                            .run(driver.clEnqueueSVMFree, queue, count, addresses, free_function,
+                                 user_data, waits, wait_list, event);
+  // A function of the program's own frees them through clSVMFree.
+  const bool driver_frees = result == CL_SUCCESS && free_function == nullptr;
+  for (cl_uint i = 0; driver_frees && i < count; ++i) release_shared(addresses[i]);
+  return result;
+}
+
+}  // namespace
+
+void hook_allocations(cl_icd_dispatch& layer) {
+  ACCELKIT_HOOK(layer, clCreateBuffer, creates_object);
+  ACCELKIT_HOOK(layer, clCreateBufferWithProperties, creates_object);
+  ACCELKIT_HOOK(layer, clCreateImage, creates_object);
+  ACCELKIT_HOOK(layer, clCreateImageWithProperties, creates_object);
+  ACCELKIT_HOOK(layer, clCreateImage2D, creates_object);
+  ACCELKIT_HOOK(layer, clCreateImage3D, creates_object);
+  layer.clSVMAlloc = allocate_shared;
+  layer.clSVMFree = free_shared;
+  layer.clEnqueueSVMFree = enqueue_free_shared;
+}
+
+}  // namespace accelkit::opencl

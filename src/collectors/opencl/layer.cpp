@@ -1,0 +1,78 @@
+// An OpenCL loader layer. The loader finds it through OPENCL_LAYERS, so it also sees programs that
+// load OpenCL with dlopen, which a preloaded library does not.
+#include "collectors/opencl/layer.h"
+
+#include <CL/cl_layer.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cstring>
+
+namespace accelkit::opencl {
+namespace {
+
+constinit cl_icd_dispatch layer{};
+constinit std::atomic<uint64_t> last_correlation = 0;
+
+constexpr cl_uint table_entries = sizeof(cl_icd_dispatch) / sizeof(void*);
+
+}  // namespace
+
+constinit cl_icd_dispatch driver{};
+
+uint64_t Call::next_correlation() {
+  return last_correlation.fetch_add(1, std::memory_order_relaxed) + 1;
+}
+
+void Call::finish(cl_int result) {
+  result_ = result;
+  end_ = capture::now();
+  capture::write(capture::CallRecord{start_, end_, correlation_, capture::name_id(name_), result,
+                                     succeeded() ? commands_ : 0});
+}
+
+}  // namespace accelkit::opencl
+
+[[gnu::visibility("default")]] cl_int clGetLayerInfo(cl_layer_info param_name,
+                                                     size_t param_value_size, void* param_value,
+                                                     size_t* param_value_size_ret) {
+  const cl_layer_api_version version = CL_LAYER_API_VERSION_100;
+  const char name[] = "accelkit";
+  const bool wants_version = param_name == CL_LAYER_API_VERSION;
+  const size_t bytes = wants_version ? sizeof version : sizeof name;
+  if (!wants_version && param_name != CL_LAYER_NAME) return CL_INVALID_VALUE;
+  if (param_value != nullptr) {
+    if (param_value_size < bytes) return CL_INVALID_VALUE;
+    memcpy(param_value, wants_version ? static_cast<const void*>(&version) : name, bytes);
+  }
+  if (param_value_size_ret != nullptr) *param_value_size_ret = bytes;
+  return CL_SUCCESS;
+}
+
+[[gnu::visibility("default")]] cl_int clInitLayer(cl_uint num_entries,
+                                                  const cl_icd_dispatch* target_dispatch,
+                                                  cl_uint* num_entries_ret,
+                                                  const cl_icd_dispatch** layer_dispatch_ret) {
+  using namespace accelkit::opencl;
+  // A second loader in the process would take over the first one's calls.
+  const bool is_attached = driver.clGetPlatformIDs != nullptr;
+  if (is_attached) {
+    accelkit::capture::write(
+        accelkit::capture::WarningRecord{accelkit::capture::now()},
+        "The program has two OpenCL loaders, and only the first one's calls are recorded.");
+  }
+  if (is_attached || !accelkit::capture::start_from_environment("opencl")) {
+    return CL_INVALID_OPERATION;
+  }
+  const cl_uint entries = std::min(num_entries, table_entries);
+  memcpy(&driver, target_dispatch, entries * sizeof(void*));
+  layer = driver;
+  hook_plain_calls(layer);
+  hook_queues(layer);
+  hook_kernels(layer);
+  hook_transfers(layer);
+  hook_allocations(layer);
+  *num_entries_ret = entries;
+  *layer_dispatch_ret = &layer;
+  return CL_SUCCESS;
+}

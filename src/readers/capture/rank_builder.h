@@ -1,0 +1,52 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <tuple>
+
+#include "readers/capture/stored_file.h"
+#include "trace/trace.h"
+
+namespace accelkit::capture {
+
+// What the files of one rank share while they are read into its Trace: a process has a file for
+// each collector and for each program that it executes.
+class RankBuilder {
+ public:
+  struct ProcessState {
+    int64_t last_time = 0;
+    int64_t last_correlation = 0;  // ids start again after exec
+  };
+
+  RankBuilder(const Needs& needs, int64_t job_start_unix_time);
+
+  // What to add to the file's times. One offset serves a host, so its processes stay in step.
+  int64_t clock_offset(const FileHeader& header);
+
+  uint32_t process(const FileHeader& header);
+  uint32_t thread(uint32_t process, int64_t tid);
+  uint32_t device(const std::string& host, const std::string& platform, uint32_t position,
+                  std::string_view name);
+
+  // Adds a range that never closed. It will end with its process.
+  void add_open_range(const Event& range) { open_ranges_.push_back(range); }
+  void add_range(Event range, int64_t end);
+
+  Trace finish() &&;
+
+  Trace trace;
+  std::map<uint32_t, ProcessState> processes;
+  int64_t ranges_begun = 0;
+  int64_t commands_queued = 0;
+  int64_t commands_timed = 0;
+
+ private:
+  int64_t job_start_unix_time_;
+  std::vector<Event> open_ranges_;
+  std::map<std::pair<std::string, int32_t>, int64_t> clock_offsets_;
+  std::map<std::tuple<std::string, int32_t, uint64_t>, uint32_t> process_ids_;
+  std::map<std::pair<uint32_t, int64_t>, uint32_t> thread_ids_;
+  std::map<std::tuple<std::string, std::string, uint32_t, std::string>, uint32_t> device_ids_;
+};
+
+}  // namespace accelkit::capture

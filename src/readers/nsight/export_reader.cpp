@@ -1,0 +1,187 @@
+#include "readers/nsight/export_reader.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/units.h"
+#include "readers/nsight/allocations.h"
+#include "readers/nsight/nvtx.h"
+#include "readers/nsight/table.h"
+
+namespace accelkit {
+namespace nsight {
+namespace {
+
+using sqlite::TableScan;
+
+void read_timed(const EventTable& table, const TableScan& scan, Kind kind, Trace& trace) {
+  Events& events = trace[kind];
+  const auto [untimed, backwards] = sqlite::scan_table(table.database, scan, events);
+  if (untimed > 0) {
+    const int64_t rows = events.size();
+    const auto lacks = [&](Value time, RowIndex row) {
+      return events.fields().has(time) && events[time][row] == no_value;
+    };
+    events.keep_rows(
+        [&](RowIndex row) { return !lacks(Value::start, row) && !lacks(Value::duration, row); });
+    trace.warnings.push_back(fmt::format("Left out of {}, for lack of a start or an end: {}.",
+                                         table.name, counted(rows - events.size(), "row", "rows")));
+  }
+  if (backwards > 0) {
+    trace.warnings.push_back(
+        fmt::format("In {}, {} before starting. Sums include those negative durations.", table.name,
+                    counted(static_cast<int64_t>(backwards), "row ends", "rows end")));
+  }
+}
+
+void add_values(const EventTable& table, TableScan& scan,
+                std::initializer_list<std::pair<Value, const char*>> columns) {
+  for (const auto& [value, column] : columns) {
+    scan.values.push_back({value, table.optional(column)});
+  }
+}
+
+TableScan device_work_scan(const EventTable& table) {
+  TableScan scan = table.timed_scan();
+  add_values(table, scan, {{Value::correlation, "correlationId"}, {Value::bytes, "bytes"}});
+  for (const auto& [value, column] : {std::pair{Value::context, "contextId"},
+                                      {Value::green_context, "greenContextId"},
+                                      {Value::stream, "streamId"}}) {
+    scan.values.push_back({value, fmt::format("nullif({}, 0)", table.optional(column))});
+  }
+  scan.refs = {table.ref(Ref::process, table.optional("globalPid"), &Catalog::process),
+               table.device()};
+  return scan;
+}
+
+void read_kernels(const EventTable& table, const Needs& needs, Trace& trace) {
+  TableScan scan = device_work_scan(table);
+  add_values(table, scan,
+             {{Value::grid_x, "gridX"},
+              {Value::grid_y, "gridY"},
+              {Value::grid_z, "gridZ"},
+              {Value::block_x, "blockX"},
+              {Value::block_y, "blockY"},
+              {Value::block_z, "blockZ"},
+              {Value::registers, "registersPerThread"},
+              {Value::static_shared_bytes, "staticSharedMemory"},
+              {Value::dynamic_shared_bytes, "dynamicSharedMemory"}});
+  std::string name = table.required("demangledName");
+  if (needs.spelling != KernelSpelling::demangled) {
+    const bool base = needs.spelling == KernelSpelling::base;
+    name = fmt::format("ifnull({}, {})", table.optional(base ? "shortName" : "mangledName"), name);
+  }
+  scan.refs.push_back(table.ref(Ref::name, name, &Catalog::name));
+  read_timed(table, scan, Kind::kernel, trace);
+}
+
+void read_copies(const EventTable& table, const Needs& /*needs*/, Trace& trace) {
+  TableScan scan = device_work_scan(table);
+  scan.refs.push_back(table.ref(Ref::name, table.optional("copyKind"), &Catalog::copy_name));
+  scan.refs.push_back(
+      table.ref(Ref::source_memory, table.optional("srcKind"), &Catalog::memory_kind));
+  scan.refs.push_back(
+      table.ref(Ref::target_memory, table.optional("dstKind"), &Catalog::memory_kind));
+  read_timed(table, scan, Kind::copy, trace);
+}
+
+void read_fills(const EventTable& table, const Needs& /*needs*/, Trace& trace) {
+  TableScan scan = device_work_scan(table);
+  scan.refs.push_back(
+      {Ref::name, "0", [&](int64_t) { return table.catalog.text("[CUDA memset]"); }});
+  // nsys lists the memory that is set under "source".
+  scan.refs.push_back(
+      table.ref(Ref::source_memory, table.optional("memKind"), &Catalog::memory_kind));
+  read_timed(table, scan, Kind::fill, trace);
+}
+
+void read_graphs(const EventTable& table, const Needs& /*needs*/, Trace& trace) {
+  TableScan scan = device_work_scan(table);
+  scan.refs.push_back({Ref::name, table.optional("graphId"), [&](int64_t id) {
+                         return table.catalog.text(
+                             id == no_value ? "[CUDA graph]" : fmt::format("[CUDA graph {}]", id));
+                       }});
+  read_timed(table, scan, Kind::graph, trace);
+}
+
+TableScan call_scan(const EventTable& table, uint32_t (Catalog::*name)(int64_t)) {
+  TableScan scan = table.timed_scan();
+  add_values(table, scan, {{Value::correlation, "correlationId"}, {Value::result, "returnValue"}});
+  scan.refs = {table.ref(Ref::name, table.required("nameId"), name),
+               table.ref(Ref::thread, table.optional("globalTid"), &Catalog::thread)};
+  return scan;
+}
+
+void read_calls(const EventTable& table, const Needs& /*needs*/, Trace& trace) {
+  read_timed(table, call_scan(table, &Catalog::call_name), Kind::call, trace);
+}
+
+void read_os_calls(const EventTable& table, const Needs& /*needs*/, Trace& trace) {
+  TableScan scan = call_scan(table, &Catalog::name);
+  // The other classes mark where tracing of a process began and ended.
+  scan.condition = fmt::format("ifnull({}, 27) = 27", table.optional("eventClass"));
+  read_timed(table, scan, Kind::os_call, trace);
+}
+
+struct TableReader {
+  const char* table;
+  Kind kind;
+  void (*read)(const EventTable&, const Needs&, Trace&);
+};
+
+constexpr std::array<TableReader, kind_count> table_readers{{
+    {"CUPTI_ACTIVITY_KIND_KERNEL", Kind::kernel, read_kernels},
+    {"CUPTI_ACTIVITY_KIND_MEMCPY", Kind::copy, read_copies},
+    {"CUPTI_ACTIVITY_KIND_MEMSET", Kind::fill, read_fills},
+    {"CUPTI_ACTIVITY_KIND_GRAPH_TRACE", Kind::graph, read_graphs},
+    {"CUPTI_ACTIVITY_KIND_RUNTIME", Kind::call, read_calls},
+    {"OSRT_API", Kind::os_call, read_os_calls},
+    {"NVTX_EVENTS", Kind::range, read_ranges},
+    {"CUDA_GPU_MEMORY_USAGE_EVENTS", Kind::allocation, read_allocations},
+}};
+
+Trace read_export(const std::string& path, const Needs& needs) {
+  const sqlite::Database database(path);
+  Trace trace(needs);
+  Catalog catalog(database, trace);
+  trace.recording = catalog.recording();
+  for (const auto& [table, kind, read] : table_readers) {
+    if (needs[kind].empty() || !catalog.has_table(table)) continue;
+    read(EventTable(database, catalog, table), needs, trace);
+  }
+  return trace;
+}
+
+std::vector<std::string> unread_data(const std::set<std::string>& tables) {
+  static constexpr std::array<std::pair<const char*, const char*>, 8> prefixes{
+      {{"OPENMP_EVENT", "OpenMP"},
+       {"CUPTI_ACTIVITY_KIND_OPENACC", "OpenACC"},
+       {"CUDA_UM_", "unified-memory page faults"},
+       {"KHR_DEBUG", "OpenGL"},
+       {"VULKAN_", "Vulkan"},
+       {"DX12_", "Direct3D"},
+       {"WDDM_", "WDDM"},
+       {"SYSCALL", "system calls"}}};
+  std::vector<std::string> unread;
+  for (const auto& [prefix, what] : prefixes) {
+    const auto table = tables.lower_bound(prefix);
+    if (table != tables.end() && table->starts_with(prefix)) unread.emplace_back(what);
+  }
+  return unread;
+}
+
+}  // namespace
+}  // namespace nsight
+
+std::optional<Job> open_nsight_export(const Source& source, const ExportOptions& options) {
+  if (!source.head.starts_with(sqlite::file_magic)) return std::nullopt;
+  const std::set<std::string> tables = sqlite::Database(source.path).tables();
+  if (!tables.contains("StringIds")) return std::nullopt;
+  if (!options.path.empty()) {
+    throw UsageError("{} is an export already, and --sqlite is for a .nsys-rep", source.path);
+  }
+  return Job{.ranks = {std::bind_front(nsight::read_export, source.path)},
+             .unread = nsight::unread_data(tables)};
+}
+
+}  // namespace accelkit

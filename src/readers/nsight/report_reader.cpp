@@ -1,0 +1,130 @@
+#include "readers/nsight/report_reader.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <filesystem>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/message.h"
+#include "base/process.h"
+
+namespace accelkit {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view report_magic = "NVIDIA Tegra Profiler Report";
+constexpr auto cache_lifetime = std::chrono::days(14);
+
+// Sets `problem` and returns nothing if the export is absent or broken.
+std::optional<Job> try_export(const fs::path& path, std::string& problem) {
+  if (!fs::exists(path)) return std::nullopt;
+  try {
+    return open_job(path);
+  } catch (const Error& error) {
+    problem = error.what();
+    return std::nullopt;
+  }
+}
+
+// Exports hold the job's whole environment, so the folder is the user's alone.
+fs::path cache_folder() {
+  const char* cache = getenv("XDG_CACHE_HOME");
+  const char* home = getenv("HOME");
+  const bool has_cache = cache != nullptr && cache[0] == '/';
+  if (!has_cache && home == nullptr) {
+    throw Error("there is nowhere to keep an export; set XDG_CACHE_HOME or give --sqlite FILE");
+  }
+  return (has_cache ? fs::path(cache) : fs::path(home) / ".cache") / "accelkit" / "exports";
+}
+
+fs::path cached_export(const std::string& report) {
+  const std::string identity =
+      fmt::format("{} {} {}", fs::canonical(report).string(), fs::file_size(report),
+                  fs::last_write_time(report).time_since_epoch().count());
+  return cache_folder() / fmt::format("{:016x}.sqlite", std::hash<std::string>{}(identity));
+}
+
+void prepare_cache() {
+  const fs::path folder = cache_folder();
+  fs::create_directories(folder);
+  fs::permissions(folder, fs::perms::owner_all);
+  std::error_code ignored;  // another accelkit may be clearing it too
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    if (entry.last_write_time(ignored) < fs::file_time_type::clock::now() - cache_lifetime) {
+      fs::remove(entry, ignored);
+    }
+  }
+}
+
+void run_export(const std::string& nsys, const std::string& report, const fs::path& target,
+                bool quiet) {
+  if (!quiet) tell(fmt::format("exporting {} to {}", report, target.string()));
+  PendingFile file(target);
+  const bool show_progress = !quiet && isatty(STDERR_FILENO) != 0;
+  // nsys reads % in an output's name as a pattern, and a leading dash as an option.
+  std::string output;
+  for (const char c : fs::absolute(file.temporary_path()).string()) {
+    output.append(c == '%' ? 2 : 1, c);
+  }
+  const ExitStatus status =
+      wait_for(spawn({nsys, "export", "--type=sqlite", "--force-overwrite=true",
+                      show_progress ? "--quiet=false" : "--quiet=true", "--output=" + output,
+                      fs::absolute(report)},
+                     -1, STDERR_FILENO));
+  std::string problem = "it " + status.describe();
+  if (!status.ok() || !try_export(file.temporary_path(), problem)) {
+    throw Error(
+        "{}: `{} export` failed ({}); the report may be damaged, or from a newer Nsight Systems",
+        report, nsys, problem);
+  }
+  file.commit();
+}
+
+}  // namespace
+
+std::optional<Job> open_nsight_report(const Source& source, const ExportOptions& options) {
+  if (!source.head.starts_with(report_magic)) return std::nullopt;
+  const bool is_named = !options.path.empty();
+  const fs::path beside =
+      is_named ? fs::path(options.path) : fs::path(source.path).replace_extension(".sqlite");
+  std::string problem;
+
+  if (!options.force && beside != source.path) {
+    if (std::optional<Job> job = try_export(beside, problem)) {
+      if (is_named || fs::last_write_time(beside) >= fs::last_write_time(source.path)) return job;
+      problem = fmt::format(
+          "{} is older than it and may be of an earlier run; if it is not, name that file instead",
+          beside.string());
+    }
+    if (is_named && !problem.empty()) throw Error("{}; --force-export replaces it", problem);
+  }
+  const fs::path target = is_named ? beside : cached_export(source.path);
+  if (is_named && fs::exists(target) && fs::equivalent(target, source.path)) {
+    throw UsageError("--sqlite names the report itself; give the export another name");
+  }
+  if (!options.force && !is_named) {
+    std::string ignored;
+    if (std::optional<Job> job = try_export(target, ignored)) {
+      utimensat(AT_FDCWD, target.c_str(), nullptr, 0);  // keeps it in the cache
+      return job;
+    }
+  }
+
+  const std::string nsys = find_other_program("nsys");
+  if (nsys.empty()) {
+    throw Error(
+        "{}: only nsys can read this format, and it is not on PATH{}. Add it to PATH, or run "
+        "`nsys export --type sqlite {}` where it is installed and bring the .sqlite file",
+        source.path, problem.empty() ? "" : " (" + problem + ")", shell_quoted(source.path));
+  }
+  if (!is_named) prepare_cache();
+  run_export(nsys, source.path, target, options.quiet);
+  return open_job(target);
+}
+
+}  // namespace accelkit

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "trace/trace.h"
+
+namespace accelkit {
+
+struct Source {
+  std::string path;
+  bool is_folder = false;
+  std::string head;  // the first bytes of a file
+};
+
+// For a vendor's closed format, which its own tool must export first.
+struct ExportOptions {
+  std::string path;  // where the export is or should go; empty for the default
+  bool force = false;
+  bool quiet = false;
+};
+
+// A format. It returns nothing if the source's content is not its own, and throws Error if it is
+// but cannot be read. It never changes the source or leaves a file beside it.
+using Reader = std::optional<Job>(const Source&, const ExportOptions&);
+
+// Opens a file or folder with the reader that knows its content, or throws Error.
+Job open_job(const std::string& path, const ExportOptions& options = {});
+
+}  // namespace accelkit

@@ -1,0 +1,163 @@
+// The `column` layout, and `table`, which is the same in a box.
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "base/text.h"
+#include "render/cells.h"
+#include "render/table_writer.h"
+
+namespace accelkit {
+namespace {
+
+// Widths come from this many rows, so that a long listing streams. A later cell that is wider
+// shifts its row, and loses nothing.
+constexpr size_t measured_rows = 10'000;
+// Narrower than this, names cannot be told apart; the line wraps instead.
+constexpr size_t narrowest_text = 24;
+// A digest's tables share one width, and stay readable in a log.
+constexpr size_t glance_width = 100;
+
+using Line = std::vector<std::string>;
+
+class AlignedWriter : public TableWriter {
+ public:
+  explicit AlignedWriter(const WriterSetup& setup)
+      : setup_(setup), format_(setup_.format), is_boxed_(format_.layout == Layout::table) {}
+
+  void begin(const Table& table) override {
+    table_ = &table;
+    widths_.clear();
+    titles_.clear();
+    for (const Heading& heading : table.columns) {
+      titles_.push_back(display_heading(heading, table, format_));
+    }
+    separate();
+    if (setup_.titles && !table.at_a_glance) setup_.output.write(printable(table.title) + "\n\n");
+  }
+
+  void row(const Row& row) override {
+    Line& line = waiting_.emplace_back();
+    for (size_t i = 0; i < row.size(); ++i) {
+      line.push_back(display_cell(row[i], table_->columns[i].unit, *table_, format_));
+    }
+    if (table_->at_a_glance && !is_boxed_) line[0].insert(0, "  ");
+    if (!widths_.empty() || waiting_.size() == measured_rows) write_waiting();
+  }
+
+  void end() override {
+    write_waiting();
+    if (is_boxed_) write_rule();
+  }
+
+  void paragraph(const std::vector<std::string>& lines) override {
+    separate();
+    for (const std::string& line : lines) setup_.output.write(printable(line) + '\n');
+  }
+
+ private:
+  void separate() {
+    if (std::exchange(has_blocks_, true)) setup_.output.write("\n");
+  }
+
+  [[nodiscard]] bool is_text(size_t column) const {
+    return table_->columns[column].unit == Unit::text;
+  }
+
+  void write_waiting() {
+    if (widths_.empty()) {
+      measure();
+      write_header();
+    }
+    for (const Line& line : waiting_) write_line(line, false);
+    waiting_.clear();
+  }
+
+  void measure() {
+    for (size_t i = 0; i < titles_.size(); ++i) {
+      size_t width = 0;
+      for (const Line& line : waiting_) width = std::max(width, display_width(line[i]));
+      if (is_text(i) && format_.widest_text > 0) width = std::min(width, format_.widest_text);
+      widths_.push_back(std::max(width, display_width(titles_[i])));
+    }
+    limits_.assign(widths_.size(),
+                   format_.widest_text > 0 ? format_.widest_text : std::string::npos);
+    if (format_.widest_text > 0) return;
+
+    size_t room = setup_.output.terminal_width();
+    if (table_->at_a_glance) room = room == 0 ? glance_width : std::min(room, glance_width);
+    if (room > 0) fit(room);
+  }
+
+  // Takes from the widest text column until the line fits. A digest is also stretched to fit.
+  void fit(size_t room) {
+    const size_t frame = is_boxed_ ? 3 * widths_.size() + 1 : 2 * (widths_.size() - 1);
+    for (size_t total = std::accumulate(widths_.begin(), widths_.end(), frame); total != room;) {
+      size_t widest = std::string::npos;
+      for (size_t i = 0; i < widths_.size(); ++i) {
+        if (is_text(i) && (widest == std::string::npos || widths_[i] > widths_[widest])) widest = i;
+      }
+      if (widest == std::string::npos) return;
+      if (total < room) {
+        if (table_->at_a_glance) widths_[widest] += room - total;
+        return;
+      }
+      if (widths_[widest] <= narrowest_text) return;
+      limits_[widest] = --widths_[widest];
+      --total;
+    }
+  }
+
+  void write_header() {
+    if (is_boxed_) write_rule();
+    if (!format_.header) return;
+    write_line(titles_, true);
+    if (is_boxed_) return write_rule();
+    if (table_->at_a_glance) return;
+    Line dashes;
+    for (const size_t width : widths_) dashes.emplace_back(width, '-');
+    write_line(dashes, true);
+  }
+
+  void write_rule() {
+    std::string rule = "+";
+    for (const size_t width : widths_) rule += std::string(width + 2, '-') + '+';
+    setup_.output.write(rule + '\n');
+  }
+
+  void write_line(const Line& line, bool is_header) {
+    std::string text = is_boxed_ ? "| " : (format_.like_nsys ? " " : "");
+    for (size_t i = 0; i < line.size(); ++i) {
+      const std::string cell = is_text(i) && !is_header ? clipped(line[i], limits_[i]) : line[i];
+      const size_t padding = widths_[i] - std::min(widths_[i], display_width(cell));
+      size_t left = is_text(i) ? 0 : padding;
+      if (is_header && format_.like_nsys) left = padding / 2;
+      text.append(left, ' ').append(cell).append(padding - left, ' ');
+      if (i + 1 < line.size()) text += is_boxed_ ? " | " : "  ";
+    }
+    if (is_boxed_) {
+      text += " |";
+    } else if (!format_.like_nsys) {
+      text.erase(text.find_last_not_of(' ') + 1);
+    }
+    setup_.output.write(text + '\n');
+  }
+
+  WriterSetup setup_;
+  const Format& format_;
+  bool is_boxed_;
+  bool has_blocks_ = false;
+  const Table* table_ = nullptr;
+  Line titles_;
+  std::vector<Line> waiting_;
+  std::vector<size_t> widths_;
+  std::vector<size_t> limits_;  // beyond which text is clipped
+};
+
+}  // namespace
+
+std::unique_ptr<TableWriter> make_aligned_writer(const WriterSetup& setup) {
+  return std::make_unique<AlignedWriter>(setup);
+}
+
+}  // namespace accelkit

@@ -1,0 +1,93 @@
+#include "render/format.h"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <span>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace accelkit {
+namespace {
+
+struct LayoutName {
+  Layout layout;
+  std::string_view name;
+  std::string_view extension;
+};
+
+constexpr std::array<LayoutName, 6> layouts{{{Layout::column, "column", ".txt"},
+                                             {Layout::table, "table", ".txt"},
+                                             {Layout::csv, "csv", ".csv"},
+                                             {Layout::tsv, "tsv", ".tsv"},
+                                             {Layout::json, "json", ".json"},
+                                             {Layout::markdown, "markdown", ".md"}}};
+
+bool apply_setting(std::string_view key, std::string_view value, Format& format) {
+  if (key == "colmax") {
+    const auto [stop, error] = std::from_chars(value.begin(), value.end(), format.widest_text);
+    if (format.widest_text == 0) format.widest_text = std::string::npos;
+    return error == std::errc{} && stop == value.end();
+  }
+  if (key == "ts" || key == "time") format.timestamps = time_scale(value);
+  if (key == "dur" || key == "time") format.durations = time_scale(value);
+  if (key == "mem" || key == "bytes") format.bytes = byte_scale(value);
+  if (key == "thru" || key == "bytes") format.throughput = byte_scale(value);
+  return std::ranges::count(std::array{"ts", "dur", "time", "mem", "thru", "bytes"}, key) > 0;
+}
+
+bool apply_argument(std::string_view argument, Format& format) {
+  if (const size_t equals = argument.find('='); equals != std::string_view::npos) {
+    return apply_setting(argument.substr(0, equals), argument.substr(equals + 1), format);
+  }
+  if (argument == "nohdr") {
+    format.header = false;
+  } else if (argument == "nohdrunit") {
+    format.units_in_header = false;
+  } else if (argument == "nofmt") {
+    format.group_digits = false;
+  } else if (argument == "noconv") {
+    format.timestamps = format.durations = time_scale("ns");
+    format.bytes = format.throughput = byte_scale("B");
+  } else {
+    return argument == "esc";  // tabs are always escaped
+  }
+  return true;
+}
+
+}  // namespace
+
+std::string_view Format::extension() const {
+  return std::ranges::find(layouts, layout, &LayoutName::layout)->extension;
+}
+
+Format parse_format(std::string_view text, Format defaults) {
+  const std::vector<std::string> words = split(text, ':');
+  if (!words[0].empty() && words[0] != ".") {
+    const auto* named = std::ranges::find(layouts, words[0], &LayoutName::name);
+    if (named == layouts.end()) {
+      throw UsageError("there is no format '{}'; use column, table, csv, tsv, json or markdown",
+                       words[0]);
+    }
+    defaults.layout = named->layout;
+  }
+  for (const std::string& argument : std::span(words).subspan(1)) {
+    if (!apply_argument(argument, defaults)) {
+      throw UsageError(
+          "a format does not take '{}'; it takes time=UNIT, mem=UNIT, thru=UNIT, noconv, nohdr, "
+          "nohdrunit, nofmt and colmax=N",
+          argument);
+    }
+  }
+  return defaults;
+}
+
+std::optional<Layout> layout_for_file(std::string_view path) {
+  for (const LayoutName& named : layouts) {
+    if (path.ends_with(named.extension)) return named.layout;
+  }
+  return std::nullopt;
+}
+
+}  // namespace accelkit

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/units.h"
+
+namespace accelkit {
+
+enum class Layout { column, table, csv, tsv, json, markdown };
+
+struct Format {
+  Layout layout = Layout::column;
+  Scale timestamps = time_scale("ns");
+  Scale durations = time_scale("ns");
+  Scale bytes = byte_scale("MB");
+  Scale throughput = byte_scale("MB");
+  bool header = true;
+  bool units_in_header = true;
+  bool group_digits = true;  // in the layouts for people
+  size_t widest_text = 0;    // 0 for as wide as the terminal allows
+  bool like_nsys = false;    // in the details that scripts may parse
+
+  bool operator==(const Format&) const = default;
+  [[nodiscard]] bool is_for_people() const {
+    return layout == Layout::column || layout == Layout::table || layout == Layout::markdown;
+  }
+  // With its dot.
+  [[nodiscard]] std::string_view extension() const;
+};
+
+// Applies "csv:mem=B:nohdr" to `defaults`. An empty name, or ".", keeps their layout.
+// Throws UsageError.
+Format parse_format(std::string_view text, Format defaults);
+
+// The layout that a file of this name should have, if its extension says.
+std::optional<Layout> layout_for_file(std::string_view path);
+
+}  // namespace accelkit

@@ -1,0 +1,54 @@
+#include "render/renderer.h"
+
+namespace accelkit {
+namespace {
+
+std::unique_ptr<TableWriter> make_writer(const WriterSetup& setup) {
+  switch (setup.format.layout) {
+    case Layout::csv:
+    case Layout::tsv:
+      return make_delimited_writer(setup);
+    case Layout::json:
+      return make_json_writer(setup);
+    case Layout::markdown:
+      return make_markdown_writer(setup);
+    default:
+      return make_aligned_writer(setup);
+  }
+}
+
+}  // namespace
+
+Renderer::Renderer(const WriterSetup& setup) : setup_(setup), writer_(make_writer(setup)) {}
+
+size_t Renderer::write(const Document& document) {
+  write_paragraph(document.lead);
+  size_t rows = 0;
+  for (const Table& table : document.tables) rows += write(table);
+  return rows;
+}
+
+size_t Renderer::write(const Table& table) {
+  size_t rows = 0;
+  table.rows([&](const Row& row) {
+    if (rows++ == 0) writer_->begin(table);
+    writer_->row(row);
+  });
+  if (rows == 0) {
+    if (setup_.format.is_for_people() || setup_.format.like_nsys) return 0;
+    writer_->begin(table);
+  }
+  writer_->end();
+  return rows;
+}
+
+void Renderer::write_paragraph(const std::vector<std::string>& lines) {
+  if (!lines.empty()) writer_->paragraph(lines);
+}
+
+void Renderer::finish() {
+  writer_->finish();
+  setup_.output.flush();
+}
+
+}  // namespace accelkit

@@ -1,0 +1,42 @@
+#include "reports/report.h"
+#include "trace/sorted_rows.h"
+
+namespace accelkit {
+namespace {
+
+void list(const Trace& trace, const RowSink& sink) {
+  const Events& calls = trace[Kind::call];
+  for (const RowIndex row : sorted_rows(calls.size(), [&](RowIndex i) { return calls.start(i); })) {
+    const Thread& thread = trace.thread(Kind::call, row);
+    sink({calls.start(row), calls.duration(row), trace.name(Kind::call, row),
+          observed(calls[Value::result][row]), observed(calls[Value::correlation][row]),
+          observed(trace.pid(thread)), observed(thread.tid), observed(thread.priority),
+          trace.names[thread.name]});
+  }
+}
+
+Document make(const Input& input) {
+  return input.listing({{"Start", Unit::timestamp},
+                        {"Duration", Unit::duration},
+                        {"Name", Unit::text},
+                        {"Result"},
+                        {"CorrID"},
+                        {"Pid"},
+                        {"Tid"},
+                        {"T-Pri"},
+                        {"Thread Name", Unit::text}},
+                       Needs().add(Kind::call, {Value::start, Value::duration, Value::result,
+                                                Value::correlation, Ref::name, Ref::thread}),
+                       list);
+}
+
+}  // namespace
+
+const Report call_listing{.name = "cuda_api_trace",
+                          .short_name = "call_list",
+                          .old_name = "cudaapitrace",
+                          .title = "Each API call",
+                          .nsys_title = "CUDA API Trace",
+                          .make = make};
+
+}  // namespace accelkit

@@ -1,0 +1,252 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/statistics.h"
+#include "base/units.h"
+#include "reports/report.h"
+#include "reports/top_list.h"
+#include "trace/activity.h"
+
+namespace accelkit {
+namespace {
+
+// With their headings, these fill one screen.
+constexpr size_t device_rows = 8;
+constexpr size_t kernel_rows = 6;
+constexpr size_t other_rows = 4;
+
+struct DeviceUse {
+  int64_t rank = 0;
+  std::string label;
+  int64_t busy = 0;
+  double busy_share = 0;
+  int64_t peak_memory = no_value;
+};
+
+// The run's time from the devices' side, summed over the ranks.
+struct Phases {
+  double run = 0;
+  double before = 0;
+  double compute = 0;
+  double communication = 0;
+  double memory = 0;
+  double gaps = 0;
+  double after = 0;
+
+  [[nodiscard]] double busy() const { return compute + communication + memory; }
+};
+
+// The recording, stretched to hold all events, since a filter does not clip them.
+Interval extent_of(const Trace& trace, const RankActivity& activity) {
+  std::optional<Interval> extent = trace.recording;
+  const auto include = [&](Interval part) { extent = hull(extent.value_or(part), part); };
+  if (!activity.devices.empty()) include(activity.any_device.span);
+  for (const Kind kind : {Kind::call, Kind::range}) {
+    for (RowIndex row = 0; !trace.recording && row < trace[kind].size(); ++row) {
+      include({trace[kind].start(row), trace[kind].end(row)});
+    }
+  }
+  return extent.value_or(Interval{});
+}
+
+std::string device_label(const Trace& trace, int64_t physical) {
+  if (physical == no_value) return "(memory of no single device)";
+  const auto device = std::ranges::find(trace.devices, physical, &Device::physical);
+  return fmt::format("{}: {}", physical, trace.names[device->name]);
+}
+
+Table glance(std::string name, std::vector<Heading> columns, std::vector<Row> rows) {
+  std::string title = columns[0].title;
+  return {std::move(columns), stored_rows(std::move(rows)), std::move(name), std::move(title),
+          true};
+}
+
+class Overview {
+ public:
+  static Needs needs() {
+    Needs needs;
+    Activity::add_needs(needs);
+    needs.add(device_work, {Ref::name}).add(transfer_kinds, {Value::bytes});
+    needs.add(std::array{Kind::call, Kind::range}, {Value::start, Value::duration, Ref::name});
+    needs.add(Kind::range, {Ref::domain});
+    return needs.add(Kind::allocation, {Value::start, Value::duration, Value::bytes, Ref::device});
+  }
+
+  void add(const Trace& trace) {
+    ++ranks_;
+    if (program_.empty()) program_ = trace.program;
+    for (const Kind kind : {Kind::kernel, Kind::graph}) kernels_.add(trace, kind);
+    for (const Kind kind : transfer_kinds) transfers_.add(trace, kind);
+    calls_.add(trace, Kind::call);
+    ranges_.add(trace, Kind::range);
+
+    const RankActivity activity = measure_activity(trace);
+    const Interval run = extent_of(trace, activity);
+    add_phases(run, activity);
+    add_devices(trace, run, activity);
+  }
+
+  Document finish(bool is_filtered, bool show_rank) {
+    return {{headline(is_filtered)},
+            {phase_table(), device_table(show_rank),
+             time_table("kernels", "Top kernels", "Launches", kernels_.top(kernel_rows),
+                        static_cast<double>(kernels_.total_time())),
+             transfer_table(),
+             time_table("calls", "Top API calls, on the host", "Calls", calls_.top(other_rows),
+                        static_cast<double>(calls_.total_time())),
+             range_table()}};
+  }
+
+ private:
+  void add_phases(Interval run, const RankActivity& activity) {
+    const auto add = [](double& sum, int64_t time) { sum += static_cast<double>(time); };
+    add(phases_.run, run.length());
+    if (activity.devices.empty()) return add(phases_.before, run.length());
+    has_device_work_ = true;
+    const Activity& work = activity.any_device;
+    add(phases_.before, work.span.start - run.start);
+    add(phases_.compute, work.compute);
+    add(phases_.communication, work.exposed_communication);
+    add(phases_.memory, work.memory);
+    add(phases_.gaps, work.idle());
+    add(phases_.after, run.end - work.span.end);
+  }
+
+  void add_devices(const Trace& trace, Interval run, const RankActivity& activity) {
+    std::map<int64_t, DeviceUse> uses;
+    for (const auto& [device, work] : activity.devices) uses[device].busy = work.busy();
+    for (const auto& [device, bytes] : peak_memory(trace)) uses[device].peak_memory = bytes;
+    for (auto& [device, use] : uses) {
+      use.rank = trace.rank;
+      use.label = device_label(trace, device);
+      use.busy_share = percent(static_cast<double>(use.busy), static_cast<double>(run.length()));
+      devices_.push_back(use);
+    }
+  }
+
+  [[nodiscard]] std::string headline(bool is_filtered) const {
+    std::string subject = program_.empty() ? "The recording lasted" : program_ + " ran for";
+    if (is_filtered) subject = "The chosen part lasted";
+    const std::string run = fmt::format("{} {}{}", subject, readable_time(phases_.run / ranks_),
+                                        ranks_ > 1 ? fmt::format(" on {} ranks", ranks_) : "");
+    if (!has_device_work_) return run + ". No kernel, copy or fill was recorded.";
+    return fmt::format("{}. {} was busy for {} of that ({:.1f}%).", run,
+                       devices_.size() > 1 ? "A device" : "The device",
+                       readable_time(phases_.busy() / ranks_),
+                       percent(phases_.busy(), phases_.run));
+  }
+
+  [[nodiscard]] Table phase_table() const {
+    std::vector<Row> rows;
+    for (const auto& [label, time] :
+         {std::pair{"Before the first device work", phases_.before},
+          {"Kernels", phases_.compute},
+          {"Communication, with no kernel beside it", phases_.communication},
+          {"Copies and fills, with no kernel beside them", phases_.memory},
+          {"Idle between device work", phases_.gaps},
+          {"After the last device work", phases_.after}}) {
+      if (!has_device_work_ || time == 0) continue;
+      rows.push_back({label, time / ranks_, percent(time, phases_.run)});
+    }
+    return glance(
+        "time",
+        {{"Where the time went", Unit::text}, {"Time", Unit::duration}, {"Share", Unit::percent}},
+        rows);
+  }
+
+  Table device_table(bool show_rank) {
+    const bool has_more = devices_.size() > device_rows;
+    if (has_more) {  // the extremes show an imbalance
+      std::ranges::stable_sort(devices_, std::greater(), &DeviceUse::busy);
+      devices_.erase(devices_.begin() + device_rows / 2, devices_.end() - device_rows / 2);
+    }
+    std::vector<Row> rows;
+    for (const DeviceUse& use : devices_) {
+      rows.push_back({show_rank ? fmt::format("rank {}, {}", use.rank, use.label) : use.label,
+                      observed(use.peak_memory), use.busy, use.busy_share});
+    }
+    if (has_more) {
+      rows.insert(rows.begin() + device_rows / 2, {"(others: see -r breakdown)", {}, {}, {}});
+    }
+    return glance("devices",
+                  {{"Device", Unit::text},
+                   {"Peak memory", Unit::bytes},
+                   {"Busy", Unit::duration},
+                   {"Share", Unit::percent}},
+                  rows);
+  }
+
+  static Row time_row(const TopList::Entry& entry, double whole) {
+    const auto time = static_cast<double>(entry.time);
+    return {entry.name, entry.count, time / static_cast<double>(entry.count), entry.time,
+            percent(time, whole)};
+  }
+
+  static Table time_table(std::string name, std::string title, std::string count_title,
+                          const std::vector<TopList::Entry>& entries, double whole) {
+    std::vector<Row> rows;
+    rows.reserve(entries.size());
+    for (const TopList::Entry& entry : entries) rows.push_back(time_row(entry, whole));
+    return glance(std::move(name),
+                  {{std::move(title), Unit::text},
+                   {std::move(count_title)},
+                   {"Average", Unit::duration},
+                   {"Time", Unit::duration},
+                   {"Share", Unit::percent}},
+                  rows);
+  }
+
+  // Ranges nest, so their sum means nothing: a share is of the run, and the rest get no row.
+  [[nodiscard]] Table range_table() const {
+    std::vector<TopList::Entry> entries = ranges_.top(other_rows + 1);
+    entries.resize(std::min(entries.size(), other_rows));
+    return time_table("ranges", "Top ranges, on the host", "Count", entries, phases_.run);
+  }
+
+  [[nodiscard]] Table transfer_table() const {
+    std::vector<Row> rows;
+    for (const auto& [name, count, time, bytes] : transfers_.top(other_rows)) {
+      Cell rate;
+      if (bytes != no_value && time > 0)
+        rate = static_cast<double>(bytes) * 1e9 / static_cast<double>(time);
+      rows.push_back(
+          {name, count, observed(bytes), rate, time,
+           percent(static_cast<double>(time), static_cast<double>(transfers_.total_time()))});
+    }
+    return glance("transfers",
+                  {{"Top transfers", Unit::text},
+                   {"Count"},
+                   {"Size", Unit::bytes},
+                   {"Rate", Unit::throughput},
+                   {"Time", Unit::duration},
+                   {"Share", Unit::percent}},
+                  rows);
+  }
+
+  int ranks_ = 0;
+  std::string program_;
+  bool has_device_work_ = false;
+  Phases phases_;
+  std::vector<DeviceUse> devices_;
+  TopList kernels_;
+  TopList transfers_;
+  TopList calls_;
+  TopList ranges_;
+};
+
+Document make(const Input& input) {
+  Overview overview;
+  input.for_each_rank(Overview::needs(), [&](const Trace& trace) { overview.add(trace); });
+  return overview.finish(input.filter.window || input.filter.range, input.show_rank);
+}
+
+}  // namespace
+
+const Report overview{.name = "overview",
+                      .short_name = "overview",
+                      .title = "Where the time went, on one screen",
+                      .names_kernels = true,
+                      .make = make};
+
+}  // namespace accelkit

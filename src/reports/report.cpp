@@ -1,0 +1,100 @@
+#include "reports/report.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace accelkit {
+namespace {
+
+constexpr std::array reports{
+#define ACCELKIT_REPORT(report) &(report),
+#include "reports/list.inc"
+#undef ACCELKIT_REPORT
+};
+
+void add_source(const std::string& source, Document& document) {
+  for (std::string& sentence : document.lead) sentence.insert(0, source + ": ");
+  for (Table& table : document.tables) {
+    table.columns.insert(table.columns.begin(), {"Source", Unit::text});
+    table.rows = with_first_cell(std::move(table.rows), source);
+  }
+}
+
+Document concatenate(std::vector<Document> parts) {
+  Document whole;
+  for (const Document& part : parts) {
+    whole.lead.insert(whole.lead.end(), part.lead.begin(), part.lead.end());
+  }
+  for (size_t i = 0; i < parts[0].tables.size(); ++i) {
+    std::vector<RowSource> sources;
+    sources.reserve(parts.size());
+    for (Document& part : parts) sources.push_back(std::move(part.tables[i].rows));
+    whole.tables.push_back(std::move(parts[0].tables[i]));
+    whole.tables.back().rows = [sources = std::move(sources)](const RowSink& sink) {
+      for (const RowSource& rows : sources) rows(sink);
+    };
+  }
+  return whole;
+}
+
+}  // namespace
+
+std::span<const Report* const> all_reports() {
+  return reports;
+}
+
+const Report* find_report(std::string_view name) {
+  const auto* found = std::ranges::find_if(reports, [&](const Report* report) {
+    return name == report->name || name == report->short_name || name == report->old_name;
+  });
+  return name.empty() || found == reports.end() ? nullptr : *found;
+}
+
+ReportChoice parse_report_choice(const std::string& text) {
+  const std::vector<std::string> words = split(text, ':');
+  ReportChoice choice{find_report(words[0]), text};
+  if (choice.report == nullptr) {
+    throw UsageError("there is no report '{}'; `accelkit report --list` names them", words[0]);
+  }
+  for (const std::string& word : std::span(words).subspan(1)) {
+    if (!choice.report->names_kernels) {
+      throw UsageError("the report {} takes no arguments, but was given '{}'", words[0], word);
+    }
+    if (word == "nvtx-name") {
+      choice.naming.with_range = true;
+    } else if (word != "base" && word != "mangled") {
+      throw UsageError("the report {} takes :base, :mangled and :nvtx-name, not '{}'", words[0],
+                       word);
+    } else if (choice.naming.spelling == KernelSpelling::demangled) {
+      choice.naming.spelling = word == "base" ? KernelSpelling::base : KernelSpelling::mangled;
+    } else {
+      throw UsageError("'{}' names kernels in two ways; give one of :base and :mangled", text);
+    }
+  }
+  return choice;
+}
+
+Document make_report(const ReportChoice& choice, const std::vector<Job>& jobs, const Filter& filter,
+                     const std::shared_ptr<Warnings>& warnings) {
+  const bool show_rank =
+      std::ranges::any_of(jobs, [](const Job& job) { return job.ranks.size() > 1; });
+  const bool show_source = jobs.size() > 1;
+  std::vector<Document> parts;
+  for (const Job& job : jobs) {
+    parts.push_back(
+        choice.report->make({job, filter, choice.naming, show_rank, show_source, warnings}));
+    if (show_source) add_source(job.source, parts.back());
+  }
+
+  Document document = concatenate(std::move(parts));
+  for (Table& table : document.tables) {
+    table.name = table.name.empty() ? choice.spelled : choice.spelled + '.' + table.name;
+    if (table.title.empty())
+      table.title = fmt::format("{} ({})", choice.report->title, choice.spelled);
+  }
+  return document;
+}
+
+}  // namespace accelkit

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "base/document.h"
+#include "reports/input.h"
+
+namespace accelkit {
+
+struct Report {
+  std::string_view name;
+  std::string_view short_name;
+  std::string_view old_name = {};  // before nsys 2023.2
+  std::string_view title;
+  std::string_view nsys_title = {};  // empty if nsys has no such report
+  bool names_kernels = false;        // and so takes :base, :mangled and :nvtx-name
+
+  // Gives the same tables, with the same columns, whatever the job holds.
+  Document (*make)(const Input&) = nullptr;
+};
+
+#define ACCELKIT_REPORT(report) extern const Report report;
+#include "reports/list.inc"
+#undef ACCELKIT_REPORT
+
+std::span<const Report* const> all_reports();
+
+// By any of its names. Null if there is none.
+const Report* find_report(std::string_view name);
+
+// A report with its arguments, as in "cuda_gpu_kern_sum:base".
+struct ReportChoice {
+  const Report* report = nullptr;
+  std::string spelled;
+  KernelNaming naming;
+};
+
+// Throws UsageError.
+ReportChoice parse_report_choice(const std::string& text);
+
+// Runs a report. Jobs are never merged: with more than one, rows get a Source column.
+Document make_report(const ReportChoice& choice, const std::vector<Job>& jobs, const Filter& filter,
+                     const std::shared_ptr<Warnings>& warnings);
+
+}  // namespace accelkit

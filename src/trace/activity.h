@@ -1,0 +1,38 @@
+#pragma once
+
+#include <map>
+
+#include "trace/trace.h"
+
+namespace accelkit {
+
+// How device time divides, each instant counted once however much work overlaps:
+// compute + exposed_communication + memory + idle() is the span's length.
+struct Activity {
+  Interval span;  // from the first work's start to the last work's end
+  int64_t compute = 0;
+  int64_t communication = 0;
+  int64_t exposed_communication = 0;  // with no computation beside it
+  int64_t memory = 0;                 // copies and fills with no kernel beside them
+
+  static void add_needs(Needs& needs);
+
+  [[nodiscard]] int64_t busy() const { return compute + exposed_communication + memory; }
+  [[nodiscard]] int64_t idle() const { return span.length() - busy(); }
+};
+
+struct RankActivity {
+  std::map<int64_t, Activity> devices;  // by Device::physical, for those that did any work
+  Activity any_device;                  // as if all work ran on one
+};
+
+RankActivity measure_activity(const Trace& trace);
+
+// Whether a kernel of this name moves data between ranks.
+bool is_communication(std::string_view kernel);
+
+// The most bytes allocated at one time, by Device::physical. Needs the allocations' start,
+// duration, bytes and device.
+std::map<int64_t, int64_t> peak_memory(const Trace& trace);
+
+}  // namespace accelkit

@@ -1,0 +1,124 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "trace/events.h"
+#include "trace/names.h"
+
+namespace accelkit {
+
+enum class Kind : uint8_t {
+  kernel,
+  copy,
+  fill,
+  graph,       // a launch of many kernels and copies that was timed only as a whole
+  call,        // to the accelerator's API
+  os_call,     // to the C library
+  range,       // the program's own annotation
+  allocation,  // device memory, from its allocation to its release
+  count_
+};
+
+inline constexpr size_t kind_count = static_cast<size_t>(Kind::count_);
+inline constexpr std::array device_work{Kind::kernel, Kind::copy, Kind::fill, Kind::graph};
+inline constexpr std::array transfer_kinds{Kind::copy, Kind::fill};
+
+enum class KernelSpelling { demangled, base, mangled };
+
+// The columns that a report reads. A reader fills all of them and may leave out all others.
+struct Needs {
+  std::array<Fields, kind_count> fields;
+  KernelSpelling spelling = KernelSpelling::demangled;
+
+  Needs& add(Kind kind, const Fields& more) {
+    fields[static_cast<size_t>(kind)] = (*this)[kind] | more;
+    return *this;
+  }
+  Needs& add(std::span<const Kind> kinds, const Fields& more) {
+    for (const Kind kind : kinds) add(kind, more);
+    return *this;
+  }
+  const Fields& operator[](Kind kind) const { return fields[static_cast<size_t>(kind)]; }
+};
+
+struct Interval {
+  int64_t start = 0;
+  int64_t end = 0;
+
+  [[nodiscard]] int64_t length() const { return end - start; }
+  bool operator==(const Interval&) const = default;
+};
+
+// The shortest interval that holds both.
+inline Interval hull(Interval a, Interval b) {
+  return {std::min(a.start, b.start), std::max(a.end, b.end)};
+}
+
+struct Process {
+  int64_t pid = no_value;
+};
+
+struct Thread {
+  uint32_t process = 0;
+  int64_t tid = no_value;
+  int64_t priority = no_value;
+  NameId name = 0;
+};
+
+struct Device {
+  int64_t number = no_value;    // as the process that used it counts
+  int64_t physical = no_value;  // the same in every process of the rank
+  NameId name = 0;
+};
+
+// What one rank did, in terms that no vendor owns.
+struct Trace {
+  explicit Trace(const Needs& needs = {}) {
+    for (size_t i = 0; i < kind_count; ++i) events[i] = Events(needs.fields[i]);
+  }
+
+  Events& operator[](Kind kind) { return events[static_cast<size_t>(kind)]; }
+  const Events& operator[](Kind kind) const { return events[static_cast<size_t>(kind)]; }
+
+  [[nodiscard]] const std::string& name(Kind kind, RowIndex row) const {
+    return names[(*this)[kind][Ref::name][row]];
+  }
+  [[nodiscard]] const Thread& thread(Kind kind, RowIndex row) const {
+    return threads[(*this)[kind][Ref::thread][row]];
+  }
+  [[nodiscard]] int64_t pid(const Thread& thread) const { return processes[thread.process].pid; }
+
+  int64_t rank = 0;
+  std::string program;                // empty if the source does not say
+  std::optional<Interval> recording;  // the time that was observed, if the source says
+  std::array<Events, kind_count> events;
+  Names names;
+  std::vector<Process> processes{1};
+  std::vector<Thread> threads{1};
+  std::vector<Device> devices{1};
+  std::vector<std::string> warnings;  // what the source lost or could not see
+};
+
+// For readers: the index in one of a Trace's lists of the entry for `key`, made on first sight.
+template <class Map, class Entry, class Make>
+uint32_t index_for(const typename Map::key_type& key, Map& known, std::vector<Entry>& list,
+                   Make make) {
+  const auto [entry, is_new] = known.try_emplace(key, list.size());
+  if (is_new) list.push_back(make());
+  return entry->second;
+}
+
+// The ranks of one run, each read when it is wanted.
+struct Job {
+  std::string source;  // the path that the user gave
+  std::vector<std::function<Trace(const Needs&)>> ranks;
+  std::vector<std::string> unread;  // kinds of data in the source that no Trace holds
+};
+
+}  // namespace accelkit
