@@ -7,12 +7,16 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 option(ACCELKIT_TESTS "Build the tests" OFF)
+option(ACCELKIT_WERROR "Treat warnings as errors" OFF)
 option(ACCELKIT_SANITIZE "Build with ASan and UBSan" OFF)
 
 # Aggregates are often given only their first members.
 add_compile_options(-Wall -Wextra -Wpedantic -Wno-missing-field-initializers)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   add_compile_options(-Wno-restrict)  # GCC bug 105329: false alarms inside std::string
+endif()
+if(ACCELKIT_WERROR)
+  add_compile_options(-Werror)
 endif()
 if(ACCELKIT_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
@@ -25,6 +29,5 @@ find_package(OpenCL)
 add_subdirectory(src)
 add_subdirectory(examples)
 if(ACCELKIT_TESTS)
-  enable_testing()
   add_subdirectory(tests)
 endif()

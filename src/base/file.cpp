@@ -47,7 +47,7 @@ Pipe make_pipe() {
 // Without O_NONBLOCK, opening a FIFO would wait for a writer.
 InputFile::InputFile(std::string path)
     : path_(std::move(path)), descriptor_(open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
-  struct stat status {};
+  struct stat status{};
   if (!descriptor_ || fstat(descriptor_.get(), &status) != 0) {
     throw Error("{}: {}", path_, errno_text());
   }

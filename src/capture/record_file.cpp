@@ -33,7 +33,7 @@ Anchor anchor_now() {
 // Whether space that fallocate() reserved can always be written. Not so where blocks are copied
 // on write (Btrfs, ZFS) or a server has the last word (NFS, Lustre).
 bool mapping_is_safe(int descriptor) {
-  struct statfs system {};
+  struct statfs system{};
   if (fstatfs(descriptor, &system) != 0) return false;
   return system.f_type == EXT4_SUPER_MAGIC || system.f_type == XFS_SUPER_MAGIC ||
          system.f_type == TMPFS_MAGIC || system.f_type == OVERLAYFS_SUPER_MAGIC;
@@ -98,7 +98,7 @@ class RecordFile::OpenFile {
   explicit operator bool() const { return descriptor_ >= 0; }
 
   [[nodiscard]] uint64_t inode() const {
-    struct stat status {};
+    struct stat status{};
     return fstat(descriptor_, &status) == 0 ? status.st_ino : 0;
   }
 

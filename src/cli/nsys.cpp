@@ -78,8 +78,8 @@ class Stats {
     task.destination.write([&](Output& output) {
       if (task.destination.kind == Destination::Kind::console && task.format.is_for_people()) {
         const std::string heading = fmt::format(
-            "{} ** {} ({}):\n\n", request_.quiet ? "" : "\n",
-            report.nsys_title.empty() ? report.title : report.nsys_title, task.choice.spelled);
+            "\n ** {} ({}):\n\n", report.nsys_title.empty() ? report.title : report.nsys_title,
+            task.choice.spelled);
         RowSource& first = document.tables[0].rows;
         first = [&output, heading, rows = first](const RowSink& sink) {
           bool is_first = true;

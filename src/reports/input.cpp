@@ -47,7 +47,8 @@ void Warnings::tell_all() const {
 
 void Input::for_each_rank(Needs needs, const std::function<void(const Trace&)>& visit) const {
   const bool names_kernels = needs[Kind::kernel].has(Ref::name);
-  const bool names_work = names_kernels || needs[Kind::copy].has(Ref::name);
+  const bool only_times_graphs = !needs[Kind::graph].empty() && !needs[Kind::graph].has(Ref::name);
+  const bool names_work = (names_kernels || needs[Kind::copy].has(Ref::name)) && !only_times_graphs;
   const bool prefixes = names_kernels && naming.with_range;
   needs.spelling = naming.spelling;
   if (names_work) needs.add(Kind::graph, {Value::duration});

@@ -97,8 +97,7 @@ void attach_default_domain(const Slots& slots) {
   slots.set(Core::push_ex, in_default_domain<push<Full>, Full>);
   slots.set(Core::push_a, in_default_domain<push<Narrow>, Narrow>);
   slots.set(Core::push_w, in_default_domain<push<Wide>, Wide>);
-  slots.set(
-      Core::pop, +[] { return pop(nullptr); });
+  slots.set(Core::pop, +[] { return pop(nullptr); });
   slots.set(Core::name_thread_a, name_thread<Narrow>);
   slots.set(Core::name_thread_w, name_thread<Wide>);
 }

@@ -45,9 +45,8 @@ Catalog::Catalog(const sqlite::Database& database, Trace& trace)
   device_names_.merge(read_labels("TARGET_INFO_CUDA_GPU", "deviceId", "name"));
   read("StringIds", {"id", "value"},
        [&](ResultRow row) { strings_.emplace(row.number(0), row.text(1)); });
-  read("ThreadNames", {"globalTid", "nameId", "priority"}, [&](ResultRow row) {
-    thread_names_[row.number(0)] = {row.number(1), row.number(2)};
-  });
+  read("ThreadNames", {"globalTid", "nameId", "priority"},
+       [&](ResultRow row) { thread_names_[row.number(0)] = {row.number(1), row.number(2)}; });
   read_device_numbering();
 }
 

@@ -66,11 +66,8 @@ void run_export(const std::string& nsys, const std::string& report, const fs::pa
   if (!quiet) tell(fmt::format("exporting {} to {}", report, target.string()));
   PendingFile file(target);
   const bool show_progress = !quiet && isatty(STDERR_FILENO) != 0;
-  // nsys reads % in an output's name as a pattern, and a leading dash as an option.
-  std::string output;
-  for (const char c : fs::absolute(file.temporary_path()).string()) {
-    output.append(c == '%' ? 2 : 1, c);
-  }
+  // Absolute paths, so that a leading dash is not an option.
+  const std::string output = fs::absolute(file.temporary_path());
   const ExitStatus status =
       wait_for(spawn({nsys, "export", "--type=sqlite", "--force-overwrite=true",
                       show_progress ? "--quiet=false" : "--quiet=true", "--output=" + output,

@@ -1,6 +1,6 @@
-// Stepping through a query's rows costs more than reading them. Here each worker instead runs an
-// aggregate query over a range of rowids, and the aggregate function stores its arguments straight
-// into the columns.
+// Stepping through a query's rows costs more than reading them. Here each worker instead runs a
+// query over a range of rowids whose WHERE clause calls store_row(), which stores its arguments
+// straight into the columns and is true only when the room for them is full.
 #include "readers/sqlite/scan.h"
 
 #include <sqlite3.h>
@@ -114,24 +114,34 @@ class alignas(64) Worker {
     translators_.reserve(plan.translations.size());
     for (Translations& shared : plan.translations) translators_.emplace_back(shared, plan.mutex);
     sqlite3_create_function(database_.handle(), "store_row", -1, SQLITE_UTF8 | SQLITE_DIRECTONLY,
-                            this, nullptr, store_row, [](sqlite3_context*) {});
+                            this, store_row, nullptr, nullptr);
   }
 
   void read(Part& part) {
-    row_ = part.first_row;
-    end_row_ = part.first_row + part.capacity;
     database_.query(fmt::format("PRAGMA mmap_size = {}", int64_t{1} << 40));
-    database_.query(
-        fmt::format("{} rowid BETWEEN {} AND {}", plan_.select, part.first_rowid, part.last_rowid));
+    // Rowids nearly always run without gaps, and then counting rows spares comparing each rowid.
+    if (store_rows(part, fmt::format("rowid >= {}", part.first_rowid)) > part.last_rowid) {
+      store_rows(part, fmt::format("rowid BETWEEN {} AND {}", part.first_rowid, part.last_rowid));
+    }
     database_.query("PRAGMA mmap_size = 0");
     part.filled = static_cast<RowIndex>(row_ - part.first_row);
   }
 
  private:
+  // Returns the rowid that filled the part, or the largest possible one if the rows ran out.
+  int64_t store_rows(const Part& part, const std::string& rowids) {
+    row_ = part.first_row;
+    end_row_ = part.first_row + part.capacity;
+    int64_t last = std::numeric_limits<int64_t>::max();
+    database_.query(fmt::format("{} AND {} LIMIT 1", plan_.select, rowids),
+                    [&](ResultRow row) { last = row.number(0); });
+    return last;
+  }
+
   static void store_row(sqlite3_context* context, int /*count*/, sqlite3_value** argument) {
     auto& worker = *static_cast<Worker*>(sqlite3_user_data(context));
-    if (worker.row_ == worker.end_row_) return sqlite3_result_error_code(context, SQLITE_CORRUPT);
     const size_t row = worker.row_++;
+    if (worker.row_ == worker.end_row_) sqlite3_result_int(context, 1);
     try {
       for (int64_t* column : worker.plan_.values) column[row] = number_in(*argument++);
       auto translator = worker.translators_.begin();
@@ -162,7 +172,7 @@ std::vector<Part> divide(const Database& database, const std::string& table) {
   if (span > std::filesystem::file_size(database.path()) / 6) {
     uint64_t rows = 0;
     database.query("SELECT count(*) FROM " + table, [&](ResultRow row) { rows = row.number(0); });
-    return {{first, last, 0, rows}};
+    return {{first, last, 0, std::max<uint64_t>(rows, 1)}};
   }
 
   const uint64_t part_rows = std::max(min_part_rows, rows_in_flight / worker_count());
@@ -196,8 +206,11 @@ void make_plan(const TableScan& scan, Events& events, Plan& plan) {
     plan.refs.push_back(events[column].data());
     plan.translations.push_back({&*source, {}, {}});
   }
-  plan.select = fmt::format("SELECT store_row({}) FROM {} WHERE {}", join(arguments, ", "),
-                            scan.table, scan.condition.empty() ? "" : scan.condition + " AND");
+  const std::string store = fmt::format("store_row({})", join(arguments, ", "));
+  plan.select = fmt::format("SELECT rowid FROM {} WHERE {}", scan.table,
+                            scan.condition.empty()
+                                ? store
+                                : fmt::format("CASE WHEN {} THEN {} END", scan.condition, store));
 }
 
 void check_times(const Database& database, const TableScan& scan, const Events& events,

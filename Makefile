@@ -1,0 +1,55 @@
+# A thin front for CMake's presets.
+
+# The system's Python, since that is the one that sees Debian's pytest and pyopencl.
+export PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
+CONFIGURE_FLAGS = $(if $(CI),-DACCELKIT_WERROR=ON)
+
+.PHONY: build demo test test-full test-sanitize test-build lint format bench clean
+
+build:
+	@scripts/install-packages build
+	cmake --preset release $(CONFIGURE_FLAGS) >/dev/null
+	cmake --build --preset release
+
+demo:
+	@scripts/install-packages demo
+	@$(MAKE) --no-print-directory build
+	build/bin/accelkit profile --force -o build/demo.accelkit -- build/examples/heat
+
+test-build:
+	@scripts/install-packages test
+	@scripts/get-nvtx-headers
+	cmake --preset test $(CONFIGURE_FLAGS) >/dev/null
+	cmake --build --preset test
+
+test: test-build
+	build/tests/unit_tests --gtest_brief=1
+	$(PYTHON) -m pytest -m 'not slow'
+
+test-full: test
+	@scripts/install-packages full
+	NSYS=$$(scripts/get-nsys) $(PYTHON) -m pytest -m slow
+
+# Collectors cannot be loaded with ASan into programs that lack it, so their tests are left out.
+test-sanitize:
+	@scripts/install-packages test
+	cmake --preset sanitize $(CONFIGURE_FLAGS) >/dev/null
+	cmake --build --preset sanitize
+	build/sanitize/tests/unit_tests --gtest_brief=1
+	ACCELKIT_BUILD=build/sanitize $(PYTHON) -m pytest -m 'not slow' tests/cli tests/readers tests/reports
+
+lint:
+	@scripts/lint
+
+format:
+	git ls-files -co --exclude-standard '*.c' '*.cpp' '*.h' | xargs clang-format-19 -i
+	build/deps/lint/bin/ruff format --quiet .
+
+# make bench SAMPLES=folder, where the folder has the exports that docs/performance.md names.
+bench: test-build
+	@scripts/install-packages full
+	$(PYTHON) bench/overhead.py
+	$(if $(SAMPLES),$(PYTHON) bench/reports.py --nsys "$$(scripts/get-nsys)" "$(SAMPLES)")
+
+clean:
+	rm -rf build

@@ -1,0 +1,79 @@
+#include "capture/writer.h"
+
+#include <gtest/gtest.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <map>
+#include <thread>
+
+#include "base/process.h"
+#include "readers/capture/stored_file.h"
+#include "scratch_folder.h"
+
+namespace accelkit::capture {
+namespace {
+
+// The writer belongs to its process, so each test gets a new one.
+std::string record_in_child(const ScratchFolder& scratch, bool in_batches, void (*record)()) {
+  const pid_t child = fork();
+  if (child == 0) {
+    if (in_batches) setenv(batches_variable, "1", 1);
+    start({scratch.path.c_str(), "test", 1 << 30});
+    record();
+    finish();
+    _exit(0);
+  }
+  EXPECT_TRUE(wait_for(child).ok());
+  return scratch.path / ("test-" + std::to_string(child) + "-0.rec");
+}
+
+class Writer : public testing::TestWithParam<bool> {};
+INSTANTIATE_TEST_SUITE_P(InBatches, Writer, testing::Bool());
+
+TEST_P(Writer, ThreadsAgreeOnNamesAndKeepTheirOrder) {
+  const ScratchFolder scratch;
+  const StoredFile file(record_in_child(scratch, GetParam(), [] {
+    std::array<std::jthread, 4> threads;
+    for (std::jthread& thread : threads) {
+      thread = std::jthread([] {
+        for (int64_t i = 0; i < 20'000; ++i)
+          write(MarkRecord{i, name_id(std::to_string(i % 3000))});
+      });
+    }
+  }));
+  std::map<uint64_t, std::string> names;
+  std::map<int32_t, std::vector<MarkRecord>> marks;
+  int32_t thread = 0;
+  file.for_each_record([&](const StoredRecord& record) {
+    if (record.type == RecordType::name) names[record.as<NameRecord>().id] = record.text;
+    if (record.type == RecordType::thread) thread = record.as<ThreadRecord>().tid;
+    if (record.type == RecordType::mark) marks[thread].push_back(record.as<MarkRecord>());
+  });
+  EXPECT_EQ(names.size(), 3000);
+  EXPECT_EQ(marks.size(), 4);
+  for (const auto& [tid, list] : marks) {
+    ASSERT_EQ(list.size(), 20'000);
+    for (int64_t i = 0; i < 20'000; ++i) {
+      ASSERT_EQ(std::pair(list[i].time, names[list[i].domain]),
+                std::pair(i, std::to_string(i % 3000)));
+    }
+  }
+}
+
+TEST_P(Writer, TextOfAnyLengthUpToTheLimit) {
+  static const std::vector<size_t> lengths{0, 1, 7, 8, 16'300, 100'000, max_text_bytes};
+  const ScratchFolder scratch;
+  const StoredFile file(record_in_child(scratch, GetParam(), [] {
+    for (const size_t length : lengths)
+      write(MarkRecord{}, std::string(length == max_text_bytes ? 5'000'000 : length, 'x'));
+  }));
+  std::vector<size_t> found;
+  file.for_each_record([&](const StoredRecord& record) {
+    if (record.type == RecordType::mark) found.push_back(std::ranges::count(record.text, 'x'));
+  });
+  EXPECT_EQ(found, lengths);
+}
+
+}  // namespace
+}  // namespace accelkit::capture

@@ -1,0 +1,27 @@
+import os
+
+import pytest
+
+from exports import Export
+
+
+@pytest.fixture(autouse=True)
+def own_folder(tmp_path, tmp_path_factory, monkeypatch):
+    """Each test runs in an empty folder, and leaves the user's caches alone."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+    monkeypatch.setenv("POCL_CACHE_DIR", str(tmp_path_factory.getbasetemp() / "pocl"))
+    monkeypatch.setenv("OCL_ICD_VENDORS", "pocl.icd")
+
+
+@pytest.fixture
+def export():
+    return Export("t.sqlite")
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(item):
+    report = (yield).get_result()
+    if report.skipped and os.environ.get("CI") and not item.get_closest_marker("hardware"):
+        report.outcome = "failed"
+        report.longrepr = f"only hardware tests may skip in CI: {report.longrepr}"

@@ -1,0 +1,160 @@
+"""Against the real nsys."""
+
+import csv
+import io
+import os
+import random
+import re
+from pathlib import Path
+
+import pytest
+
+from exports import DOMAIN, PUSH_POP, START_END, global_id
+from harness import DROP_INS, accelkit, profile, program, rows, run, table
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture
+def nsys():
+    if not os.environ.get("NSYS"):
+        pytest.skip("NSYS does not name the real nsys; see scripts/get-nsys")
+    return os.environ["NSYS"]
+
+
+def add_random_job(export, seed):
+    """Two processes of two threads, whose ranges nest, overlap and change threads."""
+    rng = random.Random(seed)
+    export.add("TARGET_INFO_GPU", id=0, name="GPU")
+    export.add(
+        "OSRT_API",
+        start=0,
+        end=400_000,
+        eventClass=27,
+        globalTid=global_id(1, 1),
+        nameId=export.string("poll"),
+    )
+    for number, label in enumerate(["Unknown", "Host-to-Device", "Device-to-Host"]):
+        export.add("ENUM_CUDA_MEMCPY_OPER", id=number, label=label)
+    for number, label in enumerate(["Pageable", "Pinned", "Device"]):
+        export.add("ENUM_CUDA_MEM_KIND", id=number, label=label)
+    for pid, tid in [(1, 1), (1, 2), (5, 5), (5, 6)]:
+        place = {"pid": pid, "tid": tid}
+        export.add(
+            "ThreadNames", nameId=export.string("t"), priority=20, globalTid=global_id(pid, tid)
+        )
+        if pid == tid:
+            export.range(f"domain{pid}", 0, None, kind=DOMAIN, domain=1, **place)
+        times = sorted(rng.sample(range(1, 10**6), 120))
+        for i, (start, end) in enumerate(zip(times[::2], times[1::2], strict=True)):
+            work = {
+                "pid": pid,
+                "correlation": export.call(start, end, correlation=tid % 2 * 100 + i + 1, **place),
+            }
+            for _ in range(rng.choice([0, 1, 1, 3])):
+                begin = start + rng.randrange(30000)
+                span = begin, begin + rng.randrange(1, 9000)
+                if rng.random() < 0.8:
+                    export.kernel(
+                        rng.choice(["a<1>", "a<2>"]),
+                        *span,
+                        base="a",
+                        grid=rng.choice([1, 9]),
+                        **work,
+                    )
+                else:
+                    export.copy(*span, rng.randrange(10**6), kind=rng.choice([1, 2]), **work)
+        for _ in range(40):
+            start = rng.randrange(1, 10**6)
+            kind = rng.choice([PUSH_POP, START_END])
+            export.range(
+                rng.choice("xyz"),
+                start,
+                start + rng.randrange(1, rng.choice([30000, 300000])),
+                kind=kind,
+                domain=rng.choice([0, 1]),
+                registered=False,
+                end_tid=9 if kind == START_END and rng.random() < 0.2 else None,
+                **place,
+            )
+
+
+def sorted_rows(text):
+    """Numbers as numbers. Throughput is left out, because nsys truncates it."""
+    header, *body = [row for row in csv.reader(io.StringIO(text)) if row] or [[]]
+
+    def value(cell):
+        if re.fullmatch(r"[\d.]+", cell):
+            return float(cell)
+        return cell
+
+    kept = [i for i, title in enumerate(header) if not title.startswith("Throughput")]
+    found = [[value(row[i].removeprefix("'")) for i in kept] for row in body]
+    return [header, *sorted(found, key=lambda row: [str(cell).split(".")[0] for cell in row])]
+
+
+@pytest.mark.parametrize(
+    ("seed", "flags"),
+    [
+        (1, []),
+        (2, []),
+        (3, ["--filter-time=300us/600us"]),
+        (4, ["--filter-nvtx=x/3"]),
+        (5, ["--filter-nvtx=y/20"]),
+    ],
+)
+def test_every_report_equals_nsys(nsys, export, seed, flags):
+    add_random_job(export, seed)
+    # Under a filter nsys forgets a domain's name unless the event that gives it is in the window.
+    if flags:
+        export.db.execute(f"DELETE FROM NVTX_EVENTS WHERE eventType = {DOMAIN}")
+    names = [row["Name"] for row in rows("overview", "--list") if row["Old name"]]
+    for name in [*names, "cuda_gpu_kern_sum:nvtx-name:base", "cuda_gpu_trace:nvtx-name"]:
+        arguments = ["stats", "-q", "-f", "csv:mem=B", "-r", name, *flags, export]
+        ours, theirs = (
+            sorted_rows(run(tool, *arguments).stdout) for tool in (DROP_INS / "nsys", nsys)
+        )
+        assert len(ours) == len(theirs) and (flags or len(ours) > 1), name
+        for our_row, their_row in zip(ours, theirs, strict=True):
+            assert our_row == pytest.approx(their_row, abs=0.11), name
+
+
+@pytest.mark.parametrize("layout", ["column", "table", "csv", "tsv", "json"])
+def test_stats_layout_equals_nsys(nsys, export, layout):
+    export.kernel("short", 0, 1234567)
+    export.kernel("long" * 40, 0, 89)
+    for quiet in [[], ["-q"]]:
+        arguments = ["stats", *quiet, "-f", layout, "-r", "cuda_gpu_kern_sum,nvtx_sum", export]
+        ours, theirs = (
+            run(tool, *arguments, env={"LC_ALL": "C"}).stdout for tool in (DROP_INS / "nsys", nsys)
+        )
+        assert ours == re.sub(r"with \[.*/(\w+)\.py\]", r"with [\1]", theirs)
+
+
+def test_a_real_report_is_exported_and_has_the_ranges_that_we_record(nsys, monkeypatch):
+    run(
+        nsys,
+        "profile",
+        "-t",
+        "nvtx",
+        "-s",
+        "none",
+        "--cpuctxsw=none",
+        "-o",
+        "r",
+        program("ranges"),
+        "every-form",
+    )
+    monkeypatch.setenv("PATH", f"{Path(nsys).parent}:{os.environ['PATH']}")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(Path("100%p cache").resolve()))
+    profile(program("ranges"), "every-form")
+    ours, theirs = (
+        {
+            row
+            for row in table("ranges", ["Range", "Style", "Instances"], trace)
+            if row[0][:3] != ":gr"
+        }
+        for trace in ("cap", "r.nsys-rep")
+    )
+    assert ours == theirs and len(ours) == 5
+    assert not Path("r.sqlite").exists() and accelkit("report", "r.nsys-rep").stderr == ""

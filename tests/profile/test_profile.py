@@ -1,0 +1,133 @@
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from harness import ACCELKIT, accelkit, kernel_counts, profile, program, run
+
+COUNTS_SIGNALS = """
+import os, signal, sys, time
+reader, writer = os.pipe2(os.O_NONBLOCK)
+signal.set_wakeup_fd(writer)
+signal.signal(int(sys.argv[1]), lambda *_: None)
+print(os.getpid(), flush=True)
+time.sleep(0.7)
+print(len(os.read(reader, 100)))
+"""
+
+
+def start(*command):
+    return subprocess.Popen(
+        [ACCELKIT, "profile", "-o", "cap", "--", *map(str, command)],
+        text=True,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
+
+
+def test_arguments_input_output_and_status_pass_through():
+    words = ["", "-o", "--", "[a,b]", "a b", "$HOME", "--help"]
+    script = "import sys; print(sys.argv[1:], sys.stdin.read()); sys.exit(42)"
+    assert (
+        profile(sys.executable, "-c", script, *words, input="in", status=42).stdout
+        == f"{words} in\n"
+    )
+
+
+def test_options_after_the_program_are_its_own():
+    assert accelkit("profile", "-q", "echo", "-o", "x").stdout == "-o x\n"
+
+
+def test_the_program_starts_as_it_would_have():
+    def ignore_some():
+        for number in (signal.SIGHUP, signal.SIGCHLD):
+            signal.signal(number, signal.SIG_IGN)
+
+    for command in [
+        ["grep", "^Sig[BI]\\|^Cpus_allowed:", "/proc/self/status"],
+        ["ls", "/proc/self/fd"],
+    ]:
+        ours = profile(*command, flags=["--force"], preexec_fn=ignore_some)
+        assert ours.stdout == run(*command, preexec_fn=ignore_some).stdout
+
+
+@pytest.mark.parametrize("send", [os.kill, os.killpg])
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGUSR1])
+def test_a_signal_arrives_exactly_once(send, number):
+    with start(sys.executable, "-c", COUNTS_SIGNALS, int(number)) as job:
+        job.stdout.readline()
+        send(job.pid, number)
+        assert job.stdout.read() == "1\n" and job.wait() == 0
+
+
+def test_death_by_a_signal_is_passed_on():
+    profile("sh", "-c", "kill -TERM $$", status=-signal.SIGTERM)
+
+
+def test_killing_accelkit_leaves_no_orphan():
+    with start("sh", "-c", "echo up; exec sleep 100") as job:
+        job.stdout.readline()
+        job.kill()
+        assert job.communicate(timeout=10)[0] == ""
+
+
+def test_a_program_that_cannot_run_costs_no_capture():
+    profile(program("known"))
+    Path("text").touch()
+    assert "not found" in profile("no-such-program", flags=["--force"], status=127).stderr
+    assert "not an executable" in profile("./text", flags=["--force"], status=126).stderr
+    assert kernel_counts("cap")["vadd"] == 3
+
+
+def test_nothing_attached_is_explained():
+    message = profile("true").stderr
+    assert "nothing was recorded" in message and "loader" in message and "busy" not in message
+
+
+def test_a_capture_is_replaced_only_when_asked_and_only_its_own_files():
+    profile(program("known"))
+    Path("cap/notes.txt").write_text("mine")
+    assert "--force" in profile("touch", "ran", status=1).stderr
+    assert not Path("ran").exists() and kernel_counts("cap")["vadd"] == 3
+    profile(program("launches"), 1, flags=["--force"])
+    assert kernel_counts("cap") == {"tick": 2} and Path("cap/notes.txt").read_text() == "mine"
+
+
+def test_force_spares_other_folders_and_running_jobs():
+    Path("work").mkdir()
+    Path("work/capture.txt").write_text("mine")
+    assert "not a capture" in accelkit("profile", "--force", "-o", "work", "true", status=1).stderr
+    with start("sh", "-c", "echo up; exec sleep 100") as job:
+        job.stdout.readline()
+        assert "running job" in profile("true", flags=["--force"], status=1).stderr
+        job.kill()
+
+
+def test_default_names_are_numbered():
+    for _ in range(2):
+        accelkit("profile", "true")
+    assert sorted(os.listdir()) == ["true-1.accelkit", "true-2.accelkit"]
+
+
+def test_a_capture_holds_no_arguments_and_only_listed_variables():
+    profile(
+        program("known"), "--token=hunter2", env={"API_TOKEN": "hunter2", "OMP_PLACES": "cores"}
+    )
+    stored = b"".join(file.read_bytes() for file in Path("cap").rglob("*") if file.is_file())
+    assert b"hunter2" not in stored and b"cores" in stored and os.getcwdb() not in stored
+
+
+def test_the_users_layers_stay():
+    assert profile("printenv", "OPENCL_LAYERS", env={"OPENCL_LAYERS": "x.so"}).stdout.endswith(
+        ".so:x.so\n"
+    )
+
+
+@pytest.mark.parametrize("flags", [["-d", "nope"], ["--max-size", "lots"], ["--max-size", "5"]])
+def test_bad_usage_runs_nothing(flags):
+    profile("touch", "ran", flags=flags, status=2)
+    assert os.listdir() == []
