@@ -39,7 +39,11 @@ def main() -> None:
     launches: Command = [PROGRAMS / "launches", "100000"]
     compare("Tiny kernels", launches, rounds)
     compare("Tiny kernels, on one core", ["taskset", "-c", "0", *launches], rounds)
-    compare("CLBlast SGEMM, 256 x 256", [PROGRAMS / "gemm", "256", "50"], rounds)
+    compare(
+        "CLBlast SGEMM, 256 x 256, on one core",
+        ["taskset", "-c", "0", PROGRAMS / "gemm", "256", "100"],
+        rounds,
+    )
 
 
 if __name__ == "__main__":

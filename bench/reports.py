@@ -48,9 +48,10 @@ def interleaved(commands: list[Command], rounds: int) -> list[Run]:
     ]
 
 
-def whole_numbers(output: str) -> list[list[str]]:
-    rows = csv.reader(output.strip().splitlines())
-    return [[cell for cell in row if cell.isdigit()] for row in rows]
+def totals_and_counts(output: str) -> list[list[str]]:
+    rows = csv.DictReader(output.splitlines())
+    titles = ("Total", "Instances", "Num Calls", "Count", "Min", "Max")
+    return [[cell for title, cell in row.items() if title.startswith(titles)] for row in rows]
 
 
 def compare_with_nsys(nsys: Path, trace: Path, rounds: int) -> None:
@@ -58,7 +59,7 @@ def compare_with_nsys(nsys: Path, trace: Path, rounds: int) -> None:
     for report in SUMMARIES:
         theirs: Command = [nsys, "stats", "-q", "-f", "csv:mem=B", "-r", report, trace]
         a, b = interleaved([ours(report, trace), theirs], rounds)
-        if whole_numbers(a.output) != whole_numbers(b.output):
+        if totals_and_counts(a.output) != totals_and_counts(b.output):
             sys.exit(f"{report}: the two tools disagree:\n{a.output}\n{b.output}")
         print_row(
             f"`{report}`",

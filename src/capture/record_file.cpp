@@ -205,9 +205,14 @@ char* RecordFile::map(const OpenFile& file, uint64_t offset, uint32_t bytes) {
   void* memory = in_batches_ ? mmap(nullptr, bytes, access, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
                              : mmap(nullptr, bytes, access, MAP_SHARED, file.get(),
                                     static_cast<off_t>(offset));
-  if (memory != MAP_FAILED) return static_cast<char*>(memory);
-  fail(errno);
-  return nullptr;
+  if (memory == MAP_FAILED) {
+    fail(errno);
+    return nullptr;
+  }
+#ifdef MADV_POPULATE_WRITE
+  madvise(memory, bytes, MADV_POPULATE_WRITE);  // cheaper than a fault for each page
+#endif
+  return static_cast<char*>(memory);
 }
 
 bool RecordFile::renew(Chunk& chunk, uint64_t record_bytes) {

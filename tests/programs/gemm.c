@@ -1,14 +1,19 @@
-/* usage: gemm SIZE COUNT. Multiplies two square matrices with CLBlast, once to warm up and then
- * COUNT times, checks the result, and prints what one of those cost. */
+/* usage: gemm SIZE COUNT. Multiplies two square matrices with CLBlast, 1 + COUNT times, and checks
+ * the result. Prints the CPU time of one multiplication, at the tenth percentile: a busy machine
+ * only ever adds to it. */
 #include "device.h"
 
 #include <clblast_c.h>
 #include <time.h>
 
-static double now_ns(clockid_t clock) {
+static double cpu_ns(void) {
   struct timespec time;
-  clock_gettime(clock, &time);
+  clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
   return (double)time.tv_sec * 1e9 + (double)time.tv_nsec;
+}
+
+static int compare(const void* a, const void* b) {
+  return (*(const double*)a > *(const double*)b) - (*(const double*)a < *(const double*)b);
 }
 
 int main(int argc, char** argv) {
@@ -26,20 +31,18 @@ int main(int argc, char** argv) {
           "fill");
   }
 
-  double wall = 0;
-  double cpu = 0;
+  double* costs = calloc((size_t)count + 1, sizeof *costs);
   for (long i = 0; i <= count; ++i) {
+    const double before = cpu_ns();
     check(CLBlastSgemm(CLBlastLayoutRowMajor, CLBlastTransposeNo, CLBlastTransposeNo, n, n, n, 1,
                        matrices[0], 0, n, matrices[1], 0, n, 0, matrices[2], 0, n, &queue, NULL),
           "CLBlastSgemm");
     check(clFinish(queue), "clFinish");
-    if (i > 0) continue;
-    wall = now_ns(CLOCK_MONOTONIC);
-    cpu = now_ns(CLOCK_PROCESS_CPUTIME_ID);
+    costs[i] = cpu_ns() - before;
   }
-  printf("wall_ns_per_launch %.0f cpu_ns_per_launch %.0f\n",
-         (now_ns(CLOCK_MONOTONIC) - wall) / (double)count,
-         (now_ns(CLOCK_PROCESS_CPUTIME_ID) - cpu) / (double)count);
+  qsort(costs, (size_t)count + 1, sizeof *costs, compare);
+  printf("cpu_ns_per_launch %.0f\n", costs[count / 10]);
+  free(costs);
 
   float corner = 0;
   check(clEnqueueReadBuffer(queue, matrices[2], CL_TRUE, 0, sizeof corner, &corner, 0, NULL, NULL),

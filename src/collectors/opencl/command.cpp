@@ -27,9 +27,9 @@ Command::Command(cl_event event, const Call& call, Device& device, uint32_t queu
       work_{0, 0, call.correlation(), device.id, queue},
       description_(description) {}
 
-Command* Command::watch(cl_event event, const Call& call, Device& device, uint32_t queue,
-                        const Description& description) {
-  void* memory = malloc(sizeof(Command));
+Command* Command::watch(Command* spent, cl_event event, const Call& call, Device& device,
+                        uint32_t queue, const Description& description) {
+  void* memory = spent != nullptr ? spent : malloc(sizeof(Command));
   if (memory == nullptr) {
     driver.clReleaseEvent(event);
     return nullptr;
@@ -43,32 +43,40 @@ Command* Command::watch(cl_event event, const Call& call, Device& device, uint32
 
 void Command::on_completion(cl_event /*event*/, cl_int status, void* self) {
   auto* command = static_cast<Command*>(self);
-  command->record_once(status);
+  State state = State::waiting;
+  while (state != State::recorded &&
+         !command->state_.compare_exchange_weak(state, State::called_back))
+    continue;
+  if (state == State::waiting) command->record(status);
   command->release();
 }
 
 bool Command::record_if_complete() {
-  if (state_ == State::waiting) {
-    const auto status =
-        info<cl_int>(driver.clGetEventInfo, event_, CL_EVENT_COMMAND_EXECUTION_STATUS);
-    if (status > CL_COMPLETE) return false;
-    record_once(status);
+  State state = State::waiting;
+  if (is_recorded() || !state_.compare_exchange_strong(state, State::taken)) {
+    while (!is_recorded()) sched_yield();  // the callback is writing it
+    return true;
   }
-  while (!is_recorded()) sched_yield();  // the callback is writing it
+  const auto status = [this] {
+    return info<cl_int>(driver.clGetEventInfo, event_, CL_EVENT_COMMAND_EXECUTION_STATUS);
+  };
+  state = State::taken;
+  if (status() > CL_COMPLETE && state_.compare_exchange_strong(state, State::waiting)) return false;
+  record(state == State::called_back ? CL_COMPLETE : status());
   return true;
 }
 
 void Command::release() {
   if (--owners_ > 0) return;
-  driver.clReleaseEvent(event_);
+  if (!is_recorded()) driver.clReleaseEvent(event_);
   free(this);
 }
 
-void Command::record_once(cl_int status) {
-  State expected = State::waiting;
-  if (!state_.compare_exchange_strong(expected, State::recording)) return;
+// The event goes at once, while the driver can still reuse its memory from the cache.
+void Command::record(cl_int status) {
   if (status == CL_COMPLETE) record_times();
   state_.store(State::recorded, std::memory_order_release);
+  driver.clReleaseEvent(event_);
 }
 
 // A command without times gets no record. Its call says that it was queued, so it is still counted.

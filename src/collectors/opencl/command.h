@@ -16,11 +16,13 @@ using Description = std::variant<capture::KernelRecord, capture::TransferRecord>
 // - the program's own waits, since callbacks may run later, and the program may exit or exec first.
 class Command {
  public:
-  // Takes over one reference to the event. Null if there is no memory.
-  static Command* watch(cl_event event, const Call& call, Device& device, uint32_t queue,
-                        const Description& description);
+  // Takes over one reference to the event. Reuses `spent` if there is one; null if there is no
+  // memory.
+  static Command* watch(Command* spent, cl_event event, const Call& call, Device& device,
+                        uint32_t queue, const Description& description);
 
-  [[nodiscard]] bool is_recorded() const { return state_ == State::recorded; }
+  // Recorded, and the callback has let go: all that is left is to release or reuse it.
+  [[nodiscard]] bool is_spent() const { return is_recorded() && owners_ == 1; }
 
   // Returns true once the record is written, or false if the command has not completed.
   bool record_if_complete();
@@ -31,12 +33,15 @@ class Command {
   Command* next = nullptr;  // for its queue's list
 
  private:
-  enum class State : uint8_t { waiting, recording, recorded };
+  // Whoever moves it on from `waiting` has the event to itself. If that is a wait, and the callback
+  // comes meanwhile, the callback leaves `called_back` and the wait does the recording.
+  enum class State : uint8_t { waiting, taken, called_back, recorded };
 
   Command(cl_event event, const Call& call, Device& device, uint32_t queue,
           const Description& description);
+  [[nodiscard]] bool is_recorded() const { return state_ == State::recorded; }
   static void on_completion(cl_event event, cl_int status, void* self);
-  void record_once(cl_int status);
+  void record(cl_int status);
   void record_times();
   void sample_clock();
 

@@ -41,6 +41,7 @@ struct Queues {
   pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
   AddressMap<Queue> by_handle;
   uint32_t count = 0;
+  Command* spent = nullptr;  // a list to reuse: malloc would be a tenth of our cost for a launch
 };
 constinit Queues queues;
 
@@ -53,32 +54,44 @@ Queue* find_queue(cl_command_queue handle) {
   return queues.by_handle.find(handle);
 }
 
-void add_queue(cl_command_queue handle, const Disguise& disguise) {
-  if (handle == nullptr) return;
+Queue* add_queue(cl_command_queue handle, const Disguise& disguise) {
+  if (handle == nullptr) return nullptr;
   Device& device =
       known_device(info<cl_device_id>(driver.clGetCommandQueueInfo, handle, CL_QUEUE_DEVICE));
   const Lock lock(queues.mutex);
-  if (Queue* queue = queues.by_handle.find_or_add(handle)) {
+  Queue* queue = queues.by_handle.find_or_add(handle);
+  if (queue != nullptr)
     *queue = {&device, ++queues.count, 1, queue->oldest, queue->newest, disguise};
+  return queue;
+}
+
+// With the lock held.
+Command* pop_oldest(Queue& queue) {
+  Command* command = queue.oldest;
+  if (command != nullptr) queue.oldest = command->next;
+  if (queue.oldest == nullptr) queue.newest = nullptr;
+  return command;
+}
+
+// With the lock held.
+void set_aside_spent(Queue& queue) {
+  while (queue.oldest != nullptr && queue.oldest->is_spent()) {
+    Command* command = pop_oldest(queue);
+    command->next = std::exchange(queues.spent, command);
   }
 }
 
-enum class Take { recorded, any };
-
-Command* take_oldest(Queue& queue, Take which) {
+Command* take_oldest(Queue& queue) {
   const Lock lock(queues.mutex);
-  Command* command = queue.oldest;
-  if (command == nullptr || (which == Take::recorded && !command->is_recorded())) return nullptr;
-  queue.oldest = command->next;
-  if (queue.oldest == nullptr) queue.newest = nullptr;
-  return command;
+  set_aside_spent(queue);
+  return pop_oldest(queue);
 }
 
 // Stops at the first command that has not completed, so that a polling program pays little.
 void record_completed(cl_command_queue handle) {
   Queue* queue = find_queue(handle);
   if (queue == nullptr) return;
-  while (Command* command = take_oldest(*queue, Take::any)) {
+  while (Command* command = take_oldest(*queue)) {
     if (command->record_if_complete()) {
       command->release();
       continue;
@@ -195,7 +208,7 @@ cl_int release_queue(cl_command_queue handle) {
   }
   if (unused != nullptr) {
     record_completed(handle);
-    while (Command* command = take_oldest(*unused, Take::any)) command->release();
+    while (Command* command = take_oldest(*unused)) command->release();
   }
   return Call("clReleaseCommandQueue").run(driver.clReleaseCommandQueue, handle);
 }
@@ -226,23 +239,28 @@ cl_int get_event_info(cl_event event, cl_event_info name, size_t capacity, void*
 
 void watch_command(cl_command_queue handle, cl_event event, const Call& call,
                    const Queued& queued) {
-  Queue* queue = find_queue(handle);
-  if (queue == nullptr || queue->references == 0) {  // made by an extension, or before a fork
-    add_queue(handle, {});
-    queue = find_queue(handle);
+  Queue* queue = nullptr;
+  Command* spent = nullptr;
+  {
+    const Lock lock(queues.mutex);
+    queue = queues.by_handle.find(handle);
+    if (queue != nullptr && queue->references == 0) queue = nullptr;
+    if (queue != nullptr && queues.spent != nullptr)
+      spent = std::exchange(queues.spent, queues.spent->next);
   }
+  if (queue == nullptr) queue = add_queue(handle, {});  // made by an extension, or before a fork
   if (queue == nullptr) {
     driver.clReleaseEvent(event);
     return;
   }
   if (Command* command =
-          Command::watch(event, call, *queue->device, queue->number, queued.description)) {
+          Command::watch(spent, event, call, *queue->device, queue->number, queued.description)) {
     const Lock lock(queues.mutex);
+    set_aside_spent(*queue);
     (queue->newest != nullptr ? queue->newest->next : queue->oldest) = command;
     queue->newest = command;
   }
   if (queued.has_completed) record_completed(handle);
-  while (Command* command = take_oldest(*queue, Take::recorded)) command->release();
 }
 
 void hook_queues(cl_icd_dispatch& layer) {
