@@ -117,7 +117,6 @@ Document make_listing(const Input& input) {
 
 const Report projection_summary{.name = "nvtx_gpu_proj_sum",
                                 .short_name = "range_work",
-                                .old_name = "nvtxgpuprojsum",
                                 .title = "Device time of each range's work",
                                 .nsys_title = "NVTX GPU Projection Summary",
                                 .make = make_summary};

@@ -108,7 +108,11 @@ def test_every_report_equals_nsys(nsys, export, seed, flags):
     # Under a filter nsys forgets a domain's name unless the event that gives it is in the window.
     if flags:
         export.db.execute(f"DELETE FROM NVTX_EVENTS WHERE eventType = {DOMAIN}")
-    names = [row["Name"] for row in rows("overview", "--list") if row["Old name"]]
+    names = [
+        row["Name"]
+        for row in rows("overview", "--list")
+        if row["Name"][:4] in ("cuda", "nvtx", "osrt")
+    ]
     for name in [*names, "cuda_gpu_kern_sum:nvtx-name:base", "cuda_gpu_trace:nvtx-name"]:
         arguments = ["stats", "-q", "-f", "csv:mem=B", "-r", name, *flags, export]
         ours, theirs = (
