@@ -21,6 +21,9 @@ endfunction()
 add_program(known.c OpenCL::OpenCL)
 add_program(launches.c OpenCL::OpenCL)
 
+add_library(gpu_like_layer MODULE programs/gpu_like_layer.c)
+set_target_properties(gpu_like_layer PROPERTIES LIBRARY_OUTPUT_DIRECTORY programs)
+
 find_library(CLBLAST_LIBRARY clblast REQUIRED)
 add_program(gemm.c OpenCL::OpenCL ${CLBLAST_LIBRARY})
 

@@ -21,6 +21,7 @@ enum class Unit { text, number, timestamp, duration, bytes, throughput, percent 
 struct Heading {
   std::string title;  // without the unit
   Unit unit = Unit::number;
+  bool is_spare = false;  // left out where a terminal is too narrow for the names
 };
 
 using RowSink = std::function<void(const Row&)>;

@@ -39,7 +39,8 @@ struct FileHeader {
   uint64_t magic;
   uint32_t version;
   uint32_t first_chunk_offset;
-  // These four change after the file is made.
+  // These five change after the file is made.
+  uint64_t file_bytes;  // at least; so that a copy cut short is noticed
   uint64_t lost_records;
   StopReason stop_reason;
   int32_t stop_errno;
@@ -48,6 +49,7 @@ struct FileHeader {
   Anchor anchor;
   int32_t clock;  // a Linux clock id
   int32_t pid;
+  uint64_t is_batched;           // 1 if a kill may have lost the last records
   uint64_t process_start_ticks;  // tells processes with one pid apart; exec keeps it
   char collector[16];
   char program[16];
@@ -141,7 +143,7 @@ struct WarningRecord {  // text: something that the collector cannot see
 struct DeviceRecord {
   static constexpr auto type = RecordType::device;
   uint32_t id;
-  uint32_t position;  // among its platform's devices
+  uint32_t position;  // among its platform's devices with the same `pci`
   NameId name;
   NameId platform;
   NameId pci;          // "0000:c1:00.0"

@@ -1,4 +1,5 @@
 #include "capture/record_file.h"
+#include "capture/process_identity.h"
 
 #include <fcntl.h>
 #include <linux/magic.h>
@@ -59,16 +60,19 @@ bool write_at(int descriptor, const void* data, size_t bytes, uint64_t offset) {
   return true;
 }
 
-// Field 22 of /proc/self/stat. The second is a name in brackets, which may hold anything.
-uint64_t process_start_ticks() {
-  char text[1024]{};
-  const int descriptor = open("/proc/self/stat", O_RDONLY | O_CLOEXEC);
-  if (descriptor < 0) return 0;
-  const bool has_text = read(descriptor, text, sizeof text - 1) > 0;
-  close(descriptor);
-  const char* field = has_text ? strrchr(text, ')') : nullptr;
-  for (int number = 2; field != nullptr && number < 22; ++number) field = strchr(field + 1, ' ');
-  return field == nullptr ? 0 : strtoull(field, nullptr, 10);
+// If the program has closed its stdout, our file would take that descriptor and another thread's
+// output would land in it. So the gaps are plugged meanwhile, with descriptors that refuse writes.
+int open_past_standard_streams(const char* path, int flags) {
+  int plugs[STDERR_FILENO + 1];
+  int count = 0;
+  for (int stream = 0; stream <= STDERR_FILENO; ++stream) {
+    if (fcntl(stream, F_GETFD) < 0) plugs[count++] = open("/", O_PATH | O_CLOEXEC);
+  }
+  const int descriptor = open(path, flags | O_CLOEXEC, 0666);
+  const int error = errno;
+  while (count > 0) close(plugs[--count]);
+  errno = error;
+  return descriptor;
 }
 
 uint64_t count_records(const char* begin, const char* end) {
@@ -81,7 +85,7 @@ uint64_t count_records(const char* begin, const char* end) {
 
 class RecordFile::OpenFile {
  public:
-  OpenFile(const char* path, int flags) : descriptor_(open(path, flags | O_CLOEXEC, 0666)) {}
+  OpenFile(const char* path, int flags) : descriptor_(open_past_standard_streams(path, flags)) {}
 
   // The capture may have been deleted, and another file put in its place.
   explicit OpenFile(const RecordFile& file) : OpenFile(file.path_, O_RDWR) {
@@ -122,7 +126,7 @@ void RecordFile::create(const Settings& settings) {
   header_->anchor = anchor_now();
   header_->clock = clock_id;
   header_->pid = getpid();
-  header_->process_start_ticks = process_start_ticks();
+  header_->process_start_ticks = process_start_ticks(header_->pid);
   snprintf(header_->collector, sizeof header_->collector, "%s", settings.collector);
   snprintf(header_->program, sizeof header_->program, "%s", program_invocation_short_name);
   gethostname(header_->host, sizeof header_->host - 1);
@@ -134,10 +138,16 @@ void RecordFile::create(const Settings& settings) {
     if (length >= sizeof path_) return stop(StopReason::system_error, ENAMETOOLONG);
     const OpenFile file(path_, O_RDWR | O_CREAT | O_EXCL);
     if (!file && errno == EEXIST) continue;
-    if (!file) return stop(StopReason::system_error, errno);
+    if (!file) {
+      stop(StopReason::system_error, errno);
+      // An empty file, which takes no descriptor, tells readers that a process is missing.
+      if (mknod(path_, S_IFREG | 0666, 0) != 0 && errno == EEXIST) continue;
+      return;
+    }
 
     inode_ = file.inode();
     in_batches_ = getenv(batches_variable) != nullptr || !mapping_is_safe(file.get());
+    header_->is_batched = in_batches_ ? 1 : 0;
     if (!extend(file, header_->first_chunk_offset)) return;
     if (!write_at(file.get(), header_, sizeof *header_, 0)) {
       fail(errno);
@@ -153,7 +163,7 @@ void RecordFile::stop(StopReason reason, int error) {
   header_->stop_time = now();
   header_->stop_errno = error;
   header_->stop_reason = reason;
-  lost_as_written_ = ~uint64_t{0};
+  header_changed_ = true;
 }
 
 bool RecordFile::fail(int error) {
@@ -165,7 +175,9 @@ bool RecordFile::fail(int error) {
 }
 
 void RecordFile::count_lost(uint64_t records) {
-  if (header_ != nullptr) __atomic_fetch_add(&header_->lost_records, records, __ATOMIC_RELAXED);
+  if (header_ == nullptr) return;
+  __atomic_fetch_add(&header_->lost_records, records, __ATOMIC_RELAXED);
+  header_changed_.store(true, std::memory_order_release);
 }
 
 // A rank's processes share the size limit without a lock, which a stopped process could hold for
@@ -186,17 +198,20 @@ bool RecordFile::claim(uint64_t bytes) {
 }
 
 bool RecordFile::extend(const OpenFile& file, uint64_t bytes) {
-  if (!within_file_size_limit(size_ + bytes)) return fail(EFBIG);
+  if (!within_file_size_limit(header_->file_bytes + bytes)) return fail(EFBIG);
   int error = EINTR;
   while (error == EINTR) {
     if (in_batches_) {
-      error = ftruncate(file.get(), static_cast<off_t>(size_ + bytes)) == 0 ? 0 : errno;
+      error =
+          ftruncate(file.get(), static_cast<off_t>(header_->file_bytes + bytes)) == 0 ? 0 : errno;
     } else {
-      error = posix_fallocate(file.get(), static_cast<off_t>(size_), static_cast<off_t>(bytes));
+      error = posix_fallocate(file.get(), static_cast<off_t>(header_->file_bytes),
+                              static_cast<off_t>(bytes));
     }
   }
   if (error != 0) return fail(error);
-  size_ += bytes;
+  header_->file_bytes += bytes;
+  header_changed_ = true;
   return true;
 }
 
@@ -224,7 +239,7 @@ bool RecordFile::renew(Chunk& chunk, uint64_t record_bytes) {
   write_batch(chunk);
   if (stopped()) return false;
 
-  const uint64_t offset = size_;
+  const uint64_t offset = header_->file_bytes;
   const OpenFile file(*this);
   if (!file) return fail(errno);
   if (!claim(chunk.memory == nullptr ? bytes + header_->first_chunk_offset : bytes) ||
@@ -265,10 +280,7 @@ bool RecordFile::write_batch(Chunk& chunk) {
 }
 
 bool RecordFile::write_header() {
-  if (!in_batches_) return false;
-  const uint64_t lost = __atomic_load_n(&header_->lost_records, __ATOMIC_RELAXED);
-  if (lost == lost_as_written_) return false;
-  lost_as_written_ = lost;
+  if (!in_batches_ || !header_changed_.exchange(false)) return false;
   if (const OpenFile file(*this); file) write_at(file.get(), header_, sizeof *header_, 0);
   return true;
 }

@@ -52,12 +52,11 @@ class RecordFile {
   Settings settings_{};
   char path_[PATH_MAX]{};
   uint64_t inode_ = 0;
-  uint64_t size_ = 0;
   bool in_batches_ = false;
   std::atomic<bool> stopped_ = false;
   FileHeader private_header_{};
   FileHeader* header_ = nullptr;
-  uint64_t lost_as_written_ = 0;
+  std::atomic<bool> header_changed_ = false;
 };
 
 }  // namespace accelkit::capture

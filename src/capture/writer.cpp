@@ -1,6 +1,7 @@
 #include "capture/writer.h"
 
 #include <sched.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -51,6 +52,29 @@ constinit Writer writer;
 constinit Settings settings{};
 constinit pthread_key_t lane_key{};
 constinit thread_local ThreadState this_thread{};
+
+// Points into a page that the kernel zeroes in a forked child. That notices a fork before our
+// handler has run, or without it: in an earlier handler, or after _Fork() or clone().
+constinit bool unprotected_flag = true;
+constinit bool* is_own_process = &unprotected_flag;
+
+// The parent's locks may be held and its chunks are still its own, so a child drops them all.
+void start_afresh_if_forked() {
+  if (*is_own_process) return;
+  new (&writer) Writer;
+  this_thread = {};
+  *is_own_process = true;
+}
+
+void watch_for_forks() {
+  void* page = mmap(nullptr, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (page != MAP_FAILED && madvise(page, 1, MADV_WIPEONFORK) == 0)
+    is_own_process = new (page) bool(true);
+  pthread_atfork(nullptr, nullptr, [] {
+    unprotected_flag = false;
+    start_afresh_if_forked();
+  });
+}
 
 // Held for all that makes system calls, which would set errno and be cancellation points.
 class SlowPath {
@@ -188,18 +212,12 @@ void ensure_file() {
   write_cpu_set();
 }
 
-// The parent's locks may be held and its chunks are still its own, so the child drops them all.
-void start_afresh() {
-  new (&writer) Writer;
-  this_thread = {};
-}
-
 }  // namespace
 
 void start(const Settings& given) {
   if (settings.folder == nullptr) {
     pthread_key_create(&lane_key, give_lane_back);
-    pthread_atfork(nullptr, nullptr, start_afresh);
+    watch_for_forks();
   }
   const char* folder = strdup(given.folder);  // the program may change its environment
   settings = {folder != nullptr ? folder : given.folder, given.collector, given.size_limit};
@@ -216,6 +234,7 @@ bool start_from_environment(const char* collector) {
 
 NameId name_id(std::string_view name) {
   if (name.empty()) return 0;
+  start_afresh_if_forked();
   if (const NameId known = writer.names.find(name)) return known;
   if (this_thread.is_writing || writer.file.stopped()) return 0;
   NameId id = 0;
@@ -229,6 +248,7 @@ NameId name_id(std::string_view name) {
 }
 
 void write_record(RecordType type, const void* body, uint16_t body_bytes, std::string_view text) {
+  start_afresh_if_forked();
   ThreadState& thread = this_thread;
   if (thread.is_writing) return writer.file.count_lost(1);
   ensure_file();
@@ -250,6 +270,7 @@ void write_record(RecordType type, const void* body, uint16_t body_bytes, std::s
 }
 
 void finish(int code, int signal) {
+  start_afresh_if_forked();
   // exit() in a signal handler may have interrupted this thread with the lock held.
   if (!writer.has_file || this_thread.is_writing) return;
   if (!writer.file.stopped()) write(ExitRecord{now(), code, signal});

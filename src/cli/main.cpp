@@ -1,3 +1,6 @@
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
 #include <filesystem>
@@ -41,6 +44,13 @@ std::string help_text() {
          "\n`accelkit COMMAND --help` describes one. Start with: accelkit profile -- ./app\n";
 }
 
+// Otherwise the first file that we open would take a closed stream's place, and get its output.
+void plug_closed_streams() {
+  for (int stream = 0; stream <= STDERR_FILENO; ++stream) {
+    if (fcntl(stream, F_GETFD) < 0) open("/", O_PATH | O_CLOEXEC);
+  }
+}
+
 int run(const std::string& program, const Arguments& arguments) {
   if (const Entry* drop_in =
           find_entry(drop_ins, std::filesystem::path(program).filename().native())) {
@@ -69,6 +79,7 @@ int run(const std::string& program, const Arguments& arguments) {
 
 int main(int argc, char** argv) {
   using namespace accelkit;
+  plug_closed_streams();
   try {
     return argc < 1 ? 2 : run(argv[0], {argv + 1, argv + argc});
   } catch (const ClosedPipe&) {

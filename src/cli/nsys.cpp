@@ -1,145 +1,144 @@
 // `nsys stats`, with its options, default reports and layout. What it does not cover goes to the
 // real nsys.
 #include <algorithm>
+#include <filesystem>
 
 #include "base/error.h"
 #include "base/message.h"
 #include "base/process.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/report_request.h"
-#include "render/renderer.h"
+#include "cli/nsys_layout.h"
 
 namespace accelkit {
 namespace {
 
-// Those of nsys's defaults that concern compute.
-const std::vector<std::string> default_reports{"nvtx_sum",
-                                               "osrt_sum",
-                                               "cuda_api_sum",
-                                               "cuda_gpu_kern_sum",
-                                               "cuda_gpu_mem_time_sum",
-                                               "cuda_gpu_mem_size_sum"};
+constexpr const char* our_defaults =
+    "nvtx_sum,osrt_sum,cuda_api_sum,cuda_gpu_kern_sum,cuda_gpu_mem_time_sum,cuda_gpu_mem_size_sum";
+constexpr const char* other_defaults =
+    "openmp_sum,opengl_khr_range_sum,opengl_khr_gpu_range_sum,vulkan_marker_sum,"
+    "vulkan_gpu_marker_sum,dx11_pix_sum,dx12_gpu_marker_sum,dx12_pix_sum,wddm_queue_sum,um_sum,"
+    "um_total_sum,um_cpu_page_faults_sum,openacc_sum,syscall_sum";
 
 // Returns only if there is no real nsys.
-void pass_to_real_nsys(Arguments arguments) {
+void become_real_nsys(Arguments arguments, const std::string& message = "") {
   const std::string real = find_other_program("nsys");
   if (real.empty()) return;
+  if (!message.empty()) tell(message);
   arguments.insert(arguments.begin(), real);
   execute(arguments);
 }
 
-// The words after "does not contain", which scripts look for.
-std::string_view missing_data(std::string_view report) {
-  if (report.starts_with("nvtx")) return "NV Tools Extension (NVTX) data";
-  if (report == "osrt_sum") return "OS Runtime trace data";
-  if (report.find("kern") != std::string_view::npos) return "CUDA kernel data";
-  if (report.find("_mem_") != std::string_view::npos) return "GPU memory data";
-  return report.starts_with("cuda_api") ? "CUDA trace data" : "GPU trace data";
+// One of nsys's that we lack, or a script of the user's.
+bool is_for_real_nsys(const std::string& report) {
+  const std::string name = split(report, ':')[0];
+  const auto starts_it = [&](const char* family) { return name.starts_with(family); };
+  return find_report(name) == nullptr &&
+         (std::filesystem::exists(name + ".py") || getenv("NSYS_STATS_REPORT_PATH") != nullptr ||
+          std::ranges::any_of(std::array{"dx1", "mpi_", "network_", "nvvideo_", "open", "syscall_",
+                                         "um_", "vulkan_", "wddm_", "_"},
+                              starts_it));
 }
 
 class Stats {
  public:
-  Stats(const ReportRequest& request, std::vector<Job> jobs)
-      : request_(request), jobs_(std::move(jobs)), source_(printable(jobs_[0].source)) {}
-
-  void run(const ReportTask& task) const {
-    const Destination& destination = task.destination;
-    const bool is_console = destination.kind == Destination::Kind::console;
-    const std::string name(task.choice.report->name);
-    say(fmt::format("Processing [{}] with [{}]{}... {}", source_, task.choice.spelled,
-                    is_console ? "" : fmt::format(" to [{}]", printable(destination.name)),
-                    destination.kind == Destination::Kind::file ? "" : "\n"));
-    if (destination.exists() && !request_.overwrite) {
-      return say(fmt::format("SKIPPED: output file {} exists.\n\n", printable(destination.name)));
+  // Returns false if it printed the help.
+  bool parse_arguments(const Arguments& arguments) {
+    std::vector<Option> options = request_.options();
+    for (Option& option : options) {
+      if (option.letter != 0) continue;
+      option.take = [this, name = option.name, take = option.take](const std::string& value) {
+        take(value);
+        shared_options_.push_back(fmt::format("--{}={}", name, value));
+      };
     }
-
-    const size_t rows = write(task);
-    if (rows == 0) {
-      say(fmt::format("SKIPPED: {} does not contain {}.\n\n", source_, missing_data(name)));
-    } else if (is_console) {
-      print("\n");
-    } else {
-      say(destination.kind == Destination::Kind::file ? "PROCESSED\n\n" : "\n");
-    }
+    const std::optional<Arguments> paths =
+        parse({"nsys stats [OPTIONS] TRACE",
+               "accelkit's version of `nsys stats`. `accelkit report --list` names the reports.",
+               options},
+              arguments);
+    if (!paths) return false;
+    if (paths->size() != 1) throw UsageError("nsys stats takes one trace");
+    paths_ = *paths;
+    for (const std::string& format : request_.formats) parse_format(format, {});
+    return true;
   }
 
-  void tell_warnings() const { warnings_->tell_all(); }
+  void run() {
+    const std::vector<Job> jobs = request_.open_jobs(paths_);
+    if (request_.reports.empty()) add_default_reports(jobs[0]);
+    const std::vector<ReportRequest::Triple> triples = request_.triples();
+    for (const auto& triple : triples) {
+      if (!is_for_real_nsys(triple.report))
+        parse_report_choice(triple.report);  // before any output
+    }
+
+    const auto warnings = std::make_shared<Warnings>();
+    for (const auto& triple : triples) {
+      if (is_for_real_nsys(triple.report)) {
+        run_real_nsys(triple);
+      } else {
+        write_as_nsys_does(request_.task(triple, paths_, nsys_format()), request_, jobs[0],
+                           warnings);
+      }
+    }
+    warnings->tell_all();
+  }
 
  private:
-  void say(const std::string& text) const {
-    if (!request_.quiet) print(text);
+  void add_default_reports(const Job& job) {
+    request_.reports = split(our_defaults, ',');
+    if (job.unread.empty()) return;
+    if (find_other_program("nsys").empty()) {
+      return tell(fmt::format("{} also holds {}, which only the real nsys reports on", job.source,
+                              join(job.unread, " and ")));
+    }
+    for (const std::string& name : split(other_defaults, ',')) request_.reports.push_back(name);
   }
 
-  [[nodiscard]] size_t write(const ReportTask& task) const {
-    const Report& report = *task.choice.report;
-    Document document = make_report(task.choice, jobs_, request_.filter, warnings_);
-    size_t rows = 0;
-    task.destination.write([&](Output& output) {
-      if (task.destination.kind == Destination::Kind::console && task.format.is_for_people()) {
-        const std::string heading = fmt::format(
-            "\n ** {} ({}):\n\n", report.nsys_title.empty() ? report.title : report.nsys_title,
-            task.choice.spelled);
-        RowSource& first = document.tables[0].rows;
-        first = [&output, heading, rows = first](const RowSink& sink) {
-          bool is_first = true;
-          rows([&](const Row& row) {
-            if (std::exchange(is_first, false)) output.write(heading);
-            sink(row);
-          });
-        };
-      }
-      Renderer renderer({task.format, output, false, document.tables.size() > 1});
-      rows = renderer.write(document);
-      renderer.finish();
-    });
-    return rows;
+  void run_real_nsys(const ReportRequest::Triple& triple) const {
+    const std::string real = find_other_program("nsys");
+    if (real.empty() || std::filesystem::is_directory(paths_[0])) {
+      throw Error(
+          "only the real nsys has the report {}; it must be later in PATH, and the trace its own",
+          triple.report);
+    }
+    Command command{real, "stats", "--report=" + triple.report};
+    if (!triple.format.empty()) command.push_back("--format=" + triple.format);
+    if (!triple.output.empty()) command.push_back("--output=" + triple.output);
+    if (request_.quiet) command.emplace_back("--quiet");
+    command.insert(command.end(), shared_options_.begin(), shared_options_.end());
+    command.push_back((paths_[0].starts_with('-') ? "./" : "") + paths_[0]);
+    const ExitStatus status = wait_for(spawn(command, -1, -1));
+    if (!status.ok()) throw Error("{} {} on the report {}", real, status.describe(), triple.report);
   }
 
-  const ReportRequest& request_;
-  std::vector<Job> jobs_;
-  std::string source_;
-  std::shared_ptr<Warnings> warnings_ = std::make_shared<Warnings>();
+  ReportRequest request_;
+  Arguments shared_options_;
+  Arguments paths_;
 };
 
 int stats(const Arguments& arguments) {
-  ReportRequest request;
-  std::optional<Arguments> paths;
-  std::vector<ReportTask> tasks;
-  bool uses_defaults = false;
+  Stats stats;
   try {
-    paths =
-        parse({"nsys stats [OPTIONS] TRACE",
-               "accelkit's version of `nsys stats`. `accelkit report --list` names the reports.",
-               request.options()},
-              {arguments.begin() + 1, arguments.end()});
-    if (!paths) return 0;
-    if (paths->size() != 1) throw UsageError("nsys stats takes one trace");
-    uses_defaults = request.reports.empty();
-    if (uses_defaults) request.reports = default_reports;
-    tasks = request.tasks(*paths, {.group_digits = false, .widest_text = 100, .like_nsys = true});
+    if (!stats.parse_arguments({arguments.begin() + 1, arguments.end()})) return 0;
   } catch (const UsageError& error) {
-    pass_to_real_nsys(arguments);     // it has more reports, formats and options
-    throw Error("{}", error.what());  // nsys exits with 1 for bad usage
+    become_real_nsys(arguments, fmt::format("passing this to the real nsys: {}", error.what()));
+    throw;
   }
-
-  std::vector<Job> jobs = request.open_jobs(*paths);
-  if (uses_defaults && !jobs[0].unread.empty()) {
-    pass_to_real_nsys(arguments);
-    tell(fmt::format("{} also holds {}, which only the real nsys reports on", jobs[0].source,
-                     join(jobs[0].unread, " and ")));
-  }
-  const Stats stats(request, std::move(jobs));
-  for (const ReportTask& task : tasks) stats.run(task);
-  stats.tell_warnings();
+  stats.run();
   return 0;
 }
 
 }  // namespace
 
 int nsys_drop_in(const Arguments& arguments) {
-  if (!arguments.empty() && arguments[0] == "stats") return stats(arguments);
-  pass_to_real_nsys(arguments);
+  try {
+    if (!arguments.empty() && arguments[0] == "stats") return stats(arguments);
+  } catch (const UsageError& error) {
+    throw Error("{}", error.what());  // nsys exits with 1 for bad usage
+  }
+  become_real_nsys(arguments);
   throw Error(
       "this nsys is accelkit's, which has only `stats`; put the real one later in PATH for the "
       "rest");

@@ -32,6 +32,17 @@ bool is_truth_value(std::string_view word) {
   return word == "true" || word == "false";
 }
 
+// nsys lets a flag's value stand apart: --force-overwrite true.
+std::string flag_value(const Option& flag, const char* next_word) {
+  if (optarg != nullptr && !is_truth_value(optarg)) {
+    throw UsageError("--{} takes true or false, not '{}'", flag.name, optarg);
+  }
+  if (optarg != nullptr) return optarg;
+  if (next_word == nullptr || !is_truth_value(next_word)) return "true";
+  ++optind;
+  return next_word;
+}
+
 }  // namespace
 
 std::function<void(const std::string&)> store(std::string& value) {
@@ -72,21 +83,13 @@ std::optional<Arguments> parse(const CommandLine& command_line, Arguments argume
     }
     if (code == ':') throw UsageError("{} needs a value", words[optind - 1]);
     if (code == '?') {
-      throw UsageError("there is no option {}; --help lists them",
+      throw UsageError("{} is not an option, or not the whole of one; --help lists them",
                        optopt != 0 ? fmt::format("-{:c}", optopt) : words[optind - 1]);
     }
     const Option& known =
         command_line.options[std::ranges::find(table, code, &option::val) - table.begin() - 1];
-    std::string value = optarg != nullptr ? optarg : "true";
-    if (known.value_name == nullptr) {
-      // nsys lets a flag's value stand apart: --force-overwrite true.
-      const bool value_follows = optarg == nullptr && !command_line.operands_are_a_command &&
-                                 optind < count && is_truth_value(words[optind]);
-      if (value_follows) value = words[optind++];
-      if (!is_truth_value(value))
-        throw UsageError("--{} takes true or false, not '{}'", known.name, value);
-    }
-    known.take(value);
+    const char* next_word = command_line.operands_are_a_command ? nullptr : words[optind];
+    known.take(known.value_name != nullptr ? optarg : flag_value(known, next_word));
   }
   return Arguments(words.begin() + optind, words.begin() + count);
 }

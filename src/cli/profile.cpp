@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <cstring>
 #include <filesystem>
 
 #include "base/error.h"
@@ -42,7 +43,12 @@ void print_outcome(const ProfileResult& result, const std::string& program, bool
   // Read even when quiet, to learn whether anything was lost.
   const Document overview =
       make_report(parse_report_choice("overview"), {open_job(result.capture)}, {}, warnings);
-  if (!result.attached) {
+  if (result.ending.left_children) {
+    tell(fmt::format(
+        "{} has ended, but processes that it started are running and still being recorded.",
+        program));
+  }
+  if (!result.attached && !result.ending.left_children) {
     tell(fmt::format("nothing was recorded: no process of {} loaded a collector.", program));
     for (const std::string& reason : why_nothing_attached()) output.write("  - " + reason + '\n');
   } else if (!quiet) {
@@ -82,6 +88,11 @@ int profile_command(const Arguments& arguments) {
   if (const int status = check_program(request.command[0])) return status;
 
   const ProfileResult result = profile(request);
+  if (const int error = result.ending.start_error) {
+    tell(fmt::format("cannot run {}: {}", request.command[0],
+                     error == ENOENT ? "its interpreter does not exist" : strerror(error)));
+    return error == ENOENT ? 127 : 126;
+  }
   // Whatever goes wrong from here on, the exit status is the program's.
   signal(SIGPIPE, SIG_IGN);
   signal(SIGXFSZ, SIG_IGN);
@@ -90,7 +101,7 @@ int profile_command(const Arguments& arguments) {
   } catch (const std::exception& error) {
     tell(fmt::format("no overview: {}", error.what()));
   }
-  exit_like(result.status);
+  exit_like(result.ending.status);
 }
 
 }  // namespace accelkit

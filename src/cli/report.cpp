@@ -10,6 +10,7 @@ namespace accelkit {
 namespace {
 
 void list_reports(const ReportRequest& request) {
+  if (!request.outputs.empty()) throw UsageError("--list writes to stdout, and takes no -o");
   std::vector<Row> rows;
   for (const Report* report : all_reports()) {
     rows.push_back({std::string(report->short_name), std::string(report->name),
@@ -73,7 +74,7 @@ void write_group(const std::vector<ReportTask>& tasks, const std::vector<Job>& j
   });
   if (request.quiet) return;
   for (const std::string& name : empty_reports) {
-    tell(fmt::format("{} has no rows: no such events were recorded{}", name,
+    tell(fmt::format("{} has no rows{}", name,
                      request.filter.window || request.filter.range ? " in the filter's time" : ""));
   }
   if (is_file) tell("wrote " + destination.name);
@@ -99,7 +100,9 @@ int report_command(const Arguments& arguments) {
   if (paths->empty()) throw UsageError("report needs a trace: {}", command_line.usage);
   if (request.reports.empty()) request.reports = {"overview"};
 
-  const auto groups = group_tasks(request.tasks(*paths, {}), request.overwrite);
+  std::vector<ReportTask> all;
+  for (const auto& triple : request.triples()) all.push_back(request.task(triple, *paths, {}));
+  const auto groups = group_tasks(all, request.overwrite);
   const std::vector<Job> jobs = request.open_jobs(*paths);
   const auto warnings = std::make_shared<Warnings>();
   for (const auto& tasks : groups) write_group(tasks, jobs, request, warnings);

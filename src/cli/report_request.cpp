@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "base/error.h"
+#include "capture/format.h"
 
 namespace accelkit {
 namespace {
@@ -23,10 +24,16 @@ std::string default_base(const std::string& trace) {
   return path.replace_extension();
 }
 
+std::string file_base(const std::string& output, const std::string& trace) {
+  if (output == ".") return default_base(trace);
+  if (!output.ends_with('/')) return output;
+  return output + fs::path(default_base(trace)).filename().string();
+}
+
 ReportTask make_task(const std::string& report, const std::string& format,
-                     const std::string& output, const std::string& first_trace, Format defaults) {
+                     const std::string& output, const std::string& trace, Format defaults) {
   ReportTask task{parse_report_choice(report)};
-  const bool is_console = output.empty() || output == "-";
+  const bool is_console = output.empty() || output == "-" || output == "/dev/stdout";
   const bool is_command = output.starts_with('@');
   // nsys takes every other name as a base, even one that ends in .csv.
   const std::optional<Layout> named_layout =
@@ -34,18 +41,27 @@ ReportTask make_task(const std::string& report, const std::string& format,
   if (!is_console) defaults.layout = named_layout.value_or(Layout::csv);
   task.format = parse_format(format, defaults);
 
+  std::error_code ignored;
+  if (is_console) return task;
   if (is_command) {
     task.destination = {Destination::Kind::command, output.substr(1)};
+  } else if (fs::is_other(output, ignored)) {
+    throw UsageError("{} is not a regular file; redirect the output to it instead", output);
   } else if (named_layout) {
     task.destination = {Destination::Kind::file, output};
-  } else if (!is_console) {
+  } else {
     std::string name = report;
     std::ranges::replace(name, ':', '_');
-    task.destination = {Destination::Kind::file,
-                        fmt::format("{}_{}{}", output == "." ? default_base(first_trace) : output,
-                                    name, task.format.extension())};
+    task.destination = {Destination::Kind::file, fmt::format("{}_{}{}", file_base(output, trace),
+                                                             name, task.format.extension())};
   }
   return task;
+}
+
+bool is_part_of(const std::string& file, const std::string& input) {
+  std::error_code ignored;
+  return fs::equivalent(file, input, ignored) ||
+         fs::equivalent(file, fs::path(input) / capture::manifest_name, ignored);
 }
 
 }  // namespace
@@ -85,25 +101,31 @@ std::vector<Job> ReportRequest::open_jobs(const Arguments& paths) const {
   return jobs;
 }
 
-std::vector<ReportTask> ReportRequest::tasks(const Arguments& paths, Format defaults) const {
+std::vector<ReportRequest::Triple> ReportRequest::triples() const {
   if (formats.size() > reports.size() || outputs.size() > reports.size()) {
     throw UsageError(
-        "there are more formats or outputs than reports; repeat the report's name in -r");
+        "-f and -o are lists, split at commas, and have more entries than -r has reports");
   }
-  defaults.timestamps = defaults.durations = time_scale(time_unit);
-  std::vector<ReportTask> all;
+  std::vector<Triple> all;
   for (size_t i = 0; i < reports.size(); ++i) {
-    all.push_back(make_task(nth_or_before(reports, i), nth_or_before(formats, i),
-                            nth_or_before(outputs, i), paths[0], defaults));
-    const Destination& destination = all.back().destination;
-    for (const std::string& path : paths) {
-      std::error_code ignored;
-      if (destination.exists() && fs::equivalent(path, destination.name, ignored)) {
-        throw UsageError("{} is an input; give -o another name", destination.name);
-      }
-    }
+    all.push_back(
+        {nth_or_before(reports, i), nth_or_before(formats, i), nth_or_before(outputs, i)});
   }
   return all;
+}
+
+ReportTask ReportRequest::task(const Triple& triple, const Arguments& paths,
+                               Format defaults) const {
+  defaults.timestamps = defaults.durations = time_scale(time_unit);
+  ReportTask task =
+      make_task(triple.report, triple.format, triple.output,
+                export_options.path.empty() ? paths[0] : export_options.path, defaults);
+  for (const std::string& path : paths) {
+    if (task.destination.exists() && is_part_of(task.destination.name, path)) {
+      throw UsageError("{} is an input; give -o another name", task.destination.name);
+    }
+  }
+  return task;
 }
 
 }  // namespace accelkit

@@ -31,8 +31,17 @@ struct ReportRequest {
   [[nodiscard]] std::vector<Job> open_jobs(const Arguments& paths) const;
 
   // Pairs the nth report with the nth format and output. A blank or missing one repeats the one
-  // before. Throws UsageError, also for an output that is one of the inputs.
-  [[nodiscard]] std::vector<ReportTask> tasks(const Arguments& paths, Format defaults) const;
+  // before.
+  struct Triple {
+    std::string report;
+    std::string format;
+    std::string output;
+  };
+  [[nodiscard]] std::vector<Triple> triples() const;
+
+  // Throws UsageError, also for an output that is one of the inputs.
+  [[nodiscard]] ReportTask task(const Triple& triple, const Arguments& paths,
+                                Format defaults) const;
 };
 
 }  // namespace accelkit

@@ -5,11 +5,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <random>
 
 #include "base/error.h"
 #include "capture/format.h"
+#include "readers/capture/stored_file.h"
 
 namespace accelkit {
 namespace {
@@ -22,14 +24,8 @@ bool is_capture(const fs::path& folder) {
          InputFile(manifest).head(64).starts_with(capture::manifest_start);
 }
 
-void remove_capture(const fs::path& folder) {
-  const fs::path manifest_path = folder / capture::manifest_name;
-  const Descriptor manifest(open(manifest_path.c_str(), O_RDWR | O_CLOEXEC));
-  if (!manifest) throw Error("cannot replace {}: {}", folder.string(), errno_text());
-  if (flock(manifest.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-    throw Error("{}: a running job is writing this capture; choose another name with -o",
-                folder.string());
-  }
+std::vector<fs::path> own_files(const fs::path& folder) {
+  std::vector<fs::path> files;
   for (const fs::directory_entry& rank : fs::directory_iterator(folder)) {
     if (rank.is_symlink() || !rank.is_directory() ||
         !rank.path().filename().native().starts_with(capture::rank_prefix)) {
@@ -38,12 +34,41 @@ void remove_capture(const fs::path& folder) {
     for (const fs::path& file : fs::directory_iterator(rank)) {
       if (file.extension() == capture::record_file_suffix ||
           file.filename() == capture::ledger_name) {
-        fs::remove(file);
+        files.push_back(file);
       }
     }
-    if (fs::is_empty(rank)) fs::remove(rank);
+    files.push_back(rank);
   }
-  fs::remove(manifest_path);
+  files.push_back(folder / capture::manifest_name);
+  return files;
+}
+
+// A folder that holds anything of the user's stays.
+void remove_capture(const fs::path& folder) {
+  for (const fs::path& file : own_files(folder)) {
+    if (!fs::is_directory(file) || fs::is_empty(file)) fs::remove(file);
+  }
+}
+
+bool has_running_writer(const fs::path& file) {
+  try {
+    return file.extension() == capture::record_file_suffix &&
+           capture::StoredFile(file).is_being_written();
+  } catch (const Error&) {
+    return false;  // a damaged file is good to replace
+  }
+}
+
+// The lock shows `profile` on any host, and the files show children that have outlived it here.
+void remove_unless_running(const fs::path& folder) {
+  const Descriptor manifest(open((folder / capture::manifest_name).c_str(), O_RDWR | O_CLOEXEC));
+  if (!manifest) throw Error("cannot replace {}: {}", folder.string(), errno_text());
+  if ((flock(manifest.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) ||
+      std::ranges::any_of(own_files(folder), has_running_writer)) {
+    throw Error("{}: a running job is writing this capture; choose another name with -o",
+                folder.string());
+  }
+  remove_capture(folder);
 }
 
 }  // namespace
@@ -71,6 +96,11 @@ CaptureFolder::CaptureFolder(std::string path)
   }
 }
 
+void CaptureFolder::discard() {
+  remove_capture(path_);
+  rmdir(path_.c_str());
+}
+
 CaptureFolder CaptureFolder::create(const std::string& path, bool replace) {
   if (!fs::exists(path)) {
     std::error_code error;
@@ -83,7 +113,7 @@ CaptureFolder CaptureFolder::create(const std::string& path, bool replace) {
           "{}: a capture is there already; choose another name, or add --force to replace it",
           path);
     }
-    remove_capture(path);
+    remove_unless_running(path);
   } else if (!fs::is_directory(path) || !fs::is_empty(path)) {
     throw Error("{}: exists and is not a capture; give -o a new name or an empty folder", path);
   }

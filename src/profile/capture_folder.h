@@ -16,6 +16,9 @@ class CaptureFolder {
   // The first free one of PROGRAM-1.accelkit, PROGRAM-2.accelkit... in the current folder.
   static CaptureFolder create_numbered(const std::string& program);
 
+  // Deletes the capture, for a program that never started.
+  void discard();
+
   [[nodiscard]] const std::string& path() const { return path_; }
   // Absolute, since the program may change directory.
   [[nodiscard]] const std::string& rank_folder() const { return rank_folder_; }

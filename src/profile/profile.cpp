@@ -34,18 +34,19 @@ void record_setting(const Command& command) {
 
 ProfileResult profile(const ProfileRequest& request) {
   Variables variables = collector_variables(request.backend);
-  const CaptureFolder folder = request.output.empty()
-                                   ? CaptureFolder::create_numbered(request.command[0])
-                                   : CaptureFolder::create(request.output, request.replace);
+  CaptureFolder folder = request.output.empty()
+                             ? CaptureFolder::create_numbered(request.command[0])
+                             : CaptureFolder::create(request.output, request.replace);
   variables.emplace_back(capture::folder_variable, folder.rank_folder());
   variables.emplace_back(capture::limit_variable, std::to_string(request.size_limit));
 
   capture::start({folder.rank_folder().c_str(), capture::supervisor_name,
                   static_cast<uint64_t>(request.size_limit)});
   record_setting(request.command);
-  const ExitStatus status = supervise(request.command, variables);
-  capture::finish(status.code, status.signal);
-  return {folder.path(), status, any_collector_attached(folder.rank_folder())};
+  const Ending ending = supervise(request.command, variables);
+  capture::finish(ending.status.code, ending.status.signal);
+  if (ending.start_error != 0) folder.discard();
+  return {folder.path(), ending, any_collector_attached(folder.rank_folder())};
 }
 
 }  // namespace accelkit

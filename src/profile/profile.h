@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-#include "base/process.h"
+#include "profile/supervise.h"
 
 namespace accelkit {
 
@@ -17,7 +17,7 @@ struct ProfileRequest {
 
 struct ProfileResult {
   std::string capture;
-  ExitStatus status;
+  Ending ending;
   bool attached = false;  // whether any process loaded a collector
 };
 

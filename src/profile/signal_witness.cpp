@@ -49,7 +49,7 @@ SignalWitness::SignalWitness() {
   const Descriptor witness_end(ends[1]);
   pid_ = fork();
   if (pid_ != 0) return;
-  close(ends[0]);
+  for (const int unused : {ends[0], STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) close(unused);
   change_name(command_line_bytes);
   answer_questions(witness_end.get());
 }
@@ -60,10 +60,20 @@ SignalWitness::~SignalWitness() {
   waitpid(pid_, nullptr, 0);
 }
 
-bool SignalWitness::also_received(int signal_number) const {
+bool SignalWitness::also_received(int signal_number) {
+  using Clock = std::chrono::steady_clock;
+  // Two in quick succession may have merged into one in the witness, and not in us.
+  const bool follows_closely =
+      signal_number == last_signal_ &&
+      Clock::now() - last_time_ < std::chrono::nanoseconds(patience.tv_nsec);
   bool received = false;
-  if (send(socket_.get(), &signal_number, sizeof signal_number, MSG_NOSIGNAL) < 0) return false;
-  return recv(socket_.get(), &received, sizeof received, 0) > 0 && received;
+  if (send(socket_.get(), &signal_number, sizeof signal_number, MSG_NOSIGNAL) < 0 ||
+      recv(socket_.get(), &received, sizeof received, 0) <= 0 || !received) {
+    return follows_closely;
+  }
+  last_signal_ = signal_number;
+  last_time_ = Clock::now();
+  return true;
 }
 
 }  // namespace accelkit

@@ -2,6 +2,8 @@
 
 #include <sys/types.h>
 
+#include <chrono>
+
 #include "base/file.h"
 
 namespace accelkit {
@@ -17,11 +19,13 @@ class SignalWitness {
   SignalWitness& operator=(const SignalWitness&) = delete;
   ~SignalWitness();
 
-  [[nodiscard]] bool also_received(int signal_number) const;
+  [[nodiscard]] bool also_received(int signal_number);
 
  private:
   Descriptor socket_;
   pid_t pid_ = -1;
+  int last_signal_ = 0;
+  std::chrono::steady_clock::time_point last_time_;
 };
 
 }  // namespace accelkit

@@ -1,5 +1,6 @@
 #include "profile/supervise.h"
 
+#include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -7,9 +8,9 @@
 
 #include <csignal>
 #include <cstdio>
+#include <optional>
 
 #include "base/error.h"
-#include "base/message.h"
 #include "profile/signal_witness.h"
 
 namespace accelkit {
@@ -19,8 +20,9 @@ namespace {
 sigset_t forwarded_signals() {
   sigset_t set;
   sigemptyset(&set);
-  for (const int number : {SIGHUP, SIGINT, SIGQUIT, SIGABRT, SIGUSR1, SIGUSR2, SIGALRM, SIGTERM,
-                           SIGURG, SIGXCPU, SIGVTALRM, SIGPROF, SIGWINCH, SIGPWR}) {
+  for (const int number :
+       {SIGHUP, SIGINT, SIGQUIT, SIGABRT, SIGUSR1, SIGUSR2, SIGALRM, SIGTERM, SIGURG, SIGXCPU,
+        SIGVTALRM, SIGPROF, SIGWINCH, SIGPWR, SIGPIPE, SIGXFSZ, SIGIO, SIGSTKFLT}) {
     sigaddset(&set, number);
   }
   for (int number = SIGRTMIN; number <= SIGRTMAX; ++number) sigaddset(&set, number);
@@ -42,7 +44,11 @@ class HeldSignals {
     restore();
   }
 
-  [[nodiscard]] int next() const { return sigwaitinfo(&held_, nullptr); }
+  [[nodiscard]] siginfo_t next() const {
+    siginfo_t received{};
+    while (sigwaitinfo(&held_, &received) < 0) continue;
+    return received;
+  }
 
   void restore() const {
     signal(SIGCHLD, on_child_);
@@ -56,37 +62,64 @@ class HeldSignals {
 };
 
 [[noreturn]] void become_program(const Command& command, const Variables& variables,
-                                 const HeldSignals& signals, pid_t parent) {
+                                 const HeldSignals& signals, pid_t parent, int failure_pipe) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (getppid() != parent) _exit(1);
   for (const auto& [name, value] : variables) setenv(name.c_str(), value.c_str(), 1);
   signals.restore();
-  try {
-    execute(command);
-  } catch (const Error& error) {
-    tell(error.what());
-    _exit(126);
+  execvp(command[0].c_str(), argument_vector(command).data());
+  const int error = errno;
+  _exit(write(failure_pipe, &error, sizeof error) < 0 ? 126 : 127);
+}
+
+// Whoever is at the other end must see the stream close when the program closes it.
+void let_go_of_input_and_output() {
+  const Descriptor nothing(open("/dev/null", O_RDWR | O_CLOEXEC));
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO}) dup2(nothing.get(), stream);
+}
+
+// Orphans come to us, so that we know whether any outlive the program.
+std::optional<ExitStatus> reap(pid_t program) {
+  std::optional<ExitStatus> ended;
+  int status = 0;
+  for (pid_t child = 0; (child = waitpid(-1, &status, WNOHANG)) > 0;) {
+    if (child == program) ended = ExitStatus::from_wait(status);
+  }
+  return ended;
+}
+
+ExitStatus pass_signals_until_exit(pid_t program, const HeldSignals& signals,
+                                   SignalWitness& witness) {
+  for (;;) {
+    const siginfo_t received = signals.next();
+    if (const std::optional<ExitStatus> status = reap(program)) return *status;
+    if (received.si_signo == SIGCHLD || received.si_pid == getpid()) continue;
+    if (witness.also_received(received.si_signo) && getpgid(program) == getpgrp()) continue;
+    // The program meant it for the process that started it.
+    kill(received.si_pid == program ? getppid() : program, received.si_signo);
   }
 }
 
 }  // namespace
 
-ExitStatus supervise(const Command& command, const Variables& variables) {
+Ending supervise(const Command& command, const Variables& variables) {
   const HeldSignals signals;
-  const SignalWitness witness;
-  const pid_t parent = getpid();
-  const pid_t child = fork();
-  if (child < 0) throw Error("cannot run {}: {}", command[0], errno_text());
-  if (child == 0) become_program(command, variables, signals, parent);
-
-  for (;;) {
-    const int number = signals.next();
-    int status = 0;
-    if (waitpid(child, &status, WNOHANG) == child) return ExitStatus::from_wait(status);
-    if (number < 0 || number == SIGCHLD) continue;
-    const bool program_has_it = witness.also_received(number) && getpgid(child) == getpgrp();
-    if (!program_has_it) kill(child, number);
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+  Ending ending;
+  {
+    SignalWitness witness;
+    Pipe failure = make_pipe();
+    const pid_t parent = getpid();
+    const pid_t child = fork();
+    if (child < 0) throw Error("cannot run {}: {}", command[0], errno_text());
+    if (child == 0) become_program(command, variables, signals, parent, failure.write_end.get());
+    failure.write_end = Descriptor();
+    if (read(failure.read_end.get(), &ending.start_error, sizeof(int)) <= 0)
+      let_go_of_input_and_output();
+    ending.status = pass_signals_until_exit(child, signals, witness);
   }
+  ending.left_children = waitpid(-1, nullptr, WNOHANG) >= 0;
+  return ending;
 }
 
 void exit_like(ExitStatus status) {

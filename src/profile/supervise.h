@@ -5,9 +5,15 @@
 
 namespace accelkit {
 
-// Runs the program with `variables` added to the environment, and waits for it. It gets our
-// standard streams, and once each signal that is sent to us. It dies if we are killed.
-ExitStatus supervise(const Command& command, const Variables& variables);
+struct Ending {
+  ExitStatus status;
+  int start_error = 0;         // errno, if the program could not be executed
+  bool left_children = false;  // that are still running
+};
+
+// Runs the program with `variables` added to the environment, and waits for it. It takes over our
+// stdin and stdout, and gets once each signal that is sent to us. It dies if we are killed.
+Ending supervise(const Command& command, const Variables& variables);
 
 // Ends this process as the program ended: with its status, or by its signal.
 [[noreturn]] void exit_like(ExitStatus status);

@@ -1,6 +1,5 @@
 // The `column` layout, and `table`, which is the same in a box.
 #include <algorithm>
-#include <numeric>
 #include <utility>
 
 #include "base/text.h"
@@ -28,6 +27,7 @@ class AlignedWriter : public TableWriter {
   void begin(const Table& table) override {
     table_ = &table;
     widths_.clear();
+    shown_.clear();
     titles_.clear();
     for (const Heading& heading : table.columns) {
       titles_.push_back(display_heading(heading, table, format_));
@@ -48,6 +48,10 @@ class AlignedWriter : public TableWriter {
   void end() override {
     write_waiting();
     if (is_boxed_) write_rule();
+    if (const auto hidden = static_cast<int64_t>(widths_.size() - shown_.size())) {
+      setup_.output.write(counted(hidden, "column does", "columns do") +
+                          " not fit this terminal; -f column:colmax=0 shows all.\n");
+    }
   }
 
   void paragraph(const std::vector<std::string>& lines) override {
@@ -79,6 +83,7 @@ class AlignedWriter : public TableWriter {
       for (const Line& line : waiting_) width = std::max(width, display_width(line[i]));
       if (is_text(i) && format_.widest_text > 0) width = std::min(width, format_.widest_text);
       widths_.push_back(std::max(width, display_width(titles_[i])));
+      shown_.push_back(i);
     }
     limits_.assign(widths_.size(),
                    format_.widest_text > 0 ? format_.widest_text : std::string::npos);
@@ -89,23 +94,31 @@ class AlignedWriter : public TableWriter {
     if (room > 0) fit(room);
   }
 
-  // Takes from the widest text column until the line fits. A digest is also stretched to fit.
+  [[nodiscard]] size_t line_width() const {
+    size_t total = is_boxed_ ? 4 : 0;
+    for (const size_t column : shown_) total += widths_[column] + (is_boxed_ ? 3 : 2);
+    return total - (is_boxed_ ? 3 : 2);
+  }
+
+  // Names give way first, then spare columns from the right. A digest is also stretched to fit.
   void fit(size_t room) {
-    const size_t frame = is_boxed_ ? 3 * widths_.size() + 1 : 2 * (widths_.size() - 1);
-    for (size_t total = std::accumulate(widths_.begin(), widths_.end(), frame); total != room;) {
-      size_t widest = std::string::npos;
-      for (size_t i = 0; i < widths_.size(); ++i) {
-        if (is_text(i) && (widest == std::string::npos || widths_[i] > widths_[widest])) widest = i;
-      }
-      if (widest == std::string::npos) return;
-      if (total < room) {
-        if (table_->at_a_glance) widths_[widest] += room - total;
-        return;
-      }
+    std::vector<size_t> names;
+    std::ranges::copy_if(shown_, std::back_inserter(names), [&](size_t i) { return is_text(i); });
+    if (names.empty()) return;
+    if (table_->at_a_glance) names = {names.back()};  // any other is the Source
+    size_t slack = 0;
+    for (const size_t i : names) slack += widths_[i] - std::min(widths_[i], narrowest_text);
+
+    for (size_t i = widths_.size(); i-- > 0 && line_width() > room + slack;) {
+      if (table_->columns[i].is_spare) std::erase(shown_, i);
+    }
+    for (size_t total = line_width(); total > room; --total) {
+      const size_t widest =
+          *std::ranges::max_element(names, {}, [&](size_t i) { return widths_[i]; });
       if (widths_[widest] <= narrowest_text) return;
       limits_[widest] = --widths_[widest];
-      --total;
     }
+    if (table_->at_a_glance) widths_[names[0]] += room - line_width();
   }
 
   void write_header() {
@@ -121,19 +134,19 @@ class AlignedWriter : public TableWriter {
 
   void write_rule() {
     std::string rule = "+";
-    for (const size_t width : widths_) rule += std::string(width + 2, '-') + '+';
+    for (const size_t i : shown_) rule += std::string(widths_[i] + 2, '-') + '+';
     setup_.output.write(rule + '\n');
   }
 
   void write_line(const Line& line, bool is_header) {
     std::string text = is_boxed_ ? "| " : (format_.like_nsys ? " " : "");
-    for (size_t i = 0; i < line.size(); ++i) {
+    for (const size_t i : shown_) {
       const std::string cell = is_text(i) && !is_header ? clipped(line[i], limits_[i]) : line[i];
       const size_t padding = widths_[i] - std::min(widths_[i], display_width(cell));
       size_t left = is_text(i) ? 0 : padding;
       if (is_header && format_.like_nsys) left = padding / 2;
       text.append(left, ' ').append(cell).append(padding - left, ' ');
-      if (i + 1 < line.size()) text += is_boxed_ ? " | " : "  ";
+      if (i != shown_.back()) text += is_boxed_ ? " | " : "  ";
     }
     if (is_boxed_) {
       text += " |";
@@ -150,6 +163,7 @@ class AlignedWriter : public TableWriter {
   const Table* table_ = nullptr;
   Line titles_;
   std::vector<Line> waiting_;
+  std::vector<size_t> shown_;
   std::vector<size_t> widths_;
   std::vector<size_t> limits_;  // beyond which text is clipped
 };

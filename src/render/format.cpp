@@ -1,8 +1,11 @@
 #include "render/format.h"
 
+#include <strings.h>
+
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <filesystem>
 #include <span>
 
 #include "base/error.h"
@@ -47,6 +50,8 @@ bool apply_argument(std::string_view argument, Format& format) {
     format.units_in_header = false;
   } else if (argument == "nofmt") {
     format.group_digits = false;
+  } else if (argument == "noguard") {
+    format.guard_formulas = false;
   } else if (argument == "noconv") {
     format.timestamps = format.durations = time_scale("ns");
     format.bytes = format.throughput = byte_scale("B");
@@ -76,7 +81,7 @@ Format parse_format(std::string_view text, Format defaults) {
     if (!apply_argument(argument, defaults)) {
       throw UsageError(
           "a format does not take '{}'; it takes time=UNIT, mem=UNIT, thru=UNIT, noconv, nohdr, "
-          "nohdrunit, nofmt and colmax=N",
+          "nohdrunit, nofmt, noguard and colmax=N",
           argument);
     }
   }
@@ -84,10 +89,13 @@ Format parse_format(std::string_view text, Format defaults) {
 }
 
 std::optional<Layout> layout_for_file(std::string_view path) {
-  for (const LayoutName& named : layouts) {
-    if (path.ends_with(named.extension)) return named.layout;
-  }
-  return std::nullopt;
+  const std::string extension = std::filesystem::path(path).extension();
+  const auto is = [&](std::string_view known) {
+    return strcasecmp(known.data(), extension.c_str()) == 0;
+  };
+  if (is(".html") || is(".xlsx")) throw UsageError("there is no format for {} files", extension);
+  const auto* named = std::ranges::find_if(layouts, is, &LayoutName::extension);
+  return named == layouts.end() ? std::nullopt : std::optional(named->layout);
 }
 
 }  // namespace accelkit

@@ -18,9 +18,10 @@ struct Format {
   Scale throughput = byte_scale("MB");
   bool header = true;
   bool units_in_header = true;
-  bool group_digits = true;  // in the layouts for people
-  size_t widest_text = 0;    // 0 for as wide as the terminal allows
-  bool like_nsys = false;    // in the details that scripts may parse
+  bool group_digits = true;    // in the layouts for people
+  bool guard_formulas = true;  // in CSV and TSV
+  size_t widest_text = 0;      // 0 for as wide as the terminal allows
+  bool like_nsys = false;      // in the details that scripts may parse
 
   bool operator==(const Format&) const = default;
   [[nodiscard]] bool is_for_people() const {

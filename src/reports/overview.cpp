@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/statistics.h"
 #include "base/units.h"
@@ -76,6 +77,7 @@ class Overview {
   void add(const Trace& trace) {
     ++ranks_;
     if (program_.empty()) program_ = trace.program;
+    is_partial_ |= trace.is_partial;
     for (const Kind kind : {Kind::kernel, Kind::graph}) kernels_.add(trace, kind);
     for (const Kind kind : transfer_kinds) transfers_.add(trace, kind);
     calls_.add(trace, Kind::call);
@@ -127,6 +129,7 @@ class Overview {
 
   [[nodiscard]] std::string headline(bool is_filtered) const {
     std::string subject = program_.empty() ? "The recording lasted" : program_ + " ran for";
+    if (is_partial_) subject = "Only part of the run was recorded:";
     if (is_filtered) subject = "The chosen part lasted";
     const std::string run = fmt::format("{} {}{}", subject, readable_time(phases_.run / ranks_),
                                         ranks_ > 1 ? fmt::format(" on {} ranks", ranks_) : "");
@@ -147,7 +150,7 @@ class Overview {
           {"Idle between device work", phases_.gaps},
           {"After the last device work", phases_.after}}) {
       if (!has_device_work_ || time == 0) continue;
-      rows.push_back({label, time / ranks_, percent(time, phases_.run)});
+      rows.push_back({label, int64_t{std::llround(time / ranks_)}, percent(time, phases_.run)});
     }
     return glance(
         "time",
@@ -227,6 +230,7 @@ class Overview {
   int ranks_ = 0;
   std::string program_;
   bool has_device_work_ = false;
+  bool is_partial_ = false;
   Phases phases_;
   std::vector<DeviceUse> devices_;
   TopList kernels_;

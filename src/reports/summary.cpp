@@ -51,9 +51,9 @@ std::vector<Summary::Group> Summary::finish() const {
 }
 
 void add_statistics_columns(std::vector<Heading>& columns, const std::string& prefix, Unit unit) {
-  for (const char* title : {"Avg", "Med", "Min", "Max", "StdDev"}) {
-    columns.push_back({prefix + title, unit});
-  }
+  columns.push_back({prefix + "Avg", unit});
+  for (const char* title : {"Med", "Min", "Max", "StdDev"})
+    columns.push_back({prefix + title, unit, true});
 }
 
 void add_statistics_cells(Row& row, const Statistics& statistics) {

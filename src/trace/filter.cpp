@@ -19,6 +19,8 @@ bool is_on_a_thread(Kind kind) {
 bool has_name(const Trace& trace, RowIndex range, std::string_view wanted) {
   const std::string& text = trace.name(Kind::range, range);
   const std::string& domain = trace.names[trace[Kind::range][Ref::domain][range]];
+  if (wanted.size() == domain.size() + 1 + text.size() && wanted == range_label(trace, range))
+    return true;
   if (!wanted.starts_with(text)) return false;
   wanted.remove_prefix(text.size());
   return domain.empty() ? wanted.empty() : wanted.starts_with('@') && wanted.substr(1) == domain;
@@ -32,8 +34,8 @@ RowIndex find_range(const Trace& trace, const RangeInstance& wanted) {
   }
   if (instances.empty()) {
     throw Error(
-        "no range is named '{}'; `-r ranges` lists them as DOMAIN:NAME, and a filter names one as "
-        "NAME or NAME@DOMAIN",
+        "no range is named '{}'; `-r ranges` lists them. Write NAME or NAME@DOMAIN, and add /0 to "
+        "a name that itself ends in a slash and digits",
         wanted.name);
   }
   if (wanted.index >= instances.size()) {
@@ -61,6 +63,10 @@ void keep_window(Trace& trace, Interval window, const Thread* owner) {
   }
   if (trace.recording) {
     const auto [start, end] = *trace.recording;
+    if (window.start >= end) {
+      trace.warnings.push_back(fmt::format("The filter starts after the recording's end, at {}.",
+                                           readable_time(static_cast<double>(end))));
+    }
     trace.recording = {std::clamp(window.start, start, end), std::clamp(window.end, start, end)};
   }
 }

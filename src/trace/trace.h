@@ -97,6 +97,7 @@ struct Trace {
   int64_t rank = 0;
   std::string program;                // empty if the source does not say
   std::optional<Interval> recording;  // the time that was observed, if the source says
+  bool is_partial = false;            // the program ran for longer than the recording
   std::array<Events, kind_count> events;
   Names names;
   std::vector<Process> processes{1};

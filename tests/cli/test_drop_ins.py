@@ -68,9 +68,7 @@ def test_stats_fails_on_bad_input(export):
     assert "only `stats`" in nsys("profile", "true", status=1).stderr
 
 
-@pytest.mark.parametrize(
-    "arguments", ["profile -o x app", "--version", "stats -r vulkan_api_sum t.sqlite"]
-)
+@pytest.mark.parametrize("arguments", ["profile -o x app", "--version", "stats -f hdoc t.sqlite"])
 def test_the_rest_goes_to_the_real_nsys(real_nsys, arguments):
     assert nsys(*arguments.split(), status=7).stdout == f"real: {arguments}\n"
 
@@ -78,3 +76,23 @@ def test_the_rest_goes_to_the_real_nsys(real_nsys, arguments):
 def test_default_reports_never_drop_data_in_silence(export):
     export.add("OPENMP_EVENT_KIND_PARALLEL", start=0, end=1)
     assert "also holds OpenMP" in nsys("stats", export).stderr
+
+
+def test_only_the_reports_that_we_lack_go_to_the_real_nsys(export, real_nsys):
+    Path("nsys").write_text('#!/bin/sh\necho "real: $*"\n')
+    export.kernel("k", 0, 1)
+    lines = nsys(
+        "stats", "-qf", "csv", "--timeunit", "us", "-r", "gpukernsum,vulkan_api_sum", export
+    ).stdout.splitlines()
+    assert lines[1].endswith(",k")
+    assert (
+        lines[3]
+        == "real: stats --report=vulkan_api_sum --format=csv --quiet --timeunit=us t.sqlite"
+    )
+    assert nsys("stats", "-r", "gpukernsum,nope", export, status=1).stdout == ""
+
+
+def test_an_empty_result_is_not_called_missing_data(export):
+    export.kernel("k", 0, 1)
+    text = nsys("stats", "-r", "cuda_gpu_kern_sum:base", "--filter-time=5s/", export).stdout
+    assert "(cuda_gpu_kern_sum):\n\nReport was successfully run, but no data" in text

@@ -35,6 +35,8 @@ def trace(export):
         ["--filter-time", "5"],
         ["--filter-time", "2s/1s"],
         ["--nope"],
+        ["-o", "x.html"],
+        ["-o", "/dev/null"],
         ["-x"],
         ["-r"],
         ["--quiet=maybe"],
@@ -128,7 +130,7 @@ def test_a_full_output_is_an_error(trace):
 
 
 def test_names_stay_text(export):
-    export.kernel('=HYPERLINK("x"),\x1b[2J\n'.encode() + b"\xff", 0, 1)
+    export.kernel(b'=HYPERLINK("x"),\x1b[2J\n\xff', 0, 1)
     text = accelkit("report", "-r", "kernels", "-f", "csv", export).stdout
     assert list(csv.reader(io.StringIO(text)))[1][-1] == '\'=HYPERLINK("x"),\\x1b[2J\\x0a\\xff'
     assert rows("kernels", export)[0]["Name"] == '=HYPERLINK("x"),\x1b[2J\n\ufffd'
@@ -139,7 +141,7 @@ def test_names_stay_text(export):
     assert "\x1b" not in accelkit("report", "\x1b[2J", status=1).stderr
 
 
-@pytest.mark.parametrize(("report", "width"), [("kernels", 130), ("overview", 80)])
+@pytest.mark.parametrize(("report", "width"), [("kernels", 130), ("kernels", 80), ("overview", 80)])
 def test_names_are_fitted_to_a_terminal_and_whole_in_a_pipe(export, report, width):
     export.kernel("n" * 300, 0, 1)
     ours, theirs = pty.openpty()

@@ -96,12 +96,14 @@ def test_times_are_the_drivers_own():
 def test_the_program_cannot_tell_that_profiling_is_on():
     script = """
         import ctypes
+        PROPERTIES_ARRAY = 0x1098
         opencl = ctypes.CDLL("libOpenCL.so.1")
         for flags in (0, cl.command_queue_properties.OUT_OF_ORDER_EXEC_MODE_ENABLE):
             queue = cl.CommandQueue(context, properties=flags)
             items, size = (ctypes.c_uint64 * 9)(), ctypes.c_size_t()
             handle = ctypes.c_void_p(queue.int_ptr)
-            error = opencl.clGetCommandQueueInfo(handle, 0x1098, ctypes.c_size_t(72), items, ctypes.byref(size))
+            error = opencl.clGetCommandQueueInfo(
+                handle, PROPERTIES_ARRAY, ctypes.c_size_t(72), items, ctypes.byref(size))
             print(queue.properties, error, size.value, list(items))
             event = cl.enqueue_fill_buffer(queue, buffer(8), np.int32(0), 0, 8)
             event.wait()
@@ -194,3 +196,39 @@ def test_a_collector_exports_only_its_entry_points_and_needs_only_libc(name, ent
     assert set(symbols.split()) == entry_points
     needed = re.findall(r"NEEDED.*\[(.*)\]", run("readelf", "--dynamic", library).stdout)
     assert all(re.match(r"lib(c|pthread|dl)\.so|ld-", name) for name in needed)
+
+
+def on_gpu_like_driver(script, *arguments):
+    below = f"OPENCL_LAYERS={program('libgpu_like_layer.so')}:$OPENCL_LAYERS"
+    return profile("sh", "-c", f"{below}; {script}", *arguments)
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "for _ in range(20): fill(queue)\nqueue.finish()",
+        """
+        other = cl.CommandQueue(context)
+        cl.enqueue_marker(other, wait_for=[fill(queue) for _ in range(20)])
+        other.finish()
+        """,
+        """
+        loose = cl.CommandQueue(
+            context, properties=cl.command_queue_properties.OUT_OF_ORDER_EXEC_MODE_ENABLE)
+        gate = cl.UserEvent(context)
+        fill(loose, wait_for=[gate])
+        for _ in range(20): fill(loose).wait()
+        """,
+    ],
+    ids=["in order", "through another queue", "out of order"],
+)
+def test_waits_record_what_callbacks_have_not(script):
+    fill = "def fill(q, **k): return cl.enqueue_fill_buffer(q, buffer(8), np.int32(0), 0, 8, **k)\n"
+    source = PYOPENCL + fill + textwrap.dedent(script) + "\nimport os; os._exit(0)"
+    on_gpu_like_driver('"$0" -c "$1"', sys.executable, source)
+    assert transfers() == {"[memset]": (20, 160)}
+
+
+def test_devices_that_each_process_sees_alone_stay_apart():
+    on_gpu_like_driver('for bus in 1 2 2; do TEST_PCI_BUS=$bus "$0"; done', program("known"))
+    assert table("gpu_breakdown", ["Device"], "cap") == [(0,), (1,)]

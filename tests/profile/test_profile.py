@@ -56,7 +56,7 @@ def test_the_program_starts_as_it_would_have():
 
 
 @pytest.mark.parametrize("send", [os.kill, os.killpg])
-@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGUSR1])
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGIO])
 def test_a_signal_arrives_exactly_once(send, number):
     with start(sys.executable, "-c", COUNTS_SIGNALS, int(number)) as job:
         job.stdout.readline()
@@ -131,3 +131,29 @@ def test_the_users_layers_stay():
 def test_bad_usage_runs_nothing(flags):
     profile("touch", "ran", flags=flags, status=2)
     assert os.listdir() == []
+
+
+def test_a_missing_interpreter_leaves_no_capture():
+    Path("script").write_text("#!/nope\n")
+    Path("script").chmod(0o755)
+    assert "interpreter" in profile("./script", status=127).stderr
+    assert os.listdir() == ["script"]
+
+
+def test_closing_stdout_is_seen_at_once():
+    with start("sh", "-c", "exec >&-; exec sleep 100") as job:
+        assert job.stdout.read() == "" and job.poll() is None
+        job.kill()
+
+
+def test_a_signal_for_the_parent_reaches_the_parent():
+    script = (
+        """trap 'echo ready' USR1; "$0" profile -- sh -c 'kill -USR1 $PPID; sleep 0.5; echo on'"""
+    )
+    assert run("sh", "-c", script, ACCELKIT).stdout == "on\nready\n"
+
+
+def test_children_that_outlive_the_program_are_said_and_protected():
+    script = '"$0" pauses-then-dies 1 >/dev/null 2>&1 & sleep 0.2'
+    assert "still being recorded" in profile("sh", "-c", script, program("ranges")).stderr
+    assert "running job" in profile("true", flags=["--force"], status=1).stderr

@@ -107,6 +107,7 @@ def assert_stopped_and_counted(result, cause, ranges):
 def test_size_limit_stops_the_recording_and_not_the_job(either_way):
     result = profile(program("ranges"), "plain", 200000, flags=["--max-size", "2MB"])
     assert_stopped_and_counted(result, "size limit", 200000)
+    assert "Only part of the run was recorded" in result.stderr
     assert 1_800_000 < sum(file.stat().st_size for file in Path("cap").glob("*/*")) < 2_010_000
 
 
@@ -153,3 +154,24 @@ def test_disk_is_full_before_the_collector_starts():
 def test_capture_deleted_during_the_run():
     result = profile("sh", "-c", 'rm -r cap; "$0" plain 9; exit 4', program("ranges"), status=4)
     assert result.stdout == "done\n"
+
+
+def test_an_earlier_fork_handler_does_not_write_over_the_parent():
+    profile(program("ranges"), "fork-handler", 5)
+    assert range_counts("cap") == {":tick": 101}
+
+
+def test_output_to_a_closed_stdout_does_not_land_in_the_capture():
+    profile(program("ranges"), "closes-stdout", 300000)
+    assert range_counts("cap") == {":tick": 300000}
+
+
+def test_a_process_that_cannot_make_its_file_is_not_lost_in_silence():
+    result = profile(program("ranges"), "child-has-no-descriptors")
+    assert "1 collector recorded nothing" in result.stderr
+
+
+def test_a_last_batch_that_may_be_missing_is_said(monkeypatch):
+    monkeypatch.setenv("ACCELKIT_WRITE_IN_BATCHES", "1")
+    result = profile(program("ranges"), "pauses-then-dies", 9, status=-signal.SIGKILL)
+    assert range_counts("cap") == {":tick": 9} and "last 50 ms of 1 record file" in result.stderr

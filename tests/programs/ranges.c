@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -121,6 +122,44 @@ static void signals(void) {
   repeat("tick", count - 1);
 }
 
+static void mark_in_child(void) {
+  nvtxMarkA("an earlier fork handler");
+}
+
+static void fork_handler(void) {
+  pthread_atfork(NULL, NULL, mark_in_child);
+  repeat("tick", 1);
+  for (int i = 0; i < 20; ++i) {
+    if (fork() == 0) _exit(0);
+    repeat("tick", count);
+  }
+  while (wait(NULL) > 0) continue;
+}
+
+static void* print_for_ever(void* unused) {
+  for (;;) dprintf(STDOUT_FILENO, "nobody reads this");
+  return unused;
+}
+
+static void closes_stdout(void) {
+  repeat("tick", 1);
+  close(STDOUT_FILENO);
+  pthread_t printer;
+  pthread_create(&printer, NULL, print_for_ever, NULL);
+  repeat("tick", count - 1);
+  _exit(0);
+}
+
+static void child_has_no_descriptors(void) {
+  repeat("tick", 1);
+  if (fork() == 0) {
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, 0});
+    repeat("child", 1);
+    _exit(0);
+  }
+  wait(NULL);
+}
+
 static void plain(void) {
   repeat("tick", count);
 }
@@ -147,6 +186,9 @@ int main(int argc, char** argv) {
                    {"closes-descriptors", closes_descriptors},
                    {"signals", signals},
                    {"plain", plain},
+                   {"fork-handler", fork_handler},
+                   {"closes-stdout", closes_stdout},
+                   {"child-has-no-descriptors", child_has_no_descriptors},
                    {"pauses-then-dies", pauses_then_dies},
                    {"main-thread-ends", main_thread_ends}};
   if (argc > 2) count = strtol(argv[2], NULL, 10);

@@ -45,9 +45,10 @@ def test_later_record_types_are_skipped(capture):
     assert rows("work_list", capture) == rows("work_list", STORED)
 
 
-def test_a_truncated_file_is_named(capture):
+@pytest.mark.parametrize("keep", [50, 4096, 5000])
+def test_a_truncated_file_is_named(capture, keep):
     file = next(capture.glob("rank-0/opencl-*"))
-    file.write_bytes(file.read_bytes()[:5000])
+    file.write_bytes(file.read_bytes()[:keep])
     message = accelkit("report", capture, status=1).stderr
     assert file.name in message and "truncated" in message
 
@@ -55,3 +56,8 @@ def test_a_truncated_file_is_named(capture):
 def test_a_part_points_to_the_whole(capture):
     for part in [capture / "rank-0", capture / "capture.txt", next(capture.glob("*/*.rec"))]:
         assert f"name its folder, {capture.resolve()}" in accelkit("report", part, status=1).stderr
+
+
+def test_a_capture_is_never_an_output(capture):
+    accelkit("report", "-o", capture / "capture.txt", "--force-overwrite", capture, status=2)
+    assert kernel_counts(capture)["vadd"] == 3

@@ -1,4 +1,4 @@
-"""Finding, making and caching a .nsys-rep's export. tests/peers does the same with the real nsys."""
+"""Finding, making and caching a .nsys-rep's export. tests/peers uses the real nsys."""
 
 import os
 from pathlib import Path

@@ -99,6 +99,7 @@ def test_range_filter_takes_a_domain_and_an_index(export):
     export.kernel("other process", 210, 220, pid=2)
     assert kernel_counts("--filter-nvtx", "a/b@io", export) == {"first": 1}
     assert kernel_counts("--filter-nvtx", "a/b@io/1", export) == {"second": 1}
+    assert kernel_counts("--filter-nvtx", "io:a/b/1", export) == {"second": 1}
     assert "0 to 1" in accelkit("report", "--filter-nvtx", "a/b@io/2", export, status=1).stderr
     assert "NAME@DOMAIN" in accelkit("report", "--filter-nvtx", "a/b", export, status=1).stderr
 

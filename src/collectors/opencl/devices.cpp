@@ -22,20 +22,28 @@ constinit Devices devices;
   pthread_atfork(nullptr, nullptr, [] { new (&devices) Devices; });
 }
 
+bool read_bus(cl_device_id device, cl_device_pci_bus_info_khr& bus) {
+  return driver.clGetDeviceInfo(device, CL_DEVICE_PCI_BUS_INFO_KHR, sizeof bus, &bus, nullptr) ==
+         CL_SUCCESS;
+}
+
+// Among the platform's devices at the same PCI address, or with none: unlike a position among all,
+// that does not depend on which devices this process is allowed to see.
 uint32_t position_in(cl_platform_id platform, cl_device_id device) {
-  constexpr cl_uint capacity = 256;
-  cl_device_id all[capacity]{};
-  cl_uint count = 0;
-  driver.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, capacity, all, &count);
-  return std::find(all, all + std::min(count, capacity), device) - all;
+  cl_device_id all[256]{};
+  driver.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, std::size(all), all, nullptr);
+  cl_device_pci_bus_info_khr own{};
+  read_bus(device, own);
+  return std::count_if(all, std::find(all, std::end(all), device), [&](cl_device_id other) {
+    cl_device_pci_bus_info_khr bus{};
+    if (other != nullptr) read_bus(other, bus);
+    return other != nullptr && memcmp(&bus, &own, sizeof bus) == 0;
+  });
 }
 
 void add_location(cl_device_id device, capture::DeviceRecord& record) {
   cl_device_pci_bus_info_khr bus{};
-  if (driver.clGetDeviceInfo(device, CL_DEVICE_PCI_BUS_INFO_KHR, sizeof bus, &bus, nullptr) !=
-      CL_SUCCESS) {
-    return;
-  }
+  if (!read_bus(device, bus)) return;
   char address[48];
   snprintf(address, sizeof address, "%04x:%02x:%02x.%x", bus.pci_domain, bus.pci_bus,
            bus.pci_device, bus.pci_function);

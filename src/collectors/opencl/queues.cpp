@@ -32,6 +32,9 @@ struct Queue {
   uint32_t references = 0;  // the program's
   Command* oldest = nullptr;
   Command* newest = nullptr;
+  bool is_out_of_order = false;
+  bool is_listed = false;
+  Queue* next_listed = nullptr;
   Disguise disguise;
 };
 
@@ -41,6 +44,7 @@ struct Queues {
   pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
   AddressMap<Queue> by_handle;
   uint32_t count = 0;
+  Queue* listed = nullptr;   // those that may hold commands
   Command* spent = nullptr;  // a list to reuse: malloc would be a tenth of our cost for a launch
 };
 constinit Queues queues;
@@ -56,12 +60,17 @@ Queue* find_queue(cl_command_queue handle) {
 
 Queue* add_queue(cl_command_queue handle, const Disguise& disguise) {
   if (handle == nullptr) return nullptr;
-  Device& device =
-      known_device(info<cl_device_id>(driver.clGetCommandQueueInfo, handle, CL_QUEUE_DEVICE));
+  const auto ask = driver.clGetCommandQueueInfo;
+  Device& device = known_device(info<cl_device_id>(ask, handle, CL_QUEUE_DEVICE));
+  const auto flags = info<cl_command_queue_properties>(ask, handle, CL_QUEUE_PROPERTIES);
   const Lock lock(queues.mutex);
   Queue* queue = queues.by_handle.find_or_add(handle);
-  if (queue != nullptr)
-    *queue = {&device, ++queues.count, 1, queue->oldest, queue->newest, disguise};
+  if (queue == nullptr) return nullptr;
+  queue->device = &device;
+  queue->number = ++queues.count;
+  queue->references = 1;
+  queue->is_out_of_order = (flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0;
+  queue->disguise = disguise;
   return queue;
 }
 
@@ -87,24 +96,52 @@ Command* take_oldest(Queue& queue) {
   return pop_oldest(queue);
 }
 
-// Stops at the first command that has not completed, so that a polling program pays little.
-void record_completed(cl_command_queue handle) {
-  Queue* queue = find_queue(handle);
-  if (queue == nullptr) return;
-  while (Command* command = take_oldest(*queue)) {
-    if (command->record_if_complete()) {
-      command->release();
-      continue;
-    }
-    const Lock lock(queues.mutex);
-    command->next = std::exchange(queue->oldest, command);
-    if (queue->newest == nullptr) queue->newest = command;
-    return;
-  }
+// With the lock held.
+void list_queue(Queue& queue) {
+  if (!std::exchange(queue.is_listed, true))
+    queue.next_listed = std::exchange(queues.listed, &queue);
 }
 
-cl_command_queue queue_of(cl_event event) {
-  return info<cl_command_queue>(driver.clGetEventInfo, event, CL_EVENT_COMMAND_QUEUE);
+// Looks only a little way past commands that have not completed, so that a polling program pays
+// little. Callbacks record any that this misses.
+void record_completed(Queue& queue) {
+  Command* waiting[64];
+  size_t count = 0;
+  while (count < (queue.is_out_of_order ? std::size(waiting) : 1)) {
+    Command* command = take_oldest(queue);
+    if (command == nullptr) break;
+    if (command->record_if_complete()) {
+      command->release();
+    } else {
+      waiting[count++] = command;
+    }
+  }
+  const Lock lock(queues.mutex);
+  while (count > 0) {
+    Command* command = waiting[--count];
+    command->next = std::exchange(queue.oldest, command);
+    if (queue.newest == nullptr) queue.newest = command;
+  }
+  if (queue.oldest != nullptr) list_queue(queue);
+}
+
+// A wait on one queue may also have waited for others, through events.
+void record_completed() {
+  Queue* next = nullptr;
+  const auto take_next = [&] {
+    const Lock lock(queues.mutex);
+    Queue* queue = next;
+    if (queue != nullptr) {
+      next = queue->next_listed;
+      queue->is_listed = false;
+    }
+    return queue;
+  };
+  {
+    const Lock lock(queues.mutex);
+    next = std::exchange(queues.listed, nullptr);
+  }
+  while (Queue* queue = take_next()) record_completed(*queue);
 }
 
 const Disguise* disguise_of(cl_command_queue handle) {
@@ -184,9 +221,23 @@ cl_int get_queue_info(cl_command_queue queue, cl_command_queue_info name, size_t
   return result;
 }
 
+// OpenCL 1.0 let a program switch profiling later.
+cl_int set_queue_property(cl_command_queue handle, cl_command_queue_properties flags,
+                          cl_bool enable, cl_command_queue_properties* before) {
+  constexpr cl_command_queue_properties profiling = CL_QUEUE_PROFILING_ENABLE;
+  const cl_int result =
+      driver.clSetCommandQueueProperty(handle, enable ? flags : flags & ~profiling, enable, before);
+  Queue* queue = find_queue(handle);
+  if (result != CL_SUCCESS || queue == nullptr) return result;
+  if (before != nullptr && queue->disguise.hides_profiling) *before &= ~profiling;
+  if ((flags & profiling) != 0) queue->disguise.hides_profiling = enable == CL_FALSE;
+  return result;
+}
+
 cl_int get_profiling_info(cl_event event, cl_profiling_info name, size_t capacity, void* value,
                           size_t* size) {
-  if (disguise_of(queue_of(event)) != nullptr) return CL_PROFILING_INFO_NOT_AVAILABLE;
+  auto* queue = info<cl_command_queue>(driver.clGetEventInfo, event, CL_EVENT_COMMAND_QUEUE);
+  if (disguise_of(queue) != nullptr) return CL_PROFILING_INFO_NOT_AVAILABLE;
   return driver.clGetEventProfilingInfo(event, name, capacity, value, size);
 }
 
@@ -204,10 +255,11 @@ cl_int release_queue(cl_command_queue handle) {
   {
     const Lock lock(queues.mutex);
     Queue* queue = queues.by_handle.find(handle);
-    if (queue != nullptr && queue->references > 0 && --queue->references == 0) unused = queue;
+    if (queue != nullptr && queue->references == 1) unused = queue;
+    if (queue != nullptr && queue->references > 0) --queue->references;
   }
   if (unused != nullptr) {
-    record_completed(handle);
+    record_completed(*unused);
     while (Command* command = take_oldest(*unused)) command->release();
   }
   return Call("clReleaseCommandQueue").run(driver.clReleaseCommandQueue, handle);
@@ -215,13 +267,13 @@ cl_int release_queue(cl_command_queue handle) {
 
 cl_int finish(cl_command_queue queue) {
   const cl_int result = Call("clFinish").run(driver.clFinish, queue);
-  record_completed(queue);
+  record_completed();
   return result;
 }
 
 cl_int wait_for_events(cl_uint count, const cl_event* events) {
   const cl_int result = Call("clWaitForEvents").run(driver.clWaitForEvents, count, events);
-  for (cl_uint i = 0; result == CL_SUCCESS && i < count; ++i) record_completed(queue_of(events[i]));
+  record_completed();
   return result;
 }
 
@@ -230,7 +282,7 @@ cl_int get_event_info(cl_event event, cl_event_info name, size_t capacity, void*
   const cl_int result = driver.clGetEventInfo(event, name, capacity, value, size);
   if (result == CL_SUCCESS && name == CL_EVENT_COMMAND_EXECUTION_STATUS && value != nullptr &&
       *static_cast<cl_int*>(value) == CL_COMPLETE) {
-    record_completed(queue_of(event));
+    record_completed();
   }
   return result;
 }
@@ -259,14 +311,16 @@ void watch_command(cl_command_queue handle, cl_event event, const Call& call,
     set_aside_spent(*queue);
     (queue->newest != nullptr ? queue->newest->next : queue->oldest) = command;
     queue->newest = command;
+    list_queue(*queue);
   }
-  if (queued.has_completed) record_completed(handle);
+  if (queued.has_completed) record_completed();
 }
 
 void hook_queues(cl_icd_dispatch& layer) {
   layer.clCreateCommandQueue = create_queue;
   layer.clCreateCommandQueueWithProperties = create_queue_with_properties;
   layer.clGetCommandQueueInfo = get_queue_info;
+  layer.clSetCommandQueueProperty = set_queue_property;
   layer.clGetEventProfilingInfo = get_profiling_info;
   layer.clRetainCommandQueue = retain_queue;
   layer.clReleaseCommandQueue = release_queue;

@@ -53,9 +53,11 @@ class Decoder {
       }
     });
     for (const DeviceRecord& device : devices) {
-      devices_[device.id] = {rank_.device(text_in(header_.host), text(device.platform),
-                                          device.position, text(device.name)),
-                             DeviceClock(std::move(samples[device.id]))};
+      devices_[device.id] = {
+          rank_.device(text_in(header_.host),
+                       text(device.pci).empty() ? text(device.platform) : text(device.pci),
+                       device.position, text(device.name)),
+          DeviceClock(std::move(samples[device.id]))};
     }
   }
 
@@ -66,6 +68,8 @@ class Decoder {
     }
     for (auto& [id, range] : started_) end_started_range(id, range);
     add_allocations(std::move(memory_changes_), last_time_, trace_);
+    if (header_.is_batched != 0 && !has_exit_ && header_.stop_reason == StopReason::none)
+      ++rank_.unfinished_batches;
     state_.last_time = std::max(state_.last_time, last_time_);
   }
 
@@ -144,6 +148,7 @@ class Decoder {
 
   void add_exit(const ExitRecord& record) {
     const int64_t time = job_time(record.time);
+    has_exit_ = true;
     if (text_in(header_.collector) != supervisor_name) return;
     trace_.recording = {job_time(header_.anchor.time), time};
     if (record.signal != 0) {
@@ -271,6 +276,7 @@ class Decoder {
   int64_t first_correlation_;
   int64_t last_time_ = 0;
   uint32_t thread_ = 0;
+  bool has_exit_ = false;
   std::unordered_map<uint64_t, accelkit::NameId> names_;
   std::map<Transfer, accelkit::NameId> transfer_names_;
   std::map<uint32_t, KnownDevice> devices_;

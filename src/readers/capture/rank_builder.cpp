@@ -23,10 +23,10 @@ uint32_t RankBuilder::thread(uint32_t process, int64_t tid) {
                    [&] { return Thread{.process = process, .tid = tid}; });
 }
 
-uint32_t RankBuilder::device(const std::string& host, const std::string& platform,
-                             uint32_t position, std::string_view name) {
-  return index_for(std::tuple(host, platform, position, std::string(name)), device_ids_,
-                   trace.devices, [&] { return Device{.name = trace.names.intern(name)}; });
+uint32_t RankBuilder::device(const std::string& host, const std::string& place, uint32_t position,
+                             std::string_view name) {
+  return index_for(std::tuple(host, place, position, std::string(name)), device_ids_, trace.devices,
+                   [&] { return Device{.name = trace.names.intern(name)}; });
 }
 
 void RankBuilder::add_range(Event range, int64_t end) {

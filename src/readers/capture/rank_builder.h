@@ -25,7 +25,8 @@ class RankBuilder {
 
   uint32_t process(const FileHeader& header);
   uint32_t thread(uint32_t process, int64_t tid);
-  uint32_t device(const std::string& host, const std::string& platform, uint32_t position,
+  // `place` is a PCI address or, without one, a platform's name.
+  uint32_t device(const std::string& host, const std::string& place, uint32_t position,
                   std::string_view name);
 
   // Adds a range that never closed. It will end with its process.
@@ -39,6 +40,7 @@ class RankBuilder {
   int64_t ranges_begun = 0;
   int64_t commands_queued = 0;
   int64_t commands_timed = 0;
+  int64_t unfinished_batches = 0;  // files whose last batch may be missing
 
  private:
   int64_t job_start_unix_time_;

@@ -1,8 +1,12 @@
 #include "readers/capture/stored_file.h"
 
+#include <unistd.h>
+
+#include <array>
 #include <vector>
 
 #include "base/error.h"
+#include "capture/process_identity.h"
 
 namespace accelkit::capture {
 namespace {
@@ -23,9 +27,16 @@ StoredFile::StoredFile(const std::string& path) : file_(path) {
     throw Error("{}: written in format {} by a later accelkit; upgrade to read it", path,
                 header.version);
   }
-  if (bytes < sizeof header || file_.size() < header.first_chunk_offset) fail("it is truncated");
+  if (bytes < sizeof header || file_.size() < header.file_bytes) fail("it is truncated");
   if (header.first_chunk_offset < sizeof header) fail("its header is wrong");
   header_ = header;
+}
+
+bool StoredFile::is_being_written() const {
+  std::array<char, sizeof(FileHeader::host)> host{};
+  gethostname(host.data(), host.size() - 1);
+  return header_ && text_in(header_->host) == host.data() && header_->process_start_ticks != 0 &&
+         header_->process_start_ticks == process_start_ticks(header_->pid);
 }
 
 void StoredFile::for_each_record(const std::function<void(const StoredRecord&)>& visit) const {

@@ -36,6 +36,9 @@ class StoredFile {
   // Empty if the process could not write even that: the disk was full, or it was killed just then.
   [[nodiscard]] const std::optional<FileHeader>& header() const { return header_; }
 
+  // Whether its process is running on this host.
+  [[nodiscard]] bool is_being_written() const;
+
   // Visits the records chunk by chunk, each thread's in order. Throws Error at damage, which no
   // kill or full disk leaves.
   void for_each_record(const std::function<void(const StoredRecord&)>& visit) const;

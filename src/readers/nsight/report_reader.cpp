@@ -93,7 +93,7 @@ std::optional<Job> open_nsight_report(const Source& source, const ExportOptions&
 
   if (!options.force && beside != source.path) {
     if (std::optional<Job> job = try_export(beside, problem)) {
-      if (is_named || fs::last_write_time(beside) >= fs::last_write_time(source.path)) return job;
+      if (fs::last_write_time(beside) >= fs::last_write_time(source.path)) return job;
       problem = fmt::format(
           "{} is older than it and may be of an earlier run; if it is not, name that file instead",
           beside.string());

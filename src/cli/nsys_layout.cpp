@@ -1,0 +1,90 @@
+#include "cli/nsys_layout.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/text.h"
+#include "render/renderer.h"
+
+namespace accelkit {
+namespace {
+
+// The words after "does not contain", which scripts look for; empty if the job does contain it.
+std::string_view missing_data(std::string_view report, const Job& job) {
+  const auto unless_any = [&](std::span<const Kind> kinds, std::string_view words) {
+    const bool has_any = std::ranges::any_of(job.ranks, [&](const auto& read_rank) {
+      const Trace trace = read_rank(Needs().add(kinds, {Value::start}));
+      return std::ranges::any_of(kinds, [&](Kind kind) { return !trace[kind].empty(); });
+    });
+    return has_any ? "" : words;
+  };
+  if (report.starts_with("nvtx"))
+    return unless_any(std::array{Kind::range}, "NV Tools Extension (NVTX) data");
+  if (report == "osrt_sum") return unless_any(std::array{Kind::os_call}, "OS Runtime trace data");
+  if (report.starts_with("cuda_api")) return unless_any(std::array{Kind::call}, "CUDA trace data");
+  if (report.starts_with("cuda_gpu_mem")) return unless_any(transfer_kinds, "GPU memory data");
+  if (report.find("kern") == std::string_view::npos)
+    return unless_any(device_work, "GPU trace data");
+  return unless_any(std::array{Kind::kernel}, "CUDA kernel data");
+}
+
+std::string heading_of(const Report& report) {
+  return fmt::format("\n ** {} ({}):\n\n",
+                     report.nsys_title.empty() ? report.title : report.nsys_title, report.name);
+}
+
+size_t write_rows(const ReportTask& task, Document document, const std::string& heading) {
+  size_t count = 0;
+  task.destination.write([&](Output& output) {
+    RowSource& first = document.tables[0].rows;
+    first = [&output, &heading, rows = first](const RowSink& sink) {
+      bool is_first = true;
+      rows([&](const Row& row) {
+        if (std::exchange(is_first, false)) output.write(heading);
+        sink(row);
+      });
+    };
+    Renderer renderer({task.format, output, false, document.tables.size() > 1});
+    count = renderer.write(document);
+    renderer.finish();
+  });
+  return count;
+}
+
+}  // namespace
+
+Format nsys_format() {
+  return {.group_digits = false, .widest_text = 100, .like_nsys = true};
+}
+
+void write_as_nsys_does(const ReportTask& task, const ReportRequest& request, const Job& job,
+                        const std::shared_ptr<Warnings>& warnings) {
+  const auto say = [&](const std::string& text) {
+    if (!request.quiet) print(text);
+  };
+  const std::string source = printable(job.source);
+  const std::string target = printable(task.destination.name);
+  const bool is_console = task.destination.kind == Destination::Kind::console;
+  const bool is_file = task.destination.kind == Destination::Kind::file;
+  say(fmt::format("Processing [{}] with [{}]{}... {}", source, task.choice.spelled,
+                  is_console ? "" : " to [" + target + "]", is_file ? "" : "\n"));
+  if (task.destination.exists() && !request.overwrite) {
+    return say(fmt::format("SKIPPED: output file {} exists.\n\n", target));
+  }
+
+  const Report& report = *task.choice.report;
+  const std::string heading = is_console && task.format.is_for_people() ? heading_of(report) : "";
+  const size_t rows =
+      write_rows(task, make_report(task.choice, {job}, request.filter, warnings), heading);
+  if (is_file) say(rows > 0 ? "PROCESSED\n" : "PROCESSED (EMPTY RESULTS)\n");
+  if (rows > 0) return is_console ? print("\n") : say("\n");
+  if (request.quiet) return;
+  if (const std::string_view missing = missing_data(report.name, job); !missing.empty()) {
+    say(fmt::format("SKIPPED: {} does not contain {}.\n", source, missing));
+  } else if (!heading.empty()) {
+    say(heading + "Report was successfully run, but no data was returned.\n");
+  }
+  say("\n");
+}
+
+}  // namespace accelkit
