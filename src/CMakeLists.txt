@@ -41,24 +41,27 @@ function(make_guest target)
 endfunction()
 make_guest(accelkit_capture)
 
-function(add_collector name)
-  file(GLOB sources CONFIGURE_DEPENDS collectors/${name}/*.cpp)
-  add_library(accelkit_${name} MODULE ${sources} collectors/exit_hook.cpp)
+# A library in lib/accelkit, from the .cpp files in the current folder and its exports.map.
+function(add_guest_library name kind)
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  add_library(accelkit_${name} ${kind} ${sources} ${PROJECT_SOURCE_DIR}/src/collectors/exit_hook.cpp)
   make_guest(accelkit_${name})
-  target_link_libraries(accelkit_${name} PRIVATE accelkit_capture)
+  target_link_libraries(accelkit_${name} PRIVATE accelkit_capture ${CMAKE_DL_LIBS})
   # nodelete: drivers and the C library keep our callbacks after a loader has closed us.
   target_link_options(accelkit_${name} PRIVATE
-    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/collectors/${name}/exports.map
+    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
     LINKER:--as-needed LINKER:--no-undefined LINKER:-z,nodelete)
   set_target_properties(accelkit_${name} PROPERTIES
-    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/accelkit)
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/accelkit BUILD_RPATH_USE_ORIGIN ON)
 endfunction()
 
-add_collector(nvtx)
-find_path(OPENCL_LAYER_INCLUDE_DIR CL/cl_layer.h)
-if(OPENCL_LAYER_INCLUDE_DIR)
-  add_collector(opencl)
-  target_include_directories(accelkit_opencl SYSTEM PRIVATE ${OPENCL_LAYER_INCLUDE_DIR})
-else()
-  message(NOTICE "Skipping the OpenCL collector: CL/cl_layer.h was not found")
-endif()
+function(add_collector name)
+  add_guest_library(${name} MODULE)
+  target_link_libraries(accelkit_${name} PRIVATE accelkit_window)
+endfunction()
+
+file(GLOB collector_lists CONFIGURE_DEPENDS collectors/*/CMakeLists.txt)
+foreach(list ${collector_lists})
+  get_filename_component(folder ${list} DIRECTORY)
+  add_subdirectory(${folder})
+endforeach()

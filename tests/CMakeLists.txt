@@ -44,3 +44,9 @@ if(NVTX_INCLUDE_DIR)
 else()
   message(NOTICE "Skipping the NVTX test programs: nvtx3/nvToolsExt.h was not found")
 endif()
+
+# What the tests of one collector need built.
+file(GLOB collector_programs CONFIGURE_DEPENDS collectors/*/programs.cmake)
+foreach(list ${collector_programs})
+  include(${list})
+endforeach()

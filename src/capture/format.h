@@ -20,6 +20,9 @@ inline constexpr const char* ledger_name = "size-ledger";
 // The collector name under which `profile` itself records a rank's start, setting and end.
 inline constexpr const char* supervisor_name = "profile";
 
+// The one under which the times that were recorded are, if not all were.
+inline constexpr const char* window_collector_name = "window";
+
 inline constexpr uint64_t file_magic = 0x0a'43'45'52'4c'43'43'41;  // "ACCLREC\n"
 inline constexpr uint32_t chunk_magic = 0x4b'4e'48'43;             // "CHNK"
 inline constexpr uint32_t max_chunk_bytes = 1 << 20;
@@ -51,6 +54,8 @@ struct FileHeader {
   int32_t pid;
   uint64_t is_batched;           // 1 if a kill may have lost the last records
   uint64_t process_start_ticks;  // tells processes with one pid apart; exec keeps it
+  int32_t rank;
+  int32_t rank_count;  // 0 if the launcher does not say
   char collector[16];
   char program[16];
   char host[72];
@@ -82,6 +87,11 @@ enum class RecordType : uint16_t {
   range_end = 17,
   mark = 18,
   cpu_set = 19,
+  window = 20,
+  loss = 21,
+  synchronization = 22,
+  page_fault = 23,
+  communication = 24,
 };
 
 // Stored last, in one piece, so that a record is whole or absent. Zero ends a chunk's records.
@@ -170,6 +180,13 @@ struct CallRecord {
   uint64_t commands;  // kernels and transfers that it queued, each of which should have a record
 };
 
+// A call that a vendor's library reports later, from another thread. `commands` is 0.
+struct ReportedCallRecord {
+  static constexpr auto type = RecordType::call;
+  CallRecord call;
+  int64_t tid;
+};
+
 struct Work {
   int64_t start;
   int64_t end;
@@ -186,6 +203,15 @@ struct KernelRecord {
   NameId name;
 };
 
+struct DetailedKernelRecord {  // the name may be mangled
+  static constexpr auto type = RecordType::kernel;
+  KernelRecord kernel;
+  uint32_t context;
+  uint32_t registers;
+  uint32_t static_shared_bytes;
+  uint32_t dynamic_shared_bytes;
+};
+
 // Values below `fill` are CUPTI's copy kinds.
 enum class Transfer : uint32_t {
   unknown = 0,
@@ -193,6 +219,10 @@ enum class Transfer : uint32_t {
   device_to_host = 2,
   device_to_device = 8,
   host_to_host = 9,
+  peer_to_peer = 10,
+  unified_host_to_device = 11,
+  unified_device_to_host = 12,
+  unified_device_to_device = 13,
   fill = 100,
   map = 101,
   unmap = 102,
@@ -205,6 +235,86 @@ struct TransferRecord {
   uint64_t bytes;
   Transfer kind;
   uint32_t reserved;
+};
+
+// CUPTI's numbering.
+enum class MemoryKind : uint16_t {
+  unknown,
+  pageable,
+  pinned,
+  device,
+  array,
+  managed,
+  device_static,
+  managed_static
+};
+enum class MigrationCause : uint32_t {
+  unknown,
+  user,
+  coherence,
+  prefetch,
+  eviction,
+  access_counters
+};
+
+struct DetailedTransferRecord {
+  static constexpr auto type = RecordType::transfer;
+  TransferRecord transfer;
+  uint64_t address;  // of a unified-memory migration, else 0
+  uint32_t context;
+  MigrationCause cause;
+  MemoryKind source;  // for a fill, the memory that is set
+  MemoryKind target;
+  uint32_t reserved;
+};
+
+struct PageFaultRecord {
+  static constexpr auto type = RecordType::page_fault;
+  int64_t start;
+  int64_t end;
+  uint64_t address;
+  uint32_t faults;
+  uint32_t device;  // 0 for the host
+};
+
+enum class Wait : uint64_t { unknown, event, queue_for_event, queue, context };
+
+struct SynchronizationRecord {
+  static constexpr auto type = RecordType::synchronization;
+  Work work;
+  Wait wait;
+};
+
+enum class Exchange : uint32_t { other, point_to_point, collective, completion };
+
+// An MPI or NCCL call, on the host.
+struct CommunicationRecord {
+  static constexpr auto type = RecordType::communication;
+  int64_t start;
+  int64_t end;
+  uint64_t sent_bytes;      // what this rank contributes, or unknown_bytes
+  uint64_t received_bytes;  // what it is to get, or unknown_bytes
+  uint64_t communicator;    // the same on all of its ranks; 0 if not known
+  uint64_t sequence;        // of a collective on its communicator, from 1; else 0
+  NameId name;
+  Exchange exchange;
+  int32_t peer;  // or root, in the communicator; negative for none
+  int32_t tag;   // negative for none
+};
+
+// Records that a vendor's library lost before they reached us. Text: why, as in "CUPTI's buffers
+// were full".
+struct LossRecord {
+  static constexpr auto type = RecordType::loss;
+  uint64_t records;
+};
+
+// A time during which the process was recorded, if not all of it was. A later record with the same
+// start replaces an earlier one.
+struct WindowRecord {
+  static constexpr auto type = RecordType::window;
+  int64_t start;
+  int64_t end;
 };
 
 enum class Memory : uint32_t { device = 0, host = 1, shared = 2 };

@@ -126,15 +126,22 @@ void RecordFile::create(const Settings& settings) {
   header_->anchor = anchor_now();
   header_->clock = clock_id;
   header_->pid = getpid();
+  header_->rank = settings.rank.number;
+  header_->rank_count = settings.rank.count;
   header_->process_start_ticks = process_start_ticks(header_->pid);
   snprintf(header_->collector, sizeof header_->collector, "%s", settings.collector);
   snprintf(header_->program, sizeof header_->program, "%s", program_invocation_short_name);
   gethostname(header_->host, sizeof header_->host - 1);
 
+  // With `profile` outside the launcher, nobody else has made it.
+  snprintf(path_, sizeof path_, "%s/%s%d", settings.folder, rank_prefix, header_->rank);
+  mkdir(path_, 0777);
+
   // exec keeps the pid, and pids are used again.
   for (unsigned serial = 0;; ++serial) {
-    const size_t length = snprintf(path_, sizeof path_, "%s/%s-%d-%u%s", settings.folder,
-                                   settings.collector, header_->pid, serial, record_file_suffix);
+    const size_t length =
+        snprintf(path_, sizeof path_, "%s/%s%d/%s-%d-%u%s", settings.folder, rank_prefix,
+                 header_->rank, settings.collector, header_->pid, serial, record_file_suffix);
     if (length >= sizeof path_) return stop(StopReason::system_error, ENAMETOOLONG);
     const OpenFile file(path_, O_RDWR | O_CREAT | O_EXCL);
     if (!file && errno == EEXIST) continue;
@@ -186,7 +193,8 @@ bool RecordFile::claim(uint64_t bytes) {
   static constexpr char marks[max_chunk_bytes / bytes_per_ledger_byte]{};
   const uint64_t count = bytes / bytes_per_ledger_byte;
   char path[PATH_MAX];
-  snprintf(path, sizeof path, "%s/%s", settings_.folder, ledger_name);
+  snprintf(path, sizeof path, "%s/%s%d/%s", settings_.folder, rank_prefix, header_->rank,
+           ledger_name);
   const OpenFile ledger(path, O_WRONLY | O_CREAT | O_APPEND);
   if (!ledger) return fail(errno);
   if (!within_file_size_limit(lseek(ledger.get(), 0, SEEK_END) + count)) return fail(EFBIG);

@@ -220,15 +220,18 @@ void start(const Settings& given) {
     watch_for_forks();
   }
   const char* folder = strdup(given.folder);  // the program may change its environment
-  settings = {folder != nullptr ? folder : given.folder, given.collector, given.size_limit};
+  settings = {folder != nullptr ? folder : given.folder, given.collector, given.size_limit,
+              given.rank};
   ensure_file();
 }
 
 bool start_from_environment(const char* collector) {
   const char* folder = getenv(folder_variable);
   const char* limit = getenv(limit_variable);
-  if (folder == nullptr || limit == nullptr) return false;
-  start({folder, collector, strtoull(limit, nullptr, 10)});
+  const Rank rank = own_rank();
+  if (folder == nullptr || limit == nullptr || !is_listed(rank.number, getenv(ranks_variable)))
+    return false;
+  start({folder, collector, strtoull(limit, nullptr, 10), rank});
   return true;
 }
 
@@ -250,6 +253,7 @@ NameId name_id(std::string_view name) {
 void write_record(RecordType type, const void* body, uint16_t body_bytes, std::string_view text) {
   start_afresh_if_forked();
   ThreadState& thread = this_thread;
+  if (settings.folder == nullptr) return;
   if (thread.is_writing) return writer.file.count_lost(1);
   ensure_file();
   thread.is_writing = true;

@@ -9,12 +9,14 @@
 #include <type_traits>
 
 #include "capture/format.h"
+#include "capture/rank.h"
 
 namespace accelkit::capture {
 
 // How `profile` hands its Settings to the collectors.
 inline constexpr const char* folder_variable = "ACCELKIT_CAPTURE_FOLDER";
 inline constexpr const char* limit_variable = "ACCELKIT_CAPTURE_LIMIT";
+inline constexpr const char* ranks_variable = "ACCELKIT_CAPTURE_RANKS";  // unset for all
 // Set to anything to write in batches even on a local disk.
 inline constexpr const char* batches_variable = "ACCELKIT_WRITE_IN_BATCHES";
 
@@ -28,13 +30,15 @@ inline int64_t now(clockid_t clock = clock_id) {
 }
 
 struct Settings {
-  const char* folder;  // the rank's, as an absolute path
+  const char* folder;  // the capture's, as an absolute path
   const char* collector;
   uint64_t size_limit;  // for all of the rank's files together
+  Rank rank = {};
 };
 
 // Each makes the file at once, which shows that a collector attached. Call one of them before
-// anything below. The second returns false, and does nothing, outside `profile`.
+// anything below. The second returns false, and does nothing, outside `profile` and in a
+// rank that was not chosen.
 void start(const Settings& settings);
 bool start_from_environment(const char* collector);
 

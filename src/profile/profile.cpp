@@ -37,11 +37,12 @@ ProfileResult profile(const ProfileRequest& request) {
   CaptureFolder folder = request.output.empty()
                              ? CaptureFolder::create_numbered(request.command[0])
                              : CaptureFolder::create(request.output, request.replace);
-  variables.emplace_back(capture::folder_variable, folder.rank_folder());
+  const std::string root = std::filesystem::canonical(folder.path());
+  variables.emplace_back(capture::folder_variable, root);
   variables.emplace_back(capture::limit_variable, std::to_string(request.size_limit));
 
-  capture::start({folder.rank_folder().c_str(), capture::supervisor_name,
-                  static_cast<uint64_t>(request.size_limit)});
+  capture::start(
+      {root.c_str(), capture::supervisor_name, static_cast<uint64_t>(request.size_limit)});
   record_setting(request.command);
   const Ending ending = supervise(request.command, variables);
   capture::finish(ending.status.code, ending.status.signal);

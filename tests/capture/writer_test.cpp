@@ -25,7 +25,7 @@ std::string record_in_child(const ScratchFolder& scratch, bool in_batches, void 
     _exit(0);
   }
   EXPECT_TRUE(wait_for(child).ok());
-  return scratch.path / ("test-" + std::to_string(child) + "-0.rec");
+  return scratch.path / "rank-0" / ("test-" + std::to_string(child) + "-0.rec");
 }
 
 class Writer : public testing::TestWithParam<bool> {};

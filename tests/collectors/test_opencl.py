@@ -195,7 +195,7 @@ def test_a_collector_exports_only_its_entry_points_and_needs_only_libc(name, ent
     symbols = run("nm", "--dynamic", "--defined-only", "--format=just-symbols", library).stdout
     assert set(symbols.split()) == entry_points
     needed = re.findall(r"NEEDED.*\[(.*)\]", run("readelf", "--dynamic", library).stdout)
-    assert all(re.match(r"lib(c|pthread|dl)\.so|ld-", name) for name in needed)
+    assert all(re.match(r"lib(c|pthread|dl|accelkit_window)\.so|ld-", name) for name in needed)
 
 
 def on_gpu_like_driver(script, *arguments):

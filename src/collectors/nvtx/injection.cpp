@@ -7,6 +7,8 @@
 #include "capture/writer.h"
 #include "collectors/nvtx/abi.h"
 #include "collectors/nvtx/message.h"
+#include "collectors/nvtx/range_state.h"
+#include "collectors/window/window.h"
 
 namespace accelkit::nvtx {
 namespace {
@@ -21,17 +23,23 @@ uint64_t id_of(const char* domain) {
 
 template <class Text>
 void mark(const char* domain, Text text) {
+  if (!window::is_open()) return;
   write(capture::MarkRecord{now(), id_of(domain)}, Message(text).c_str());
 }
 
 template <class Text>
 int push(const char* domain, Text text) {
-  write(capture::RangePushRecord{now(), id_of(domain)}, Message(text).c_str());
+  const Message message(text);
+  const RangeState state = begin_range(domain, message.c_str());
+  if (state.is_recorded) write(capture::RangePushRecord{now(), id_of(domain)}, message.c_str());
+  push_state(domain, state);
   return no_depth_tracking;
 }
 
 int pop(const char* domain) {
-  write(capture::RangePopRecord{now(), id_of(domain)});
+  const RangeState state = pop_state(domain);
+  if (state.is_recorded) write(capture::RangePopRecord{now(), id_of(domain)});
+  if (state.holds_window) window::let_go();
   return no_depth_tracking;
 }
 
@@ -39,13 +47,18 @@ constinit std::atomic<uint64_t> last_range_id = 0;
 
 template <class Text>
 uint64_t start(const char* domain, Text text) {
-  const uint64_t id = ++last_range_id;
-  write(capture::RangeStartRecord{now(), id_of(domain), id}, Message(text).c_str());
+  const Message message(text);
+  const RangeState state = begin_range(domain, message.c_str());
+  const uint64_t id = ++last_range_id << RangeState::bit_count | state.bits();
+  if (state.is_recorded)
+    write(capture::RangeStartRecord{now(), id_of(domain), id}, message.c_str());
   return id;
 }
 
 void end(const char* /*domain*/, uint64_t id) {
-  write(capture::RangeEndRecord{now(), id});
+  const RangeState state = RangeState::from_bits(id);
+  if (state.is_recorded) write(capture::RangeEndRecord{now(), id});
+  if (state.holds_window) window::let_go();
 }
 
 template <class Text>

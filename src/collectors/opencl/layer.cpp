@@ -27,6 +27,7 @@ uint64_t Call::next_correlation() {
 void Call::finish(cl_int result) {
   result_ = result;
   end_ = capture::now();
+  if (!is_recorded_) return;
   capture::write(capture::CallRecord{start_, end_, correlation_, capture::name_id(name_), result,
                                      succeeded() ? commands_ : 0});
 }

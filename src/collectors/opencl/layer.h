@@ -8,6 +8,7 @@
 #include <tuple>
 
 #include "capture/writer.h"
+#include "collectors/window/window.h"
 
 namespace accelkit::opencl {
 
@@ -64,6 +65,7 @@ class Call {
     }
   }
 
+  [[nodiscard]] bool is_recorded() const { return is_recorded_; }
   [[nodiscard]] bool succeeded() const { return result_ == CL_SUCCESS; }
   [[nodiscard]] uint64_t correlation() const { return correlation_; }
   [[nodiscard]] int64_t start() const { return start_; }
@@ -75,6 +77,7 @@ class Call {
   std::string_view name_;
   uint32_t commands_;
   cl_int result_ = CL_SUCCESS;
+  bool is_recorded_ = window::is_open();
   uint64_t correlation_ = next_correlation();
   int64_t start_ = capture::now();
   int64_t end_ = 0;

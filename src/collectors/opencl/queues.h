@@ -18,12 +18,13 @@ void watch_command(cl_command_queue queue, cl_event event, const Call& call, con
 template <class Describe>
 constexpr auto queues_command(Describe describe) {
   return [describe](std::string_view name, auto function, cl_command_queue queue, auto... rest) {
+    Call call(name, /*commands=*/1);
+    if (!call.is_recorded()) return function(queue, rest...);
+
     std::tuple arguments(queue, rest...);
     cl_event own_event = nullptr;
     cl_event*& event = std::get<cl_event*>(arguments);
     if (event == nullptr) event = &own_event;
-
-    Call call(name, /*commands=*/1);
     const auto result =
         std::apply([&](auto... all) { return call.run(function, all...); }, arguments);
     if (call.succeeded() && *event != nullptr) {

@@ -1,0 +1,7 @@
+find_path(OPENCL_LAYER_INCLUDE_DIR CL/cl_layer.h)
+if(OPENCL_LAYER_INCLUDE_DIR)
+  add_collector(opencl)
+  target_include_directories(accelkit_opencl SYSTEM PRIVATE ${OPENCL_LAYER_INCLUDE_DIR})
+else()
+  message(NOTICE "Skipping the OpenCL collector: CL/cl_layer.h was not found")
+endif()

@@ -1,0 +1,169 @@
+#include "collectors/window/window.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cerrno>
+#include <climits>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+
+#include "capture/window_settings.h"
+#include "capture/writer.h"
+#include "collectors/lock.h"
+
+namespace accelkit::window {
+namespace {
+
+using capture::now;
+
+constexpr int64_t never = INT64_MAX;
+
+enum class Trigger { none, api, manual, range };
+
+struct Settings {
+  bool is_limited = false;
+  int64_t unix_offset = 0;
+  int64_t from = 0;
+  int64_t until = never;
+  Trigger trigger = Trigger::none;
+  char range[1024]{};
+  char switches_path[PATH_MAX]{};
+};
+constinit Settings settings;
+
+// The times at which the trigger began and ended, by turns. Readers take no lock: only the oldest
+// are ever overwritten, long after any event that they concern has been reported.
+constexpr size_t kept_switches = 1 << 16;
+constinit std::atomic<int64_t> switches[kept_switches]{};
+constinit std::atomic<size_t> switch_count = 0;
+constinit std::atomic<int64_t> next_poll = 0;
+constinit pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+constinit pthread_once_t file_made = PTHREAD_ONCE_INIT;
+constinit int holds = 0;
+
+void record_window(int64_t start, int64_t end) {
+  start = std::max(start, settings.from);
+  capture::write(capture::WindowRecord{start, std::max(start, std::min(end, settings.until))});
+}
+
+// Not at load time: the library is loaded into processes that have nothing to record.
+void make_file() {
+  pthread_once(&file_made, [] {
+    if (!capture::start_from_environment(capture::window_collector_name)) return;
+    record_window(0, settings.trigger == Trigger::none ? never : 0);
+  });
+}
+
+// With the lock held.
+void add_switch(int64_t time) {
+  const size_t count = switch_count;
+  switches[count % kept_switches] = time;
+  switch_count = count + 1;
+  const bool opens = count % 2 == 0;
+  record_window(opens ? time : switches[(count - 1) % kept_switches].load(), opens ? never : time);
+}
+
+void poll_switches(int64_t time) {
+  if (time < next_poll.load(std::memory_order_relaxed)) return;
+  const int saved_errno = errno;
+  const Lock lock(mutex);
+  if (time < next_poll) return;
+  const int file = open(settings.switches_path, O_RDONLY | O_CLOEXEC);
+  int64_t unix_time = 0;
+  while (file >= 0 &&
+         pread(file, &unix_time, sizeof unix_time,
+               static_cast<off_t>(switch_count * sizeof unix_time)) == sizeof unix_time) {
+    add_switch(unix_time - settings.unix_offset);
+  }
+  if (file >= 0) close(file);
+  next_poll = time + capture::switch_poll_nanoseconds;
+  errno = saved_errno;
+}
+
+bool was_triggered(int64_t time) {
+  size_t high = switch_count;
+  size_t low = high > kept_switches / 2 ? high - kept_switches / 2 : 0;
+  while (low < high) {
+    const size_t middle = low + (high - low) / 2;
+    if (switches[middle % kept_switches] <= time) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  return low % 2 == 1;
+}
+
+void read_trigger(std::string_view trigger, const char* folder) {
+  if (trigger == capture::api_trigger) settings.trigger = Trigger::api;
+  if (trigger == capture::manual_trigger) settings.trigger = Trigger::manual;
+  if (trigger.starts_with(capture::range_trigger)) {
+    settings.trigger = Trigger::range;
+    snprintf(settings.range, sizeof settings.range, "%s",
+             trigger.data() + strlen(capture::range_trigger));
+  }
+  snprintf(settings.switches_path, sizeof settings.switches_path, "%s/%s", folder,
+           capture::switches_name);
+}
+
+[[gnu::constructor]] void read_settings() {
+  const char* folder = getenv(capture::folder_variable);
+  const char* from = getenv(capture::from_variable);
+  const char* until = getenv(capture::until_variable);
+  const char* trigger = getenv(capture::trigger_variable);
+  if (folder == nullptr || (from == nullptr && until == nullptr && trigger == nullptr)) return;
+  settings.is_limited = true;
+  settings.unix_offset = now(CLOCK_REALTIME) - now();
+  if (from != nullptr) settings.from = strtoll(from, nullptr, 10) - settings.unix_offset;
+  if (until != nullptr) settings.until = strtoll(until, nullptr, 10) - settings.unix_offset;
+  if (trigger != nullptr) read_trigger(trigger, folder);
+  pthread_atfork(nullptr, nullptr, [] { mutex = PTHREAD_MUTEX_INITIALIZER; });
+}
+
+}  // namespace
+
+bool is_limited() {
+  return settings.is_limited;
+}
+
+bool is_open() {
+  return !settings.is_limited || was_open(now());
+}
+
+bool was_open(int64_t time) {
+  if (!settings.is_limited) return true;
+  make_file();
+  if (settings.trigger == Trigger::manual) poll_switches(time);
+  return time >= settings.from && time < settings.until &&
+         (settings.trigger == Trigger::none || was_triggered(time));
+}
+
+bool is_trigger_range(const char* domain, const char* text) {
+  if (settings.trigger != Trigger::range) return false;
+  const size_t length = strlen(text);
+  if (strncmp(settings.range, text, length) != 0) return false;
+  const char* rest = settings.range + length;
+  return domain == nullptr ? rest[0] == '\0' : rest[0] == '@' && strcmp(rest + 1, domain) == 0;
+}
+
+bool is_triggered_by_api() {
+  return settings.trigger == Trigger::api;
+}
+
+void hold() {
+  make_file();
+  const Lock lock(mutex);
+  if (holds++ == 0) add_switch(now());
+}
+
+void let_go() {
+  const Lock lock(mutex);
+  if (holds == 1) add_switch(now());
+  if (holds > 0) --holds;
+}
+
+}  // namespace accelkit::window
