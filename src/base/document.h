@@ -16,7 +16,18 @@ using Row = std::vector<Cell>;
 // Empty for no_value.
 Cell observed(int64_t value);
 
-enum class Unit { text, number, timestamp, duration, bytes, throughput, percent };
+// plain_bytes are never scaled.
+enum class Unit {
+  text,
+  number,
+  timestamp,
+  duration,
+  bytes,
+  plain_bytes,
+  throughput,
+  percent,
+  address
+};
 
 struct Heading {
   std::string title;  // without the unit

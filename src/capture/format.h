@@ -14,6 +14,7 @@ inline constexpr uint32_t format_version = 1;
 // CAPTURE/capture.txt, CAPTURE/rank-0/opencl-1234-0.rec
 inline constexpr const char* manifest_name = "capture.txt";
 inline constexpr const char* manifest_start = "accelkit capture\nformat ";
+inline constexpr const char* chosen_ranks_key = "ranks ";  // a line of it, if not all were recorded
 inline constexpr const char* rank_prefix = "rank-";
 inline constexpr const char* record_file_suffix = ".rec";
 inline constexpr const char* ledger_name = "size-ledger";

@@ -9,7 +9,7 @@
 #include "render/cells.h"
 #include "render/output.h"
 #include "reports/report.h"
-#include "trace/transfers.h"
+#include "trace/labels.h"
 
 namespace accelkit {
 namespace {

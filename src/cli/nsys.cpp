@@ -14,11 +14,12 @@ namespace accelkit {
 namespace {
 
 constexpr const char* our_defaults =
-    "nvtx_sum,osrt_sum,cuda_api_sum,cuda_gpu_kern_sum,cuda_gpu_mem_time_sum,cuda_gpu_mem_size_sum";
+    "nvtx_sum,osrt_sum,cuda_api_sum,cuda_gpu_kern_sum,cuda_gpu_mem_time_sum,cuda_gpu_mem_size_sum,"
+    "um_sum,um_total_sum";
 constexpr const char* other_defaults =
     "openmp_sum,opengl_khr_range_sum,opengl_khr_gpu_range_sum,vulkan_marker_sum,"
-    "vulkan_gpu_marker_sum,dx11_pix_sum,dx12_gpu_marker_sum,dx12_pix_sum,wddm_queue_sum,um_sum,"
-    "um_total_sum,um_cpu_page_faults_sum,openacc_sum,syscall_sum";
+    "vulkan_gpu_marker_sum,dx11_pix_sum,dx12_gpu_marker_sum,dx12_pix_sum,wddm_queue_sum,"
+    "um_cpu_page_faults_sum,openacc_sum,syscall_sum";
 
 // Returns only if there is no real nsys.
 void become_real_nsys(Arguments arguments, const std::string& message = "") {

@@ -20,6 +20,9 @@ std::string_view missing_data(std::string_view report, const Job& job) {
   };
   if (report.starts_with("nvtx"))
     return unless_any(std::array{Kind::range}, "NV Tools Extension (NVTX) data");
+  if (report.starts_with("mpi"))
+    return unless_any(std::array{Kind::communication}, "MPI event data");
+  if (report.starts_with("um_")) return "CUDA Unified Memory data";
   if (report == "osrt_sum") return unless_any(std::array{Kind::os_call}, "OS Runtime trace data");
   if (report.starts_with("cuda_api")) return unless_any(std::array{Kind::call}, "CUDA trace data");
   if (report.starts_with("cuda_gpu_mem")) return unless_any(transfer_kinds, "GPU memory data");

@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/message.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "cli/commands.h"
 #include "profile/collectors.h"
@@ -20,6 +21,33 @@ namespace accelkit {
 namespace {
 
 constexpr int64_t least_size_limit = 1'000'000;
+
+// A bare number is seconds here, as it is to sleep and timeout.
+int64_t parse_seconds(const std::string& text) {
+  const bool is_bare = !text.empty() && isdigit(static_cast<unsigned char>(text.back())) != 0;
+  return parse_nanoseconds(is_bare ? text + "s" : text);
+}
+
+std::string checked_rank_list(const std::string& text) {
+  const auto is_number = [](const std::string& word) {
+    return !word.empty() && word.size() < 10 &&
+           word.find_first_not_of("0123456789") == std::string::npos;
+  };
+  for (const std::string& part : split(text, ',')) {
+    const std::vector<std::string> ends = split(part, '-');
+    if (ends.size() > 2 || !is_number(ends.front()) || !is_number(ends.back()) ||
+        std::stoi(ends.front()) > std::stoi(ends.back())) {
+      throw UsageError("'{}' is not a list of ranks; write it like 0,4-7", text);
+    }
+  }
+  return text;
+}
+
+int switch_command(const std::string& capture, bool on) {
+  const bool changed = switch_recording(capture, on);
+  tell(fmt::format("recording {} {}", changed ? "is now" : "was already", on ? "on" : "off"));
+  return 0;
+}
 
 // Returns the status that a shell gives for a command that it cannot run, or 0 if it can.
 int check_program(const std::string& name) {
@@ -68,20 +96,44 @@ void print_outcome(const ProfileResult& result, const std::string& program, bool
 int profile_command(const Arguments& arguments) {
   ProfileRequest request;
   bool quiet = false;
+  std::string to_start;
+  std::string to_stop;
   const CommandLine command_line{
       "accelkit profile [OPTIONS] -- COMMAND...",
-      "Runs an unmodified program, records its OpenCL work and NVTX ranges, with those of its\n"
-      "child processes, and prints an overview to stderr. It exits as the program does.",
+      "Runs an unmodified program, records its CUDA, OpenCL, PyTorch, MPI and NVTX activity with "
+      "that\n"
+      "of its child processes, and prints an overview to stderr. It exits as the program does.\n"
+      "It may stand inside or outside a launcher: all ranks write one capture.",
       {{'o', "output", "CAPTURE", "the folder to record in (PROGRAM-N.accelkit)",
         store(request.output)},
-       {'d', "backend", "BACKEND", "record only this API: opencl", store(request.backend)},
+       {'d', "backend", "BACKEND", "record only this API: cuda or opencl", store(request.backend)},
        {'q', "quiet", nullptr, "print no overview", store(quiet)},
        {0, "force", nullptr, "replace a capture that is there", store(request.replace)},
        {0, "max-size", "SIZE", "stop recording, not the job, at this size (2GB)",
-        [&](const std::string& text) { request.size_limit = parse_bytes(text); }}},
+        [&](const std::string& text) { request.size_limit = parse_bytes(text); }},
+       {0, "ranks", "LIST", "record only these, as in 0,4-7",
+        [&](const std::string& text) { request.ranks = checked_rank_list(text); }},
+       {0, "delay", "TIME", "start recording after this, as in 30s",
+        [&](const std::string& text) { request.window.delay = parse_seconds(text); }},
+       {0, "duration", "TIME", "record for this long; the job runs on",
+        [&](const std::string& text) { request.window.duration = parse_seconds(text); }},
+       {0, "trigger", "WHAT",
+        "record only between cudaProfilerStart and Stop (api),\ninside range:NAME[@DOMAIN], or on "
+        "request (manual)",
+        store(request.window.trigger)},
+       {0, "start", "CAPTURE", "start a running job's manual recording", store(to_start)},
+       {0, "stop", "CAPTURE", "stop it; it can be started again", store(to_stop)},
+       {0, "no-operators", nullptr, "leave PyTorch's operators out, for less overhead",
+        [&](const std::string& flag) { request.operators = flag != "true"; }}},
       true};
   const std::optional<Arguments> command = parse(command_line, arguments);
   if (!command) return 0;
+  if (!to_start.empty() || !to_stop.empty()) {
+    if (!command->empty() || to_start.empty() == to_stop.empty())
+      throw UsageError("--start and --stop each stand alone, with the capture of a running job");
+    return switch_command(to_start + to_stop, to_stop.empty());
+  }
+  request.window.check();
   if (command->empty()) throw UsageError("profile needs a program: {}", command_line.usage);
   if (request.size_limit < least_size_limit) throw UsageError("--max-size must be at least 1MB");
   request.command = *command;
@@ -97,7 +149,7 @@ int profile_command(const Arguments& arguments) {
   signal(SIGPIPE, SIG_IGN);
   signal(SIGXFSZ, SIG_IGN);
   try {
-    print_outcome(result, request.command[0], quiet);
+    if (result.is_last) print_outcome(result, request.command[0], quiet);
   } catch (const std::exception& error) {
     tell(fmt::format("no overview: {}", error.what()));
   }

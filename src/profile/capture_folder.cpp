@@ -5,133 +5,172 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <filesystem>
-#include <random>
+#include <chrono>
+#include <optional>
+#include <thread>
 
 #include "base/error.h"
 #include "capture/format.h"
-#include "readers/capture/stored_file.h"
+#include "profile/capture_files.h"
 
 namespace accelkit {
 namespace {
 
 namespace fs = std::filesystem;
+using namespace std::chrono_literals;
 
-bool is_capture(const fs::path& folder) {
-  const fs::path manifest = folder / capture::manifest_name;
-  return fs::is_regular_file(manifest) &&
-         InputFile(manifest).head(64).starts_with(capture::manifest_start);
+// For what another rank is in the middle of.
+template <class Condition>
+bool wait_until(std::chrono::seconds patience, Condition is_met) {
+  const auto deadline = std::chrono::steady_clock::now() + patience;
+  for (; !is_met(); std::this_thread::sleep_for(5ms)) {
+    if (std::chrono::steady_clock::now() > deadline) return false;
+  }
+  return true;
 }
 
-std::vector<fs::path> own_files(const fs::path& folder) {
-  std::vector<fs::path> files;
-  for (const fs::directory_entry& rank : fs::directory_iterator(folder)) {
-    if (rank.is_symlink() || !rank.is_directory() ||
-        !rank.path().filename().native().starts_with(capture::rank_prefix)) {
-      continue;
+// Of all who try, on any host, one succeeds.
+Descriptor create_first(const fs::path& file) {
+  return Descriptor(open(file.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+}
+
+[[noreturn]] void fail_to_start(const std::string& path, const std::string& cause) {
+  throw Error("cannot start a capture in {}: {}; choose another place with -o", path, cause);
+}
+
+// Ranks that were all told to replace a capture take turns, so that only the first does.
+// It is a folder, because not every parallel file system has flock.
+class Turn {
+ public:
+  explicit Turn(const fs::path& capture) : path_(capture / ".replacing") {
+    const auto take = [&] { return mkdir(path_.c_str(), 0777) == 0 || errno != EEXIST; };
+    if (!wait_until(120s, take)) {
+      throw Error("{} is left from a run that was killed; remove it", path_.string());
     }
-    for (const fs::path& file : fs::directory_iterator(rank)) {
-      if (file.extension() == capture::record_file_suffix ||
-          file.filename() == capture::ledger_name) {
-        files.push_back(file);
-      }
-    }
-    files.push_back(rank);
   }
-  files.push_back(folder / capture::manifest_name);
-  return files;
-}
+  Turn(const Turn&) = delete;
+  Turn& operator=(const Turn&) = delete;
+  ~Turn() { rmdir(path_.c_str()); }
 
-// A folder that holds anything of the user's stays.
-void remove_capture(const fs::path& folder) {
-  for (const fs::path& file : own_files(folder)) {
-    if (!fs::is_directory(file) || fs::is_empty(file)) fs::remove(file);
-  }
-}
-
-bool has_running_writer(const fs::path& file) {
-  try {
-    return file.extension() == capture::record_file_suffix &&
-           capture::StoredFile(file).is_being_written();
-  } catch (const Error&) {
-    return false;  // a damaged file is good to replace
-  }
-}
-
-// The lock shows `profile` on any host, and the files show children that have outlived it here.
-void remove_unless_running(const fs::path& folder) {
-  const Descriptor manifest(open((folder / capture::manifest_name).c_str(), O_RDWR | O_CLOEXEC));
-  if (!manifest) throw Error("cannot replace {}: {}", folder.string(), errno_text());
-  if ((flock(manifest.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) ||
-      std::ranges::any_of(own_files(folder), has_running_writer)) {
-    throw Error("{}: a running job is writing this capture; choose another name with -o",
-                folder.string());
-  }
-  remove_capture(folder);
-}
+ private:
+  fs::path path_;
+};
 
 }  // namespace
 
-CaptureFolder::CaptureFolder(std::string path)
-    : path_(std::move(path)),
-      rank_folder_(fs::canonical(path_) / fmt::format("{}0", capture::rank_prefix)) {
-  // Of two runs that race for one folder, only one makes this file.
-  const fs::path manifest_path = fs::path(path_) / capture::manifest_name;
-  manifest_ = Descriptor(open(manifest_path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
-  if (!manifest_) {
-    throw Error("cannot start a capture in {}: {}; choose another place with -o", path_,
-                errno == EEXIST ? "another run has just taken it" : errno_text());
-  }
-  flock(manifest_.get(), LOCK_SH);
-
-  std::random_device random;
-  const std::string text = fmt::format("{}{}\njob {:08x}{:08x}\n", capture::manifest_start,
-                                       capture::format_version, random(), random());
-  if (write(manifest_.get(), text.data(), text.size()) != std::ssize(text) ||
-      (mkdir(rank_folder_.c_str(), 0777) != 0 && errno != EEXIST)) {
-    const std::string cause = errno_text();
-    unlink(manifest_path.c_str());
-    throw Error("cannot start a capture in {}: {}; choose another place with -o", path_, cause);
-  }
+CaptureFolder::CaptureFolder(std::string path, Claimant claimant)
+    : path_(std::move(path)), claimant_(std::move(claimant)) {
+  std::error_code error;
+  if (!fs::exists(path_)) fs::create_directories(path_, error);
+  if (error) fail_to_start(path_, error.message());
+  root_ = fs::canonical(path_);
 }
 
-void CaptureFolder::discard() {
-  remove_capture(path_);
-  rmdir(path_.c_str());
+std::string CaptureFolder::manifest_text() const {
+  const std::string& chosen = claimant_.chosen_ranks;
+  return fmt::format("{}{}\njob {}\n{}", capture::manifest_start, capture::format_version,
+                     claimant_.job,
+                     chosen.empty() ? "" : capture::chosen_ranks_key + chosen + '\n');
 }
 
-CaptureFolder CaptureFolder::create(const std::string& path, bool replace) {
-  if (!fs::exists(path)) {
-    std::error_code error;
-    fs::create_directories(path, error);
-    if (error)
-      throw Error("cannot make {}: {}; choose another place with -o", path, error.message());
-  } else if (fs::is_directory(path) && is_capture(path)) {
-    if (!replace) {
-      throw Error(
-          "{}: a capture is there already; choose another name, or add --force to replace it",
-          path);
+// Returns false if the folder has a manifest, or something else, already.
+bool CaptureFolder::try_to_found() const {
+  for (const fs::path& entry : fs::directory_iterator(root_)) {
+    if (entry.filename() != ".replacing") return false;
+  }
+  const fs::path file = root_ / capture::manifest_name;
+  const Descriptor manifest = create_first(file);
+  if (!manifest && errno == EEXIST) return false;
+  const std::string text = manifest_text();
+  if (manifest && write(manifest.get(), text.data(), text.size()) == std::ssize(text)) return true;
+  const std::string cause = errno_text();
+  unlink(file.c_str());
+  fail_to_start(path_, cause);
+}
+
+CaptureFolder::Refusal CaptureFolder::try_to_claim() {
+  if (!fs::is_directory(root_)) return Refusal::not_a_capture;
+  const fs::path manifest = root_ / capture::manifest_name;
+  if (!try_to_found()) {
+    if (!fs::is_regular_file(manifest)) return Refusal::not_a_capture;
+    std::string text;
+    wait_until(2s, [&] {
+      text = InputFile(manifest).head(1 << 16);
+      return !text.empty();
+    });
+    if (!text.starts_with(capture::manifest_start)) return Refusal::not_a_capture;
+    if (text != manifest_text()) return Refusal::another_job;
+  }
+
+  const fs::path rank = root_ / (capture::rank_prefix + std::to_string(claimant_.rank.number));
+  mkdir(rank.c_str(), 0777);
+  if (!create_first(rank / claim_name)) {
+    if (errno == EEXIST) return Refusal::rank_taken;
+    fail_to_start(path_, errno_text());
+  }
+  lock_ = Descriptor(open(manifest.c_str(), O_RDONLY | O_CLOEXEC));
+  flock(lock_.get(), LOCK_SH);
+  return Refusal::none;
+}
+
+CaptureFolder CaptureFolder::claim(const std::string& path, const Claimant& claimant,
+                                   bool replace) {
+  CaptureFolder folder(path, claimant);
+  std::optional<Turn> turn;
+  if (replace) turn.emplace(folder.root_);
+  Refusal refusal = folder.try_to_claim();
+  if (replace && (refusal == Refusal::another_job || refusal == Refusal::rank_taken)) {
+    if (is_capture_in_use(folder.root_)) {
+      throw Error("{}: a running job is writing this capture; choose another name with -o", path);
     }
-    remove_unless_running(path);
-  } else if (!fs::is_directory(path) || !fs::is_empty(path)) {
+    empty_capture(folder.root_);
+    PendingFile manifest(folder.root_ / capture::manifest_name);
+    const std::string text = folder.manifest_text();
+    if (write(manifest.descriptor(), text.data(), text.size()) != std::ssize(text))
+      fail_to_start(path, errno_text());
+    manifest.commit();
+    refusal = folder.try_to_claim();
+  }
+
+  if (refusal == Refusal::none) return folder;
+  if (refusal == Refusal::not_a_capture) {
     throw Error("{}: exists and is not a capture; give -o a new name or an empty folder", path);
   }
-  return CaptureFolder(path);
+  throw Error("{}: {} is there already; choose another name, or add --force to replace it", path,
+              refusal == Refusal::another_job
+                  ? "another run's capture"
+                  : fmt::format("a capture of rank {}", claimant.rank.number));
 }
 
-CaptureFolder CaptureFolder::create_numbered(const std::string& program) {
+CaptureFolder CaptureFolder::claim_numbered(const std::string& program, const Claimant& claimant) {
   // Short enough for any file system, and with no leading dot or dash to hide it or confuse a
   // shell.
   std::string stem = fs::path(program).filename().string().substr(0, 100);
   stem.erase(0, stem.find_first_not_of(".-"));
   for (int number = 1;; ++number) {
-    const std::string path = fmt::format("{}-{}.accelkit", stem.empty() ? "run" : stem, number);
-    if (mkdir(path.c_str(), 0777) == 0) return CaptureFolder(path);
-    if (errno != EEXIST) {
-      throw Error("cannot make {}: {}; choose another place with -o", path, errno_text());
-    }
+    CaptureFolder folder(fmt::format("{}-{}.accelkit", stem.empty() ? "run" : stem, number),
+                         claimant);
+    if (folder.try_to_claim() == Refusal::none) return folder;
   }
+}
+
+bool CaptureFolder::finish() const {
+  const auto [launcher, number, count] = claimant_.rank;
+  if (count <= 1) return count == 1 || number == 0;
+  const fs::path finished = root_ / finished_name;
+  mkdir(finished.c_str(), 0777);
+  // On a full disk there is no telling who is last, and one overview is better than none.
+  if (!create_first(finished / std::to_string(number))) return number == 0;
+  std::error_code ignored;
+  return std::distance(fs::directory_iterator(finished, ignored), {}) >= count &&
+         create_first(finished / "overview");
+}
+
+void CaptureFolder::discard() const {
+  if (claimant_.rank.count > 1) return;
+  empty_capture(root_);
+  fs::remove(root_ / capture::manifest_name);
+  rmdir(root_.c_str());
 }
 
 }  // namespace accelkit

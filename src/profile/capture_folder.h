@@ -1,34 +1,53 @@
 #pragma once
 
+#include <filesystem>
 #include <string>
 
 #include "base/file.h"
+#include "capture/rank.h"
 
 namespace accelkit {
 
-// A new capture, which no other `profile` may take or replace while this object lives.
+// Who is asking for a place in a capture.
+struct Claimant {
+  std::string job;
+  capture::Rank rank;
+  std::string chosen_ranks;  // "0,4-7", or empty for all
+};
+
+// One rank's hold on a capture. The ranks of a job each claim their own, in any order and without
+// waiting for each other. Nobody can replace the capture while a hold lasts.
 class CaptureFolder {
  public:
-  // Takes a path that does not exist or is an empty folder. With `replace`, also a capture that is
-  // not being written: only the capture's own files are deleted. Throws Error otherwise.
-  static CaptureFolder create(const std::string& path, bool replace);
+  // Takes a path that does not exist, is an empty folder, or is this job's capture without this
+  // rank. With `replace`, also any capture that is not being written. Throws Error otherwise.
+  static CaptureFolder claim(const std::string& path, const Claimant& claimant, bool replace);
 
-  // The first free one of PROGRAM-1.accelkit, PROGRAM-2.accelkit... in the current folder.
-  static CaptureFolder create_numbered(const std::string& program);
+  // The first of PROGRAM-1.accelkit, PROGRAM-2.accelkit... in the current folder that it can take.
+  static CaptureFolder claim_numbered(const std::string& program, const Claimant& claimant);
 
-  // Deletes the capture, for a program that never started.
-  void discard();
+  // Marks this rank finished. Of a job's ranks, only the last to do so gets true.
+  [[nodiscard]] bool finish() const;
+
+  // Deletes the capture of a lone program that never started.
+  void discard() const;
 
   [[nodiscard]] const std::string& path() const { return path_; }
   // Absolute, since the program may change directory.
-  [[nodiscard]] const std::string& rank_folder() const { return rank_folder_; }
+  [[nodiscard]] const std::filesystem::path& root() const { return root_; }
 
  private:
-  explicit CaptureFolder(std::string path);
+  enum class Refusal { none, not_a_capture, another_job, rank_taken };
+
+  CaptureFolder(std::string path, Claimant claimant);
+  Refusal try_to_claim();
+  [[nodiscard]] bool try_to_found() const;
+  [[nodiscard]] std::string manifest_text() const;
 
   std::string path_;
-  std::string rank_folder_;
-  Descriptor manifest_;
+  std::filesystem::path root_;
+  Claimant claimant_;
+  Descriptor lock_;
 };
 
 }  // namespace accelkit

@@ -6,6 +6,7 @@
 #include "capture/writer.h"
 #include "profile/capture_folder.h"
 #include "profile/collectors.h"
+#include "profile/job_identity.h"
 #include "profile/supervise.h"
 
 namespace accelkit {
@@ -33,21 +34,27 @@ void record_setting(const Command& command) {
 }  // namespace
 
 ProfileResult profile(const ProfileRequest& request) {
-  Variables variables = collector_variables(request.backend);
-  CaptureFolder folder = request.output.empty()
-                             ? CaptureFolder::create_numbered(request.command[0])
-                             : CaptureFolder::create(request.output, request.replace);
-  const std::string root = std::filesystem::canonical(folder.path());
-  variables.emplace_back(capture::folder_variable, root);
+  const capture::Rank rank = capture::own_rank();
+  Variables variables = collector_variables(request.backend, rank.number == 0);
+  const Claimant claimant{job_identity(rank), rank, request.ranks};
+  const CaptureFolder folder =
+      request.output.empty() ? CaptureFolder::claim_numbered(request.command[0], claimant)
+                             : CaptureFolder::claim(request.output, claimant, request.replace);
+  variables.emplace_back(capture::folder_variable, folder.root());
   variables.emplace_back(capture::limit_variable, std::to_string(request.size_limit));
+  if (!request.ranks.empty()) variables.emplace_back(capture::ranks_variable, request.ranks);
+  if (!request.operators) variables.emplace_back("ACCELKIT_TORCH_OPERATORS", "0");
 
-  capture::start(
-      {root.c_str(), capture::supervisor_name, static_cast<uint64_t>(request.size_limit)});
+  capture::start({folder.root().c_str(), capture::supervisor_name,
+                  static_cast<uint64_t>(request.size_limit), rank});
   record_setting(request.command);
+  for (auto& variable : request.window.begin(folder.root()))
+    variables.push_back(std::move(variable));
   const Ending ending = supervise(request.command, variables);
   capture::finish(ending.status.code, ending.status.signal);
   if (ending.start_error != 0) folder.discard();
-  return {folder.path(), ending, any_collector_attached(folder.rank_folder())};
+  const bool is_last = folder.finish();
+  return {folder.path(), ending, is_last, is_last && any_collector_attached(folder.root())};
 }
 
 }  // namespace accelkit

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 
+#include "profile/recording_window.h"
 #include "profile/supervise.h"
 
 namespace accelkit {
@@ -11,6 +12,9 @@ struct ProfileRequest {
   Command command;
   std::string output;   // empty for a numbered name
   std::string backend;  // empty for every one
+  std::string ranks;    // "0,4-7"; empty for all
+  RecordingWindow window;
+  bool operators = true;  // PyTorch's, as ranges
   bool replace = false;
   int64_t size_limit = 2'000'000'000;  // about 15 million launches
 };
@@ -18,6 +22,7 @@ struct ProfileRequest {
 struct ProfileResult {
   std::string capture;
   Ending ending;
+  bool is_last = false;   // of the job's ranks to finish
   bool attached = false;  // whether any process loaded a collector
 };
 

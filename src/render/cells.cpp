@@ -11,6 +11,7 @@ namespace accelkit {
 namespace {
 
 const Scale* scale_of(Unit unit, const Format& format) {
+  static const Scale byte = byte_scale("B");
   switch (unit) {
     case Unit::timestamp:
       return &format.timestamps;
@@ -20,6 +21,8 @@ const Scale* scale_of(Unit unit, const Format& format) {
       return &format.bytes;
     case Unit::throughput:
       return &format.throughput;
+    case Unit::plain_bytes:
+      return &byte;
     default:
       return nullptr;
   }
@@ -88,6 +91,8 @@ std::string heading_text(const Heading& heading, const Format& format) {
 std::string number_text(const Cell& cell, Unit unit, const Format& format) {
   const Scale* scale = scale_of(unit, format);
   const auto* whole = std::get_if<int64_t>(&cell);
+  if (unit == Unit::address && format.layout != Layout::json)
+    return fmt::format("0x{:X}", static_cast<uint64_t>(*whole));
   if (scale == nullptr || scale->size == 1) {
     return whole != nullptr ? std::to_string(*whole) : fixed_point(std::get<double>(cell), 1, 1);
   }
@@ -105,7 +110,9 @@ std::string display_cell(const Cell& cell, Unit unit, const Table& table, const 
   if (const auto* text = std::get_if<std::string>(&cell)) return printable(*text);
   if (table.at_a_glance) return glance_number(cell, unit, format);
   const std::string number = number_text(cell, unit, format);
-  return format.group_digits && unit != Unit::number ? with_grouped_digits(number) : number;
+  return format.group_digits && unit != Unit::number && unit != Unit::address
+             ? with_grouped_digits(number)
+             : number;
 }
 
 }  // namespace accelkit

@@ -10,7 +10,7 @@ Document make(const Input& input) {
   std::vector<Row> rows;
   input.for_each_rank(needs, [&](const Trace& trace) {
     for (const auto& [device, time] : measure_activity(trace).devices) {
-      rows.push_back({trace.rank, observed(device), time.span.length(), time.busy(), time.compute,
+      rows.push_back({trace.rank, observed(device), time.length(), time.busy(), time.compute,
                       time.communication, time.exposed_communication, time.memory, time.idle()});
     }
   });

@@ -55,6 +55,8 @@ void Input::for_each_rank(Needs needs, const std::function<void(const Trace&)>& 
   if (prefixes) RangeLaunches::add_needs(needs, std::array{Kind::kernel});
   filter.add_needs(needs);
 
+  for (const std::string& text : job.warnings)
+    warnings->add((show_source ? job.source + ": " : "") + text);
   for (const auto& read_rank : job.ranks) {
     Trace trace = read_rank(needs);
     if (prefixes) prefix_kernels_with_ranges(trace);  // first: a filter may drop the launch

@@ -45,15 +45,8 @@ Document transfer_times(const Input& input) {
 Document transfer_sizes(const Input& input) {
   std::vector<Heading> columns{{"Total", Unit::bytes}, {"Count"}};
   add_statistics_columns(columns, "", Unit::bytes);
-  columns.push_back({"Operation", Unit::text});
-  std::vector<Row> rows;
-  for (const auto& [labels, sizes] :
-       summarize_by_name(input, transfer_kinds, Value::bytes).finish()) {
-    Row& row = rows.emplace_back(Row{sizes.total, sizes.count});
-    add_statistics_cells(row, sizes);
-    append(row, labels);
-  }
-  return document_of(std::move(columns), stored_rows(std::move(rows)));
+  return total_summary(summarize_by_name(input, transfer_kinds, Value::bytes), columns,
+                       {"Operation"});
 }
 
 Document device_work_times(const Input& input) {
@@ -120,6 +113,11 @@ const Report call_summary{.name = "cuda_api_sum",
                           .title = "API call times",
                           .nsys_title = "CUDA API Summary",
                           .make = call_times<Kind::call>};
+
+const Report synchronization_summary{.name = "syncs",
+                                     .short_name = "syncs",
+                                     .title = "Times of waits for the device",
+                                     .make = call_times<Kind::synchronization>};
 
 const Report os_call_summary{.name = "osrt_sum",
                              .short_name = "os_calls",

@@ -43,7 +43,7 @@ Interval extent_of(const Trace& trace, const RankActivity& activity) {
   std::optional<Interval> extent = trace.recording;
   const auto include = [&](Interval part) { extent = hull(extent.value_or(part), part); };
   if (!activity.devices.empty()) include(activity.any_device.span);
-  for (const Kind kind : {Kind::call, Kind::range}) {
+  for (const Kind kind : {Kind::call, Kind::communication, Kind::range}) {
     for (RowIndex row = 0; !trace.recording && row < trace[kind].size(); ++row) {
       include({trace[kind].start(row), trace[kind].end(row)});
     }
@@ -69,7 +69,8 @@ class Overview {
     Needs needs;
     Activity::add_needs(needs);
     needs.add(device_work, {Ref::name}).add(transfer_kinds, {Value::bytes});
-    needs.add(std::array{Kind::call, Kind::range}, {Value::start, Value::duration, Ref::name});
+    needs.add(std::array{Kind::call, Kind::communication, Kind::range},
+              {Value::start, Value::duration, Ref::name});
     needs.add(Kind::range, {Ref::domain});
     return needs.add(Kind::allocation, {Value::start, Value::duration, Value::bytes, Ref::device});
   }
@@ -77,16 +78,15 @@ class Overview {
   void add(const Trace& trace) {
     ++ranks_;
     if (program_.empty()) program_ = trace.program;
-    is_partial_ |= trace.is_partial;
+    is_partial_ |= trace.is_partial || !trace.pauses.empty();
     for (const Kind kind : {Kind::kernel, Kind::graph}) kernels_.add(trace, kind);
     for (const Kind kind : transfer_kinds) transfers_.add(trace, kind);
     calls_.add(trace, Kind::call);
+    calls_.add(trace, Kind::communication);
     ranges_.add(trace, Kind::range);
 
     const RankActivity activity = measure_activity(trace);
-    const Interval run = extent_of(trace, activity);
-    add_phases(run, activity);
-    add_devices(trace, run, activity);
+    add_devices(trace, add_phases(trace, activity), activity);
   }
 
   Document finish(bool is_filtered, bool show_rank) {
@@ -101,28 +101,33 @@ class Overview {
   }
 
  private:
-  void add_phases(Interval run, const RankActivity& activity) {
+  // Returns the recorded time.
+  int64_t add_phases(const Trace& trace, const RankActivity& activity) {
     const auto add = [](double& sum, int64_t time) { sum += static_cast<double>(time); };
-    add(phases_.run, run.length());
-    if (activity.devices.empty()) return add(phases_.before, run.length());
-    has_device_work_ = true;
+    const Interval run = extent_of(trace, activity);
     const Activity& work = activity.any_device;
-    add(phases_.before, work.span.start - run.start);
+    const Interval span = activity.devices.empty() ? Interval{run.end, run.end} : work.span;
+    const int64_t before = recorded_length(trace, {run.start, span.start});
+    const int64_t after = recorded_length(trace, {span.end, run.end});
+    has_device_work_ |= !activity.devices.empty();
+    add(phases_.before, before);
     add(phases_.compute, work.compute);
     add(phases_.communication, work.exposed_communication);
     add(phases_.memory, work.memory);
     add(phases_.gaps, work.idle());
-    add(phases_.after, run.end - work.span.end);
+    add(phases_.after, after);
+    add(phases_.run, before + work.length() + after);
+    return before + work.length() + after;
   }
 
-  void add_devices(const Trace& trace, Interval run, const RankActivity& activity) {
+  void add_devices(const Trace& trace, int64_t run_time, const RankActivity& activity) {
     std::map<int64_t, DeviceUse> uses;
     for (const auto& [device, work] : activity.devices) uses[device].busy = work.busy();
     for (const auto& [device, bytes] : peak_memory(trace)) uses[device].peak_memory = bytes;
     for (auto& [device, use] : uses) {
       use.rank = trace.rank;
       use.label = device_label(trace, device);
-      use.busy_share = percent(static_cast<double>(use.busy), static_cast<double>(run.length()));
+      use.busy_share = percent(static_cast<double>(use.busy), static_cast<double>(run_time));
       devices_.push_back(use);
     }
   }

@@ -17,7 +17,9 @@ constexpr std::array reports{
 void add_source(const std::string& source, Document& document) {
   for (std::string& sentence : document.lead) sentence.insert(0, source + ": ");
   for (Table& table : document.tables) {
-    table.columns.insert(table.columns.begin(), {"Source", Unit::text});
+    // Some of nsys's reports have a Source column of their own.
+    const bool is_taken = std::ranges::count(table.columns, "Source", &Heading::title) > 0;
+    table.columns.insert(table.columns.begin(), {is_taken ? "Trace" : "Source", Unit::text});
     table.rows = with_first_cell(std::move(table.rows), source);
   }
 }

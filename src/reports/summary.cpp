@@ -62,6 +62,18 @@ void add_statistics_cells(Row& row, const Statistics& statistics) {
   row.emplace_back(statistics.stddev);
 }
 
+Document total_summary(const Summary& summary, std::vector<Heading> columns,
+                       const std::vector<std::string>& label_titles) {
+  for (const std::string& title : label_titles) columns.push_back({title, Unit::text});
+  std::vector<Row> rows;
+  for (const auto& [labels, statistics] : summary.finish()) {
+    Row& row = rows.emplace_back(Row{statistics.total, statistics.count});
+    add_statistics_cells(row, statistics);
+    append(row, labels);
+  }
+  return document_of(std::move(columns), stored_rows(std::move(rows)));
+}
+
 Document time_summary(const Summary& summary, const std::string& count_title,
                       const std::vector<std::string>& label_titles) {
   std::vector<Heading> columns{

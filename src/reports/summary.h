@@ -39,6 +39,10 @@ void add_statistics_columns(std::vector<Heading>& columns, const std::string& pr
 // With no values the cells are empty, except StdDev, which nsys defines as 0 below two values.
 void add_statistics_cells(Row& row, const Statistics& statistics);
 
+// The total, the count and the statistics, under `columns`, and then the labels.
+Document total_summary(const Summary& summary, std::vector<Heading> columns,
+                       const std::vector<std::string>& label_titles);
+
 // Time (%), Total Time, the count, the statistics and the labels.
 Document time_summary(const Summary& summary, const std::string& count_title,
                       const std::vector<std::string>& label_titles);

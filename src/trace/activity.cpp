@@ -7,6 +7,11 @@
 namespace accelkit {
 namespace {
 
+// Its length is not positive if they do not meet.
+Interval overlap(Interval a, Interval b) {
+  return {std::max(a.start, b.start), std::min(a.end, b.end)};
+}
+
 // A union of intervals.
 class Coverage {
  public:
@@ -70,7 +75,7 @@ struct Work {
     memory.add(other.memory);
   }
 
-  Activity measure() {
+  Activity measure(std::span<const Interval> pauses) {
     std::optional<Interval> span;
     for (Coverage* coverage : {&compute, &communication, &memory}) {
       coverage->normalize();
@@ -79,13 +84,21 @@ struct Work {
       const Interval extent = hull(intervals.front(), intervals.back());
       span = hull(span.value_or(extent), extent);
     }
+    Coverage paused;
+    for (const Interval pause : pauses) {
+      if (span && overlap(pause, *span).length() > 0) paused.add(overlap(pause, *span));
+    }
+    const int64_t busy = union_length({&compute, &communication, &memory});
     const int64_t computing = union_length({&compute});
     const int64_t in_kernels = union_length({&compute, &communication});
     return {.span = span.value_or(Interval{}),
             .compute = computing,
             .communication = union_length({&communication}),
             .exposed_communication = in_kernels - computing,
-            .memory = union_length({&compute, &communication, &memory}) - in_kernels};
+            .memory = busy - in_kernels,
+            .paused = pauses.empty()
+                          ? 0
+                          : union_length({&compute, &communication, &memory, &paused}) - busy};
   }
 };
 
@@ -94,6 +107,13 @@ struct Work {
 void Activity::add_needs(Needs& needs) {
   needs.add(device_work, {Value::start, Value::duration, Ref::device});
   needs.add(Kind::kernel, {Ref::name});
+}
+
+int64_t recorded_length(const Trace& trace, Interval interval) {
+  int64_t length = interval.length();
+  for (const Interval pause : trace.pauses)
+    length -= std::max<int64_t>(overlap(pause, interval).length(), 0);
+  return length;
 }
 
 bool is_communication(std::string_view kernel) {
@@ -123,13 +143,13 @@ RankActivity measure_activity(const Trace& trace) {
   }
 
   RankActivity result;
-  for (auto& [device, work] : by_device) result.devices[device] = work.measure();
+  for (auto& [device, work] : by_device) result.devices[device] = work.measure(trace.pauses);
   if (by_device.size() == 1) {
     result.any_device = result.devices.begin()->second;
   } else {
     Work all;
     for (const auto& [device, work] : by_device) all.add(work);
-    result.any_device = all.measure();
+    result.any_device = all.measure(trace.pauses);
   }
   return result;
 }

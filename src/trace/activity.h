@@ -7,7 +7,7 @@
 namespace accelkit {
 
 // How device time divides, each instant counted once however much work overlaps:
-// compute + exposed_communication + memory + idle() is the span's length.
+// compute + exposed_communication + memory + idle() is length().
 struct Activity {
   Interval span;  // from the first work's start to the last work's end
   int64_t compute = 0;
@@ -15,10 +15,13 @@ struct Activity {
   int64_t exposed_communication = 0;  // with no computation beside it
   int64_t memory = 0;                 // copies and fills with no kernel beside them
 
+  int64_t paused = 0;  // of the span: not recorded, and so not known to be idle
+
   static void add_needs(Needs& needs);
 
   [[nodiscard]] int64_t busy() const { return compute + exposed_communication + memory; }
-  [[nodiscard]] int64_t idle() const { return span.length() - busy(); }
+  [[nodiscard]] int64_t length() const { return span.length() - paused; }
+  [[nodiscard]] int64_t idle() const { return length() - busy(); }
 };
 
 struct RankActivity {
@@ -27,6 +30,9 @@ struct RankActivity {
 };
 
 RankActivity measure_activity(const Trace& trace);
+
+// How much of the interval lies outside the trace's pauses.
+int64_t recorded_length(const Trace& trace, Interval interval);
 
 // Whether a kernel of this name moves data between ranks.
 bool is_communication(std::string_view kernel);

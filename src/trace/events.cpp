@@ -35,6 +35,17 @@ void Events::append(const Event& event) {
   }
 }
 
+void Events::append(const Events& more) {
+  const RowIndex first = size_;
+  resize(size_t{size_} + more.size_);
+  for (size_t i = 0; i < value_count; ++i) {
+    if (!values_[i].empty()) std::ranges::copy(more.values_[i], values_[i].begin() + first);
+  }
+  for (size_t i = 0; i < ref_count; ++i) {
+    if (!refs_[i].empty()) std::ranges::copy(more.refs_[i], refs_[i].begin() + first);
+  }
+}
+
 void Events::resize(size_t rows) {
   size_ = checked_size(rows);
   for_each_column([rows](auto& column) { column.resize(rows); });

@@ -33,6 +33,13 @@ enum class Value : uint8_t {
   stream,
   result,    // what a call returned
   range_id,  // unique among a trace's ranges
+  address,
+  faults,
+  received_bytes,  // of a communication call, whose `bytes` are those that it sends
+  communicator,    // the same on all of its ranks
+  sequence,        // of a collective on its communicator
+  peer,
+  tag,
   count_
 };
 
@@ -45,7 +52,9 @@ enum class Ref : uint8_t {
   process,  // of device work
   thread,   // of calls and ranges
   device,
-  style,  // a RangeStyle
+  style,      // a RangeStyle
+  direction,  // of a copy: an index into copy_directions
+  exchange,   // an Exchange
   count_
 };
 
@@ -121,8 +130,9 @@ class Events {
   [[nodiscard]] int64_t duration(RowIndex row) const { return (*this)[Value::duration][row]; }
   [[nodiscard]] int64_t end(RowIndex row) const { return start(row) + duration(row); }
 
-  // Both throw Error past no_row - 1 rows. Rows added by resize() are unset.
+  // These throw Error past no_row - 1 rows. Rows added by resize() are unset.
   void append(const Event& event);
+  void append(const Events& more);  // which has all of our columns
   void resize(size_t rows);
 
   // Copies `count` rows to a lower position.

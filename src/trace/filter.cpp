@@ -13,7 +13,8 @@ namespace accelkit {
 namespace {
 
 bool is_on_a_thread(Kind kind) {
-  return kind == Kind::call || kind == Kind::os_call || kind == Kind::range;
+  return kind == Kind::call || kind == Kind::os_call || kind == Kind::range ||
+         kind == Kind::communication;
 }
 
 bool has_name(const Trace& trace, RowIndex range, std::string_view wanted) {

@@ -17,11 +17,15 @@ enum class Kind : uint8_t {
   kernel,
   copy,
   fill,
-  graph,       // a launch of many kernels and copies that was timed only as a whole
-  call,        // to the accelerator's API
-  os_call,     // to the C library
-  range,       // the program's own annotation
-  allocation,  // device memory, from its allocation to its release
+  graph,            // a launch of many kernels and copies that was timed only as a whole
+  call,             // to the accelerator's API
+  os_call,          // to the C library
+  range,            // the program's own annotation
+  allocation,       // device memory, from its allocation to its release
+  communication,    // an MPI or NCCL call, on the host
+  synchronization,  // a wait for an event, a queue or a device
+  host_fault,       // page faults in unified memory
+  device_fault,
   count_
 };
 
@@ -98,6 +102,7 @@ struct Trace {
   std::string program;                // empty if the source does not say
   std::optional<Interval> recording;  // the time that was observed, if the source says
   bool is_partial = false;            // the program ran for longer than the recording
+  std::vector<Interval> pauses;       // in order: when the user chose not to record
   std::array<Events, kind_count> events;
   Names names;
   std::vector<Process> processes{1};
@@ -119,7 +124,8 @@ uint32_t index_for(const typename Map::key_type& key, Map& known, std::vector<En
 struct Job {
   std::string source;  // the path that the user gave
   std::vector<std::function<Trace(const Needs&)>> ranks;
-  std::vector<std::string> unread;  // kinds of data in the source that no Trace holds
+  std::vector<std::string> warnings;  // of the job as a whole
+  std::vector<std::string> unread;    // kinds of data in the source that no Trace holds
 };
 
 }  // namespace accelkit

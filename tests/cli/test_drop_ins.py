@@ -44,7 +44,7 @@ def test_gpumemsizesum_exit_codes(export):
 def test_stats_prints_the_default_reports_in_nsys_layout(export):
     export.kernel("scale", 0, 1234567)
     text = nsys("stats", export).stdout
-    assert text.count("Processing [t.sqlite] with [") == 6 and text.count("SKIPPED: t.sqlite") == 5
+    assert text.count("Processing [t.sqlite] with [") == 8 and text.count("SKIPPED: t.sqlite") == 7
     assert (
         "... \n\n ** CUDA GPU Kernel Summary (cuda_gpu_kern_sum):\n\n"
         " Time (%)  Total Time (ns)  Instances  Avg (ns)   Med (ns)   Min (ns)  Max (ns)  StdDev (ns)  Name \n"  # noqa: E501

@@ -160,6 +160,11 @@ static void child_has_no_descriptors(void) {
   wait(NULL);
 }
 
+static void heartbeat(void) {
+  dprintf(STDOUT_FILENO, "up\n");
+  for (;; usleep(1000)) repeat("tick", 1);
+}
+
 static void plain(void) {
   repeat("tick", count);
 }
@@ -186,6 +191,7 @@ int main(int argc, char** argv) {
                    {"closes-descriptors", closes_descriptors},
                    {"signals", signals},
                    {"plain", plain},
+                   {"heartbeat", heartbeat},
                    {"fork-handler", fork_handler},
                    {"closes-stdout", closes_stdout},
                    {"child-has-no-descriptors", child_has_no_descriptors},

@@ -108,6 +108,9 @@ def test_range_filter_takes_a_domain_and_an_index(export):
 def test_filters_apply_to_every_report(nested, filter_):
     nested.range("late", 1000, 2000)
     nested.fill(0, 5, 4)
+    nested.copy(0, 5, 4, kind=11)
+    nested.add("CUPTI_ACTIVITY_KIND_SYNCHRONIZATION", start=0, end=4, syncType=3)
+    nested.add("MPI_P2P_EVENTS", start=0, end=4, textId=nested.string("MPI_Send"), size=8)
     nested.add("OSRT_API", start=0, end=4, nameId=nested.string("poll"))
     for line in accelkit("report", "--list", "-f", "csv:nohdr").stdout.splitlines():
         name = line.split(",")[0]

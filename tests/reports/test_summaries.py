@@ -1,4 +1,4 @@
-from exports import DOMAIN, MARK, START_END, global_id
+from exports import COPIES, DOMAIN, MARK, START_END, global_id
 from harness import accelkit, kernel_counts, rows, table
 
 
@@ -149,3 +149,39 @@ def test_call_listing_names_threads(export):
             "Thread Name": "worker",
         }
     ]
+
+
+def test_unified_memory_by_address_and_in_total(export):
+    for kind, address, size in [(11, 4096, 3000), (12, 4096, 1000), (11, 8192, 8000), (1, None, 9)]:
+        export.add(COPIES, start=0, end=1000, bytes=size, copyKind=kind, virtualAddress=address)
+    for _ in range(2):
+        export.add("CUDA_UM_CPU_PAGE_FAULT_EVENTS", start=0, address=4096)
+    export.add("CUDA_UM_GPU_PAGE_FAULT_EVENTS", start=0, end=5, address=65536, numberOfPageFaults=7)
+    assert [list(row.values()) for row in rows("um_sum", export)] == [
+        [8192, 8000, None, None, None, 8e9],
+        [4096, 3000, 1000, 2, None, 2e9],
+        [65536, None, None, None, 7, None],
+    ]
+    assert list(rows("um_total_sum", export)[0].values()) == [11000, 1000, 2, 7, 4096, 65536]
+
+
+def test_mpi_calls_of_an_export(export):
+    export.add(
+        "MPI_P2P_EVENTS", start=0, end=9, textId=export.string("MPI_Recv"), size=64, remoteRank=1
+    )
+    for name, size in [("MPI_Gather", 8), ("MPI_Barrier", None)]:
+        export.add(
+            "MPI_COLLECTIVES_EVENTS",
+            start=10,
+            end=12,
+            textId=export.string(name),
+            size=size,
+            recvSize=size and 16,
+        )
+    assert table("mpi_msg_size_sum", ["Name", "Source", "Total Message Volume (B)"], export) == [
+        ("MPI_Recv", "p2p", 64),
+        ("MPI_Gather", "coll_recv", 16),
+        ("MPI_Gather", "coll_send", 8),
+    ]
+    assert table("comms", ["Name", "Source"], export)[0] == ("MPI_Recv", "p2p")
+    assert table("comm_list", ["Sent (B)", "Received (B)", "Peer"], export)[0] == (None, 64, 1)

@@ -1,6 +1,6 @@
 #include "collectors/nvtx/range_state.h"
 
-#include <algorithm>
+#include <iterator>
 
 #include "collectors/window/window.h"
 

@@ -5,7 +5,7 @@
 namespace accelkit::capture {
 
 RankBuilder::RankBuilder(const Needs& needs, int64_t job_start_unix_time)
-    : trace(needs), job_start_unix_time_(job_start_unix_time) {}
+    : trace(needs), spelling(needs.spelling), job_start_unix_time_(job_start_unix_time) {}
 
 int64_t RankBuilder::clock_offset(const FileHeader& header) {
   const int64_t offset = subtract_wrapping(
@@ -42,6 +42,14 @@ Trace RankBuilder::finish() && {
   for (const auto& [identity, index] : device_ids_) {
     trace.devices[index].number = trace.devices[index].physical = number++;
   }
+  std::ranges::sort(windows, {}, &Interval::start);
+  int64_t recorded_to = -max_time;
+  for (const Interval window : windows) {
+    if (window.length() <= 0) continue;
+    if (window.start > recorded_to) trace.pauses.push_back({recorded_to, window.start});
+    recorded_to = std::max(recorded_to, window.end);
+  }
+  if (!windows.empty() && recorded_to < max_time) trace.pauses.push_back({recorded_to, max_time});
   return std::move(trace);
 }
 

@@ -2,24 +2,19 @@
 
 #include <algorithm>
 #include <charconv>
-#include <cstring>
 #include <filesystem>
 
 #include "base/error.h"
-#include "base/units.h"
+#include "base/text.h"
+#include "capture/rank.h"
 #include "readers/capture/decoder.h"
-#include "readers/capture/device_clock.h"
+#include "readers/capture/losses.h"
 
 namespace accelkit {
 namespace capture {
 namespace {
 
 namespace fs = std::filesystem;
-
-struct ListedFile {
-  std::string path;
-  std::optional<FileHeader> header;
-};
 
 std::optional<uint32_t> number_after(std::string_view prefix, std::string_view text) {
   uint32_t number = 0;
@@ -51,109 +46,90 @@ std::vector<ListedFile> list_files(const fs::path& rank_folder) {
   return files;
 }
 
-std::string describe_stop(const FileHeader& header) {
-  switch (header.stop_reason) {
-    case StopReason::size_limit:
-      return "the capture reached its size limit (raise it with --max-size)";
-    case StopReason::disk_full:
-      return "the disk was full (choose another with -o)";
-    case StopReason::file_size_limit:
-      return "a file reached the limit that `ulimit -f` sets";
-    default:
-      return fmt::format("of an error: {}", strerror(header.stop_errno));
-  }
+bool is_supervisors(const ListedFile& file) {
+  return file.header && text_in(file.header->collector) == supervisor_name;
 }
 
-void report_losses(const std::vector<ListedFile>& files, RankBuilder& rank) {
-  const auto warn = [&](std::string text) { rank.trace.warnings.push_back(std::move(text)); };
-  const auto records = [](uint64_t count) {
-    return counted(static_cast<int64_t>(count), "record was", "records were");
-  };
-  uint64_t lost = 0;
-  bool is_partial = false;
-  int64_t headless = 0;
-  std::optional<std::pair<int64_t, std::string>> first_stop;
-  for (const auto& [path, header] : files) {
-    headless += header ? 0 : 1;
-    if (!header) continue;
-    lost += header->lost_records;
-    if (header->stop_reason == StopReason::none) continue;
-    if (header->stop_reason != StopReason::size_limit &&
-        header->stop_reason != StopReason::disk_full) {
-      // The rank's other processes went on recording.
-      warn(fmt::format("Recording of {} (pid {}) stopped because {}. It ran on, and {} lost.",
-                       text_in(header->program), header->pid, describe_stop(*header),
-                       records(header->lost_records)));
-      lost -= header->lost_records;
-      is_partial = true;
-      continue;
-    }
-    const int64_t time = add_wrapping(header->stop_time, rank.clock_offset(*header));
-    if (!first_stop || time < first_stop->first) first_stop = {time, describe_stop(*header)};
-  }
-
-  std::optional<Interval>& recording = rank.trace.recording;
-  if (first_stop) {
-    warn(fmt::format("Recording stopped after {}, because {}. The program ran on, and {} lost.",
-                     readable_time(static_cast<double>(first_stop->first)), first_stop->second,
-                     records(lost)));
-  } else if (lost > 0) {
-    warn(
-        fmt::format("{} lost, because a signal handler interrupted the collector.", records(lost)));
-  } else if (const int64_t untimed = rank.commands_queued - rank.commands_timed;
-             untimed > 0 && !is_partial) {
-    warn(fmt::format("{} no device times: failed, or still queued when the process ended.",
-                     counted(untimed, "kernel or transfer has", "kernels or transfers have")));
-  }
-  if (headless > 0) {
-    warn(fmt::format("{} nothing: the process could not write a file, or was killed as it started.",
-                     counted(headless, "collector recorded", "collectors recorded")));
-  }
-  if (rank.unfinished_batches > 0) {
-    warn(
-        fmt::format("The last 50 ms of {} may be missing. This file system is written in batches, "
-                    "and a process that is killed or calls _exit or exec leaves its last one "
-                    "unwritten; a local disk loses nothing.",
-                    counted(rank.unfinished_batches, "record file", "record files")));
-  }
-  if (!recording) {
-    warn("The capture has no end: the job is still running, or was killed along with accelkit.");
-  } else if (first_stop) {
-    // What came after was not observed, and must not pass for idle time.
-    rank.trace.is_partial = true;
-    recording->end = std::max(recording->start, std::min(recording->end, first_stop->first));
-  }
-}
-
-Trace read_rank(const fs::path& folder, int64_t number, int64_t job_start, const Needs& needs) {
-  const std::vector<ListedFile> files = list_files(folder);
+Trace read_rank(const std::vector<ListedFile>& files, int64_t number, int64_t job_start,
+                const Needs& needs) {
   RankBuilder rank(needs, job_start);
   rank.trace.rank = number;
-  for (const auto& [path, header] : files) {
-    if (header) decode_file(StoredFile(path), *header, rank);
+  std::vector<ListedFile> current;  // a running job changes its headers
+  for (const ListedFile& listed : files) {
+    const StoredFile file(listed.path);
+    if (file.header()) decode_file(file, *file.header(), rank);
+    current.push_back({listed.path, file.header()});
   }
-  report_losses(files, rank);
+  report_losses(current, rank);
   return std::move(rank).finish();
 }
 
+// The `profile` that ran a rank is in its folder if it was inside the launcher, and else in
+// another.
+const ListedFile* supervisor_of(uint32_t rank, const ListedFile& sample,
+                                const std::vector<ListedFile>& supervisors) {
+  const auto best = std::ranges::max_element(supervisors, {}, [&](const ListedFile& file) {
+    const bool same_host =
+        sample.header && text_in(file.header->host) == text_in(sample.header->host);
+    return std::pair(same_host, file.header->rank == static_cast<int64_t>(rank));
+  });
+  return best == supervisors.end() ? nullptr : &*best;
+}
+
+// "1, 4-7".
+std::string missing_ranks(const fs::path& folder, int32_t count,
+                          const std::map<uint32_t, std::vector<ListedFile>>& present) {
+  std::optional<std::string> chosen;
+  for (const std::string& line : split(InputFile(folder / manifest_name).head(1 << 16), '\n')) {
+    if (line.starts_with(chosen_ranks_key)) chosen = line.substr(strlen(chosen_ranks_key));
+  }
+  const auto is_missing = [&](int32_t rank) {
+    return rank < count && !present.contains(rank) &&
+           is_listed(rank, chosen ? chosen->c_str() : nullptr);
+  };
+  std::vector<std::string> runs;
+  for (int32_t rank = 0; rank < count; ++rank) {
+    if (!is_missing(rank)) continue;
+    const int32_t first = rank;
+    while (is_missing(rank + 1)) ++rank;
+    runs.push_back(first == rank ? std::to_string(rank) : fmt::format("{}-{}", first, rank));
+  }
+  return join(runs, ", ");
+}
+
 Job open_ranks(const fs::path& folder) {
-  std::map<uint32_t, fs::path> ranks;
+  constexpr int32_t most_ranks = 1 << 22;
+  std::map<uint32_t, std::vector<ListedFile>> ranks;  // the collectors' files
+  std::vector<ListedFile> supervisors;
   int64_t job_start = std::numeric_limits<int64_t>::max();
+  int32_t rank_count = 0;
   for (const fs::path& path : fs::directory_iterator(folder)) {
     const std::optional<uint32_t> rank = number_after(rank_prefix, path.filename().native());
-    if (!rank) continue;
-    ranks[*rank] = path;
-    for (const ListedFile& file : list_files(path)) {
-      if (file.header) job_start = std::min(job_start, file.header->anchor.unix_time);
+    for (const ListedFile& file : rank ? list_files(path) : std::vector<ListedFile>()) {
+      (is_supervisors(file) ? supervisors : ranks[*rank]).push_back(file);
+      if (!file.header) continue;
+      job_start = std::min(job_start, file.header->anchor.unix_time);
+      rank_count = std::clamp(file.header->rank_count, rank_count, most_ranks);
     }
   }
-  if (ranks.empty()) {
-    throw Error("{}: the capture has no {}N folder; copy it again, whole", folder.string(),
-                rank_prefix);
+  if (ranks.empty() && supervisors.empty()) {
+    throw Error("{}: the capture has no record files; copy it again, whole", folder.string());
   }
+
   Job job;
-  for (const auto& [rank, path] : ranks) {
-    job.ranks.emplace_back(std::bind_front(read_rank, path, rank, job_start));
+  if (ranks.empty())
+    job.ranks.emplace_back(std::bind_front(read_rank, std::vector{supervisors[0]}, 0, job_start));
+  for (auto& [rank, files] : ranks) {
+    if (const ListedFile* supervisor = supervisor_of(rank, files[0], supervisors))
+      files.insert(files.begin(), *supervisor);
+    job.ranks.emplace_back(std::bind_front(read_rank, files, rank, job_start));
+  }
+  if (const std::string missing = missing_ranks(folder, rank_count, ranks);
+      !missing.empty() && !ranks.empty()) {
+    job.warnings.push_back(
+        fmt::format("Missing ranks, of {}: {}. They have not started, recorded nothing, or cannot "
+                    "reach the capture's folder.",
+                    rank_count, missing));
   }
   return job;
 }

@@ -16,6 +16,11 @@ struct StoredRecord {
   std::string_view body;
   std::string_view text;
 
+  template <class Record>
+  [[nodiscard]] bool holds() const {
+    return body.size() >= sizeof(Record);
+  }
+
   // Fields that a later release added are ignored, and those that an earlier one lacked are zero.
   template <class Record>
   [[nodiscard]] Record as() const {

@@ -4,18 +4,14 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "trace/transfers.h"
+#include "trace/labels.h"
 
 namespace accelkit::nsight {
 namespace {
 
 using sqlite::ResultRow;
 
-// Exports older than 2022.4 have no ENUM tables.
-constexpr std::array<std::string_view, 8> known_memory_kinds{
-    "Pageable", "Pinned",        "Device",         "Array",
-    "Managed",  "Device Static", "Managed Static", "Unknown"};
-
+// Exports older than 2022.4 list no labels.
 std::string label_of(int64_t id, const std::map<int64_t, std::string>& listed,
                      std::span<const std::string_view> known) {
   if (const auto label = listed.find(id); label != listed.end()) return label->second;
@@ -108,7 +104,7 @@ NameId Catalog::copy_name(int64_t copy_kind) {
 }
 
 NameId Catalog::memory_kind(int64_t kind) {
-  return kind == no_value ? 0 : text(label_of(kind, memory_kinds_, known_memory_kinds));
+  return kind == no_value ? 0 : text(label_of(kind, memory_kinds_, memory_kinds));
 }
 
 uint32_t Catalog::process(int64_t global_id) {

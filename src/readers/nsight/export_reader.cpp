@@ -5,8 +5,10 @@
 #include "base/error.h"
 #include "base/units.h"
 #include "readers/nsight/allocations.h"
+#include "readers/nsight/mpi.h"
 #include "readers/nsight/nvtx.h"
 #include "readers/nsight/table.h"
+#include "trace/labels.h"
 
 namespace accelkit {
 namespace nsight {
@@ -82,6 +84,8 @@ void read_copies(const EventTable& table, const Needs& /*needs*/, Trace& trace) 
       table.ref(Ref::source_memory, table.optional("srcKind"), &Catalog::memory_kind));
   scan.refs.push_back(
       table.ref(Ref::target_memory, table.optional("dstKind"), &Catalog::memory_kind));
+  scan.refs.push_back({Ref::direction, table.optional("copyKind"), copy_direction});
+  add_values(table, scan, {{Value::address, "virtualAddress"}});
   read_timed(table, scan, Kind::copy, trace);
 }
 
@@ -102,6 +106,26 @@ void read_graphs(const EventTable& table, const Needs& /*needs*/, Trace& trace) 
                              id == no_value ? "[CUDA graph]" : fmt::format("[CUDA graph {}]", id));
                        }});
   read_timed(table, scan, Kind::graph, trace);
+}
+
+void read_synchronizations(const EventTable& table, const Needs& /*needs*/, Trace& trace) {
+  TableScan scan = device_work_scan(table);
+  scan.refs.push_back({Ref::name, table.optional("syncType"),
+                       [&](int64_t type) { return table.catalog.text(wait_label(type)); }});
+  read_timed(table, scan, Kind::synchronization, trace);
+}
+
+// A host's fault is a row of its own, with no end. A device's come in groups.
+template <Kind Faults>
+void read_faults(const EventTable& table, const Needs& /*needs*/, Trace& trace) {
+  const TableScan scan{
+      table.name,
+      {{Value::start, table.required("start")},
+       {Value::duration, fmt::format("ifnull({} - start, 0)", table.optional("end"))},
+       {Value::address, table.optional("address")},
+       {Value::faults, fmt::format("ifnull({}, 1)", table.optional("numberOfPageFaults"))}},
+      {table.ref(Ref::process, table.optional("globalPid"), &Catalog::process)}};
+  read_timed(table, scan, Faults, trace);
 }
 
 TableScan call_scan(const EventTable& table, uint32_t (Catalog::*name)(int64_t)) {
@@ -129,7 +153,7 @@ struct TableReader {
   void (*read)(const EventTable&, const Needs&, Trace&);
 };
 
-constexpr std::array<TableReader, kind_count> table_readers{{
+constexpr std::array<TableReader, 15> table_readers{{
     {"CUPTI_ACTIVITY_KIND_KERNEL", Kind::kernel, read_kernels},
     {"CUPTI_ACTIVITY_KIND_MEMCPY", Kind::copy, read_copies},
     {"CUPTI_ACTIVITY_KIND_MEMSET", Kind::fill, read_fills},
@@ -138,6 +162,13 @@ constexpr std::array<TableReader, kind_count> table_readers{{
     {"OSRT_API", Kind::os_call, read_os_calls},
     {"NVTX_EVENTS", Kind::range, read_ranges},
     {"CUDA_GPU_MEMORY_USAGE_EVENTS", Kind::allocation, read_allocations},
+    {"CUPTI_ACTIVITY_KIND_SYNCHRONIZATION", Kind::synchronization, read_synchronizations},
+    {"CUDA_UM_CPU_PAGE_FAULT_EVENTS", Kind::host_fault, read_faults<Kind::host_fault>},
+    {"CUDA_UM_GPU_PAGE_FAULT_EVENTS", Kind::device_fault, read_faults<Kind::device_fault>},
+    {"MPI_P2P_EVENTS", Kind::communication, read_mpi_calls},
+    {"MPI_COLLECTIVES_EVENTS", Kind::communication, read_mpi_calls},
+    {"MPI_START_WAIT_EVENTS", Kind::communication, read_mpi_calls},
+    {"MPI_OTHER_EVENTS", Kind::communication, read_mpi_calls},
 }};
 
 Trace read_export(const std::string& path, const Needs& needs) {
@@ -156,7 +187,7 @@ std::vector<std::string> unread_data(const std::set<std::string>& tables) {
   static constexpr std::array<std::pair<const char*, const char*>, 8> prefixes{
       {{"OPENMP_EVENT", "OpenMP"},
        {"CUPTI_ACTIVITY_KIND_OPENACC", "OpenACC"},
-       {"CUDA_UM_", "unified-memory page faults"},
+       {"CUDA_UM_CPU", "the places of page faults"},
        {"KHR_DEBUG", "OpenGL"},
        {"VULKAN_", "Vulkan"},
        {"DX12_", "Direct3D"},

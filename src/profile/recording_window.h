@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+
+#include "profile/collectors.h"
+
+namespace accelkit {
+
+// The part of a run to record: when all of these hold.
+struct RecordingWindow {
+  std::optional<int64_t> delay;     // nanoseconds from the program's start
+  std::optional<int64_t> duration;  // from the delay's end
+  std::string trigger;              // see capture/window_settings.h; empty for none
+
+  // Throws UsageError.
+  void check() const;
+
+  // Starts the clock, and returns the variables that tell the collectors.
+  [[nodiscard]] Variables begin(const std::filesystem::path& capture) const;
+};
+
+// Starts or stops the recording of a running job that has the manual trigger, and returns once that
+// has happened in all its ranks. Returns false if it was so already.
+bool switch_recording(const std::string& capture, bool on);
+
+}  // namespace accelkit

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <map>
+#include <unordered_map>
+
+#include "readers/capture/device_clock.h"
+#include "readers/capture/rank_builder.h"
+#include "readers/capture/stored_file.h"
+
+namespace accelkit::capture {
+
+// Turns one file's ids and times into its rank's.
+class FileContext {
+ public:
+  struct KnownDevice {
+    uint32_t index = 0;
+    DeviceClock clock;
+  };
+
+  // Reads the file's definitions: threads write side by side, so one may come after its first use.
+  FileContext(const StoredFile& file, const FileHeader& header, RankBuilder& rank);
+
+  [[nodiscard]] accelkit::NameId name(uint64_t id) const;
+  [[nodiscard]] const std::string& text(uint64_t id) const { return trace.names[name(id)]; }
+  const KnownDevice& device(uint32_t id) { return devices_[id]; }
+  [[nodiscard]] bool wants(Kind kind) const { return !trace[kind].fields().empty(); }
+
+  // Throws Error for a time that cannot be.
+  int64_t job_time(int64_t time, int64_t device_offset = 0);
+  int64_t correlation(uint64_t id);
+
+  // An event with that start and duration, of the current thread and process.
+  Event timed_event(int64_t start, int64_t end, int64_t device_offset = 0);
+
+  const FileHeader& header;
+  RankBuilder& rank;
+  Trace& trace;
+  const int64_t clock_offset;
+  const uint32_t process;
+  uint32_t thread = 0;    // of the records that are being read
+  int64_t last_time = 0;  // of those read so far
+
+ private:
+  const StoredFile& file_;
+  RankBuilder::ProcessState& state_;
+  int64_t first_correlation_;
+  std::unordered_map<uint64_t, accelkit::NameId> names_;
+  std::map<uint32_t, KnownDevice> devices_;
+};
+
+// no_value for unknown_bytes.
+inline int64_t known_size(uint64_t size) {
+  return size >= max_time ? no_value : static_cast<int64_t>(size);
+}
+
+}  // namespace accelkit::capture

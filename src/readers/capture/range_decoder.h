@@ -1,0 +1,35 @@
+#pragma once
+
+#include "readers/capture/file_context.h"
+
+namespace accelkit::capture {
+
+// Pairs the beginnings and ends of one file's ranges.
+class RangeDecoder {
+ public:
+  explicit RangeDecoder(FileContext& file) : file_(file) {}
+
+  void push(const RangePushRecord& record, std::string_view text);
+  void pop(const RangePopRecord& record);
+  void start(const RangeStartRecord& record, std::string_view text);
+  void end(const RangeEndRecord& record);
+
+  // Adds the ranges that never closed.
+  void finish();
+
+ private:
+  struct End {
+    int64_t time;
+    uint32_t thread;
+  };
+
+  Event begin(int64_t time, uint64_t domain, std::string_view text, RangeStyle style);
+  void close_started(uint64_t id, Event& range);
+
+  FileContext& file_;
+  std::map<std::pair<uint32_t, uint64_t>, std::vector<Event>> pushed_;  // by thread and domain
+  std::map<uint64_t, Event> started_;
+  std::map<uint64_t, End> ends_;
+};
+
+}  // namespace accelkit::capture

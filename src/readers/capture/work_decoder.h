@@ -1,0 +1,25 @@
+#pragma once
+
+#include "readers/capture/file_context.h"
+
+namespace accelkit::capture {
+
+// Adds what one file's devices did.
+class WorkDecoder {
+ public:
+  explicit WorkDecoder(FileContext& file) : file_(file) {}
+
+  void add_kernel(const StoredRecord& stored);
+  void add_transfer(const DetailedTransferRecord& record, bool is_detailed);
+  void add_synchronization(const SynchronizationRecord& record);
+  void add_page_fault(const PageFaultRecord& record);
+
+ private:
+  Event work_event(const Work& work);
+
+  FileContext& file_;
+  std::unordered_map<NameId, accelkit::NameId> kernel_names_;
+  std::map<Transfer, accelkit::NameId> transfer_names_;
+};
+
+}  // namespace accelkit::capture

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "readers/nsight/table.h"
+
+namespace accelkit::nsight {
+
+// Adds the calls in one of the MPI_*_EVENTS tables.
+void read_mpi_calls(const EventTable& table, const Needs& needs, Trace& trace);
+
+}  // namespace accelkit::nsight

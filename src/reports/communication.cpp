@@ -1,0 +1,118 @@
+// MPI and NCCL calls.
+#include "reports/report.h"
+#include "reports/summary.h"
+#include "trace/labels.h"
+#include "trace/sorted_rows.h"
+
+namespace accelkit {
+namespace {
+
+Grouping by_function(const Events& calls) {
+  return group_rows(calls.size(), [&](RowIndex row) {
+    return group_key(calls[Ref::name][row], calls[Ref::exchange][row]);
+  });
+}
+
+Document make_times(const Input& input) {
+  Summary summary;
+  input.for_each_rank(Needs().add(Kind::communication, {Value::duration, Ref::name, Ref::exchange}),
+                      [&](const Trace& trace) {
+                        const Events& calls = trace[Kind::communication];
+                        summary.add(calls[Value::duration], by_function(calls),
+                                    [&](RowIndex row) -> Row {
+                                      return {std::string(exchanges[calls[Ref::exchange][row]]),
+                                              trace.name(Kind::communication, row)};
+                                    });
+                      });
+  return time_summary(summary, "Instances", {"Source", "Name"});
+}
+
+// Each side of a collective has a row. A point-to-point call has one, for the sides that it has.
+void add_sizes(const Trace& trace, Summary& summary) {
+  const Events& calls = trace[Kind::communication];
+  const Grouping functions = by_function(calls);
+  const auto is = [&](RowIndex row, Exchange exchange) {
+    return calls[Ref::exchange][row] == static_cast<uint32_t>(exchange);
+  };
+  for (const auto& [side, label] :
+       {std::pair{Value::bytes, "coll_send"}, {Value::received_bytes, "coll_recv"}}) {
+    Column<int64_t> sizes(calls.size(), no_value);
+    for (RowIndex row = 0; row < calls.size(); ++row) {
+      const int64_t sent = calls[Value::bytes][row];
+      const int64_t received = calls[Value::received_bytes][row];
+      const bool moves_data = sent > 0 || received > 0;
+      const bool has_side = calls[side][row] > 0 || (!moves_data && side == Value::bytes);
+      if (is(row, Exchange::collective) ? moves_data
+                                        : is(row, Exchange::point_to_point) && has_side) {
+        sizes[row] = calls[side][row];
+      }
+    }
+    summary.add(sizes, functions, [&, label = label](RowIndex row) -> Row {
+      return {is(row, Exchange::collective) ? label : "p2p", trace.name(Kind::communication, row)};
+    });
+  }
+}
+
+Document make_sizes(const Input& input) {
+  Summary summary;
+  input.for_each_rank(Needs().add(Kind::communication,
+                                  {Value::bytes, Value::received_bytes, Ref::name, Ref::exchange}),
+                      [&](const Trace& trace) { add_sizes(trace, summary); });
+  std::vector<Heading> columns{{"Total Message Volume", Unit::plain_bytes}, {"Instances"}};
+  add_statistics_columns(columns, "", Unit::plain_bytes);
+  return total_summary(summary, columns, {"Source", "Name"});
+}
+
+void list(const Trace& trace, const RowSink& sink) {
+  const Events& calls = trace[Kind::communication];
+  for (const RowIndex row : sorted_rows(calls.size(), [&](RowIndex i) { return calls.start(i); })) {
+    const auto number = [&](Value value) { return observed(calls[value][row]); };
+    const Thread& thread = trace.thread(Kind::communication, row);
+    sink({calls.start(row), calls.duration(row), trace.name(Kind::communication, row),
+          number(Value::bytes), number(Value::received_bytes), number(Value::peer),
+          number(Value::tag), number(Value::communicator), number(Value::sequence),
+          observed(trace.pid(thread)), observed(thread.tid)});
+  }
+}
+
+Document make_listing(const Input& input) {
+  Input with_rank = input;
+  with_rank.show_rank = true;
+  return with_rank.listing(
+      {{"Start", Unit::timestamp},
+       {"Duration", Unit::duration},
+       {"Event", Unit::text},
+       {"Sent", Unit::plain_bytes},
+       {"Received", Unit::plain_bytes},
+       {"Peer"},
+       {"Tag"},
+       {"Communicator"},
+       {"Sequence"},
+       {"PID"},
+       {"TID"}},
+      Needs().add(Kind::communication,
+                  {Value::start, Value::duration, Value::bytes, Value::received_bytes, Value::peer,
+                   Value::tag, Value::communicator, Value::sequence, Ref::name, Ref::thread}),
+      list);
+}
+
+}  // namespace
+
+const Report communication_summary{.name = "mpi_event_sum",
+                                   .short_name = "comms",
+                                   .title = "MPI and NCCL call times",
+                                   .nsys_title = "MPI Event Summary",
+                                   .make = make_times};
+
+const Report message_size_summary{.name = "mpi_msg_size_sum",
+                                  .short_name = "comm_sizes",
+                                  .title = "MPI and NCCL message sizes",
+                                  .nsys_title = "MPI Message Size Summary",
+                                  .make = make_sizes};
+
+const Report communication_listing{.name = "comm_list",
+                                   .short_name = "comm_list",
+                                   .title = "Each MPI and NCCL call",
+                                   .make = make_listing};
+
+}  // namespace accelkit
