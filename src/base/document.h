@@ -16,14 +16,13 @@ using Row = std::vector<Cell>;
 // Empty for no_value.
 Cell observed(int64_t value);
 
-// plain_bytes are never scaled.
 enum class Unit {
   text,
   number,
   timestamp,
   duration,
   bytes,
-  plain_bytes,
+
   throughput,
   percent,
   address

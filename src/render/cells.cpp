@@ -11,7 +11,6 @@ namespace accelkit {
 namespace {
 
 const Scale* scale_of(Unit unit, const Format& format) {
-  static const Scale byte = byte_scale("B");
   switch (unit) {
     case Unit::timestamp:
       return &format.timestamps;
@@ -21,8 +20,6 @@ const Scale* scale_of(Unit unit, const Format& format) {
       return &format.bytes;
     case Unit::throughput:
       return &format.throughput;
-    case Unit::plain_bytes:
-      return &byte;
     default:
       return nullptr;
   }

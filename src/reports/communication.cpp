@@ -58,8 +58,8 @@ Document make_sizes(const Input& input) {
   input.for_each_rank(Needs().add(Kind::communication,
                                   {Value::bytes, Value::received_bytes, Ref::name, Ref::exchange}),
                       [&](const Trace& trace) { add_sizes(trace, summary); });
-  std::vector<Heading> columns{{"Total Message Volume", Unit::plain_bytes}, {"Instances"}};
-  add_statistics_columns(columns, "", Unit::plain_bytes);
+  std::vector<Heading> columns{{"Total Message Volume"}, {"Instances"}};
+  add_statistics_columns(columns, "", Unit::number);  // bytes, which nsys does not scale here
   return total_summary(summary, columns, {"Source", "Name"});
 }
 
@@ -82,8 +82,8 @@ Document make_listing(const Input& input) {
       {{"Start", Unit::timestamp},
        {"Duration", Unit::duration},
        {"Event", Unit::text},
-       {"Sent", Unit::plain_bytes},
-       {"Received", Unit::plain_bytes},
+       {"Sent", Unit::bytes},
+       {"Received", Unit::bytes},
        {"Peer"},
        {"Tag"},
        {"Communicator"},

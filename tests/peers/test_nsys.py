@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from exports import DOMAIN, PUSH_POP, START_END, global_id
+from exports import COPIES, DOMAIN, PUSH_POP, START_END, global_id
 from harness import DROP_INS, accelkit, profile, program, rows, run, table
 
 pytestmark = pytest.mark.slow
@@ -88,7 +88,7 @@ def sorted_rows(text):
             return float(cell)
         return cell
 
-    kept = [i for i, title in enumerate(header) if not title.startswith("Throughput")]
+    kept = [i for i, title in enumerate(header) if "Throughput" not in title]
     found = [[value(row[i].removeprefix("'")) for i in kept] for row in body]
     return [header, *sorted(found, key=lambda row: [str(cell).split(".")[0] for cell in row])]
 
@@ -162,3 +162,67 @@ def test_a_real_report_is_exported_and_has_the_ranges_that_we_record(nsys, monke
     )
     assert ours == theirs and len(ours) == 5
     assert not Path("r.sqlite").exists() and accelkit("report", "r.nsys-rep").stderr == ""
+
+
+def assert_same_rows(nsys, name, trace):
+    arguments = ["stats", "-q", "-f", "csv:mem=B", "-r", name, trace]
+    ours, theirs = (sorted_rows(run(tool, *arguments).stdout) for tool in (DROP_INS / "nsys", nsys))
+    assert len(ours) == len(theirs) > 1, name
+    for our_row, their_row in zip(ours, theirs, strict=True):
+        assert our_row == pytest.approx(their_row, abs=0.11), name
+
+
+def test_unified_memory_reports_equal_nsys(nsys, export):
+    for i in range(30):
+        address = 0x7F00ABCD0000 + i % 12 * 4096
+        export.add(
+            COPIES,
+            start=i,
+            end=500 + i * i,
+            bytes=4096,
+            copyKind=11 + i % 2,
+            virtualAddress=address,
+        )
+        export.add("CUDA_UM_CPU_PAGE_FAULT_EVENTS", start=i, address=address + i % 5 * 4096)
+        export.add(
+            "CUDA_UM_GPU_PAGE_FAULT_EVENTS",
+            start=i,
+            end=i + 1,
+            address=address,
+            numberOfPageFaults=i,
+        )
+    for name in ["um_sum", "um_total_sum"]:
+        assert_same_rows(nsys, name, export)
+
+
+def test_mpi_reports_equal_nsys_on_its_own_recording(nsys):
+    Path("m.c").write_text("""
+        #include <mpi.h>
+        int main(void) {
+          int a[8] = {0}, b[8];
+          MPI_Request request;
+          MPI_Init(0, 0);
+          MPI_Irecv(b, 3, MPI_INT, 0, 5, MPI_COMM_WORLD, &request);
+          MPI_Send(a, 3, MPI_INT, 0, 5, MPI_COMM_WORLD);
+          MPI_Wait(&request, MPI_STATUS_IGNORE);
+          MPI_Allreduce(a, b, 8, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+          MPI_Barrier(MPI_COMM_WORLD);
+          return MPI_Finalize();
+        }""")
+    run("mpicc.mpich", "m.c", "-o", "m")
+    run(
+        nsys,
+        "profile",
+        "-t",
+        "mpi",
+        "--mpi-impl=mpich",
+        "-s",
+        "none",
+        "--cpuctxsw=none",
+        "--export=sqlite",
+        "-o",
+        "r",
+        "./m",
+    )
+    for name in ["mpi_event_sum", "mpi_msg_size_sum"]:
+        assert_same_rows(nsys, name, "r.sqlite")

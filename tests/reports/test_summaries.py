@@ -178,7 +178,7 @@ def test_mpi_calls_of_an_export(export):
             size=size,
             recvSize=size and 16,
         )
-    assert table("mpi_msg_size_sum", ["Name", "Source", "Total Message Volume (B)"], export) == [
+    assert table("mpi_msg_size_sum", ["Name", "Source", "Total Message Volume"], export) == [
         ("MPI_Recv", "p2p", 64),
         ("MPI_Gather", "coll_recv", 16),
         ("MPI_Gather", "coll_send", 8),
