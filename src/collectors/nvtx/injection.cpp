@@ -3,10 +3,13 @@
 #include <pthread.h>
 
 #include <atomic>
+#include <bit>
 
 #include "capture/writer.h"
 #include "collectors/nvtx/abi.h"
 #include "collectors/nvtx/message.h"
+#include "collectors/nvtx/nccl.h"
+#include "collectors/nvtx/nccl_payload.h"
 #include "collectors/nvtx/range_state.h"
 #include "collectors/window/window.h"
 
@@ -27,20 +30,48 @@ void mark(const char* domain, Text text) {
   write(capture::MarkRecord{now(), id_of(domain)}, Message(text).c_str());
 }
 
+const Payload* payload_of(const void* /*text*/) {
+  return nullptr;
+}
+
+const Payload* payload_of(const Attributes* attributes) {
+  const bool has_one = attributes != nullptr && attributes->payload_type == extended_payload_type &&
+                       attributes->reserved > 0;
+  return has_one ? std::bit_cast<const Payload*>(attributes->payload) : nullptr;
+}
+
 template <class Text>
 int push(const char* domain, Text text) {
   const Message message(text);
   const RangeState state = begin_range(domain, message.c_str());
   if (state.is_recorded) write(capture::RangePushRecord{now(), id_of(domain)}, message.c_str());
   push_state(domain, state);
+  if (is_nccl(domain)) begin_nccl_call(message.c_str(), payload_of(text), state.is_recorded);
   return no_depth_tracking;
 }
 
-int pop(const char* domain) {
+// Its name, if it has one, is inside the payload. It is recorded so that pushes and pops balance.
+int push_with_payloads(const char* domain, const Payload* /*payloads*/, size_t /*count*/) {
+  return push(domain, "(payload)");
+}
+
+int pop_with_payloads(const char* domain, const Payload* payloads, size_t count) {
+  if (is_nccl(domain)) end_nccl_call(count > 0 ? payloads : nullptr);
   const RangeState state = pop_state(domain);
   if (state.is_recorded) write(capture::RangePopRecord{now(), id_of(domain)});
   if (state.holds_window) window::let_go();
   return no_depth_tracking;
+}
+
+int pop(const char* domain) {
+  return pop_with_payloads(domain, nullptr, 0);
+}
+
+uint64_t register_schema(const char* domain, const Schema* schema) {
+  if (!is_nccl(domain) || schema == nullptr || (schema->members_set & Schema::has_id) == 0)
+    return 0;
+  register_nccl_schema(*schema);
+  return schema->id;
 }
 
 constinit std::atomic<uint64_t> last_range_id = 0;
@@ -127,6 +158,16 @@ void attach_named_domains(const Slots& slots) {
   slots.set(Core2::create_domain_w, in_default_domain<register_string<Wide>, Wide>);
 }
 
+void attach_payloads(const Segment& segment) {
+  const auto set = [&](PayloadSlot slot, auto* function) {
+    const auto index = static_cast<size_t>(slot);
+    if (index < segment.slot_count) segment.slots[index] = reinterpret_cast<intptr_t>(function);
+  };
+  set(PayloadSlot::register_schema, register_schema);
+  set(PayloadSlot::push, push_with_payloads);
+  set(PayloadSlot::pop, pop_with_payloads);
+}
+
 constinit pthread_once_t started = PTHREAD_ONCE_INIT;
 constinit bool is_recording = false;
 
@@ -139,6 +180,18 @@ extern "C" [[gnu::visibility("default")]] int InitializeInjectionNvtx2(GetExport
   if (!is_recording || callbacks == nullptr) return 0;
   attach_default_domain(Slots(*callbacks, Module::core));
   attach_named_domains(Slots(*callbacks, Module::core2));
+  return 1;
+}
+
+// NVTX has called the function above by now.
+// NOLINTNEXTLINE(readability-identifier-naming): NVTX looks this name up
+extern "C" [[gnu::visibility("default")]] int InitializeInjectionNvtxExtension(
+    Extension* extension) {
+  if (!is_recording || extension->module != payload_module || extension->segment_count == 0 ||
+      extension->revision < oldest_payload_revision ||
+      extension->revision > newest_payload_revision)
+    return 0;
+  attach_payloads(extension->segments[0]);
   return 1;
 }
 

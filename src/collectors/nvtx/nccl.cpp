@@ -1,0 +1,146 @@
+#include "collectors/nvtx/nccl.h"
+
+#include <bit>
+#include <cstring>
+#include <string_view>
+
+#include "capture/writer.h"
+#include "collectors/address_map.h"
+#include "collectors/lock.h"
+#include "collectors/nvtx/nccl_payload.h"
+
+namespace accelkit::nvtx {
+namespace {
+
+using capture::Exchange;
+using capture::unknown_bytes;
+
+// NCCL gives the size of one message. A buffer holds this many.
+enum class Messages { none, one, one_per_rank, one_at_root, one_per_rank_at_root };
+using enum Messages;
+
+struct Operation {
+  std::string_view name;
+  Exchange exchange;
+  Messages sent;
+  Messages received;
+};
+
+constexpr Operation operations[]{
+    {"ncclAllReduce", Exchange::collective, one, one},
+    {"ncclAllGather", Exchange::collective, one, one_per_rank},
+    {"ncclReduceScatter", Exchange::collective, one_per_rank, one},
+    {"ncclBroadcast", Exchange::collective, one_at_root, one},
+    {"ncclReduce", Exchange::collective, one, one_at_root},
+    {"ncclAlltoAll", Exchange::collective, one_per_rank, one_per_rank},
+    {"ncclGather", Exchange::collective, one, one_per_rank_at_root},
+    {"ncclScatter", Exchange::collective, one_per_rank_at_root, one},
+    {"ncclSend", Exchange::point_to_point, one, none},
+    {"ncclRecv", Exchange::point_to_point, none, one},
+};
+
+struct Communicator {
+  uint64_t collectives;
+  uint64_t local_ranks;  // if there are several, a call does not say which of them made it
+  std::optional<uint64_t> rank;
+  std::optional<uint64_t> rank_count;
+};
+
+constinit pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+constinit AddressMap<Communicator> communicators;
+
+// The outermost of a thread's open ranges that is of interest. They do not nest in each other.
+struct OpenCall {
+  uint32_t depth;  // 0 if there is none
+  bool makes_communicator;
+  capture::CommunicationRecord record;
+};
+constinit thread_local uint32_t depth = 0;
+constinit thread_local OpenCall open_call{};
+
+// With the lock held. The hash is 0 for a null communicator, and until NCCL has worked it out.
+Communicator* find(const NcclArguments& arguments) {
+  const uint64_t hash = arguments.communicator.value_or(0);
+  return hash == 0 ? nullptr : communicators.find_or_add(std::bit_cast<const void*>(hash));
+}
+
+void note_communicator(const NcclArguments& arguments) {
+  const Lock lock(mutex);
+  Communicator* made = find(arguments);
+  if (made == nullptr) return;
+  made->local_ranks += arguments.device_count.value_or(1);
+  made->rank = made->local_ranks == 1 ? arguments.rank : std::nullopt;
+  made->rank_count = arguments.device_count ? arguments.device_count : arguments.rank_count;
+}
+
+Communicator count_call(const NcclArguments& arguments, Exchange exchange) {
+  const Lock lock(mutex);
+  Communicator* known = find(arguments);
+  if (known == nullptr) return {};
+  if (exchange == Exchange::collective) ++known->collectives;
+  return *known;
+}
+
+uint64_t bytes_of(Messages messages, const NcclArguments& call, const Communicator& communicator) {
+  if (messages == none) return 0;
+  if (messages == one_at_root || messages == one_per_rank_at_root) {
+    if (!communicator.rank || !call.peer) return unknown_bytes;
+    if (communicator.rank != call.peer) return 0;
+  }
+  if (!call.bytes) return unknown_bytes;
+  if (messages == one || messages == one_at_root) return *call.bytes;
+  return communicator.rank_count ? *call.bytes * *communicator.rank_count : unknown_bytes;
+}
+
+void begin_operation(const Operation& operation, const NcclArguments& call, bool is_recorded) {
+  const Communicator communicator = count_call(call, operation.exchange);
+  if (!is_recorded) return;
+  const bool has_sequence =
+      operation.exchange == Exchange::collective && communicator.local_ranks <= 1;
+  open_call = {depth,
+               false,
+               {.start = capture::now(),
+                .sent_bytes = bytes_of(operation.sent, call, communicator),
+                .received_bytes = bytes_of(operation.received, call, communicator),
+                .communicator = call.communicator.value_or(0),
+                .sequence = has_sequence ? communicator.collectives : 0,
+                .name = capture::name_id(operation.name),
+                .exchange = operation.exchange,
+                .peer = call.peer ? static_cast<int32_t>(*call.peer) : -1,
+                .tag = -1}};
+}
+
+}  // namespace
+
+bool is_nccl(const char* domain) {
+  return domain != nullptr && strcmp(domain, "NCCL") == 0;
+}
+
+void begin_nccl_call(const char* name, const Payload* payload, bool is_recorded) {
+  ++depth;
+  if (open_call.depth != 0) return;
+  // Not ncclCommSplit or ncclCommShrink: their payloads have the parent's rank and size.
+  if (std::string_view(name).starts_with("ncclCommInit")) {
+    open_call = {depth, true};
+    return;
+  }
+  for (const Operation& operation : operations) {
+    if (operation.name != name) continue;
+    begin_operation(operation, payload != nullptr ? read_nccl_payload(*payload) : NcclArguments{},
+                    is_recorded);
+  }
+}
+
+void end_nccl_call(const Payload* payload) {
+  if (depth == 0) return;
+  if (depth-- != open_call.depth) return;
+  open_call.depth = 0;
+  if (!open_call.makes_communicator) {
+    open_call.record.end = capture::now();
+    capture::write(open_call.record);
+  } else if (payload != nullptr) {
+    note_communicator(read_nccl_payload(*payload));
+  }
+}
+
+}  // namespace accelkit::nvtx
