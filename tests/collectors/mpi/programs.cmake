@@ -1,0 +1,55 @@
+# Each program is built against both MPIs, as programs/NAME_openmpi and programs/NAME_mpich.
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(openmpi REQUIRED ompi-c)
+pkg_check_modules(mpich REQUIRED mpich)
+set(here ${CMAKE_CURRENT_LIST_DIR})
+add_custom_target(mpi_programs ALL)
+
+function(add_mpi_test_target name kind source)
+  if(kind STREQUAL EXECUTABLE)
+    add_executable(${name} ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/${source})
+  else()
+    add_library(${name} ${kind} ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/${source})
+  endif()
+  target_link_libraries(${name} PRIVATE ${ARGN})
+  set_target_properties(${name} PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY programs LIBRARY_OUTPUT_DIRECTORY programs)
+  add_dependencies(mpi_programs ${name})
+endfunction()
+
+foreach(mpi openmpi mpich)
+  add_library(with_${mpi} INTERFACE)
+  target_include_directories(with_${mpi} SYSTEM INTERFACE ${${mpi}_INCLUDE_DIRS})
+  target_link_libraries(with_${mpi} INTERFACE ${${mpi}_LINK_LIBRARIES})
+  # GCC takes MPICH's MPI_STATUSES_IGNORE for an array that is too short.
+  target_compile_options(with_${mpi} INTERFACE $<$<C_COMPILER_ID:GNU>:-Wno-stringop-overflow>)
+
+  add_mpi_test_target(calls_${mpi} EXECUTABLE calls.c with_${mpi})
+  add_mpi_test_target(communicators_${mpi} EXECUTABLE communicators.c with_${mpi})
+  add_mpi_test_target(ring_${mpi} EXECUTABLE ring.c with_${mpi})
+  add_mpi_test_target(ring_module_${mpi} MODULE ring.c with_${mpi})
+  add_mpi_test_target(tool_${mpi} MODULE tool.c with_${mpi})
+  add_mpi_test_target(ring_with_tool_${mpi} EXECUTABLE ring.c with_${mpi})
+  target_sources(ring_with_tool_${mpi} PRIVATE ${here}/tool.c)
+  add_mpi_test_target(abi_check_${mpi} EXECUTABLE abi_check.cpp with_${mpi} accelkit_capture)
+  if(TARGET nvtx)
+    add_mpi_test_target(window_${mpi} EXECUTABLE window.c with_${mpi} nvtx)
+  endif()
+
+  find_program(MPIFORT_${mpi} mpifort.${mpi} REQUIRED)
+  foreach(binding mpif_h use_mpi mpi_f08)
+    set(output ${CMAKE_CURRENT_BINARY_DIR}/programs/${binding}_${mpi})
+    add_custom_command(OUTPUT ${output} DEPENDS ${here}/ring.F90
+      COMMAND ${CMAKE_COMMAND} -E make_directory programs
+      COMMAND ${MPIFORT_${mpi}} -w -fallow-argument-mismatch -DWITH_${binding} ${here}/ring.F90 -o ${output})
+    add_custom_target(fortran_${binding}_${mpi} DEPENDS ${output})
+    add_dependencies(mpi_programs fortran_${binding}_${mpi})
+  endforeach()
+endforeach()
+
+add_mpi_test_target(mpi_probe EXECUTABLE probe.c ${CMAKE_DL_LIBS})
+add_mpi_test_target(serial_mpi MODULE other_mpi.c)
+add_mpi_test_target(foreign_mpi MODULE other_mpi.c)
+target_compile_definitions(foreign_mpi PRIVATE WITH_PMPI)
+target_compile_options(serial_mpi PRIVATE -O0)
+target_compile_options(foreign_mpi PRIVATE -O0)
