@@ -1,0 +1,18 @@
+# A toolkit, or what scripts/get-cuda-headers fetched.
+set(roots $ENV{CUDA_HOME} $ENV{CUDA_PATH} /usr/local/cuda /usr
+  ${PROJECT_SOURCE_DIR}/build/deps/cuda-13/nvidia/cu13)
+foreach(root ${roots})
+  foreach(cupti ${root} ${root}/extras/CUPTI)
+    if(NOT TARGET accelkit_cuda AND EXISTS ${cupti}/include/cupti_activity.h AND EXISTS ${root}/include/cuda.h)
+      file(STRINGS ${root}/include/cuda.h is_12_or_13 REGEX "^#define CUDA_VERSION 1[23]")
+      if(is_12_or_13)
+        add_collector(cuda)
+        target_include_directories(accelkit_cuda SYSTEM PRIVATE ${cupti}/include ${root}/include)
+        set_target_properties(accelkit_cuda PROPERTIES CUDA_ROOT ${root} CUPTI_ROOT ${cupti})
+      endif()
+    endif()
+  endforeach()
+endforeach()
+if(NOT TARGET accelkit_cuda)
+  message(NOTICE "Skipping the CUDA collector: the CUPTI headers of CUDA 12 or 13 were not found")
+endif()

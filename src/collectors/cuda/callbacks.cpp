@@ -1,0 +1,111 @@
+#include "collectors/cuda/callbacks.h"
+
+#include <unistd.h>
+
+#include <atomic>
+
+#include "collectors/cuda/devices.h"
+#include "collectors/cuda/flusher.h"
+#include "collectors/cuda/unified_memory.h"
+#include "collectors/cuda/warning.h"
+#include "collectors/window/window.h"
+
+namespace accelkit::cuda {
+namespace {
+
+// Early CUDA 12 headers lack CUPTI's reports of its own state.
+constexpr auto state_domain = static_cast<CUpti_CallbackDomain>(6);
+constexpr CUpti_CallbackId fatal_error = 1;
+#if CUPTI_API_VERSION >= 22
+static_assert(state_domain == CUPTI_CB_DOMAIN_STATE && fatal_error == CUPTI_CBID_STATE_FATAL_ERROR);
+static_assert(offsetof(CUpti_StateData, notification.result) == 0);
+#endif
+
+constinit CUpti_SubscriberHandle subscriber = nullptr;
+constinit pid_t own_pid = 0;
+constinit std::atomic<bool> holds_window = false;
+
+void on_context_created(const void* data) {
+  CUcontext context = static_cast<const CUpti_ResourceData*>(data)->context;
+  uint32_t id = 0;
+  uint32_t ordinal = 0;
+  if (cupti.get_context_id(context, &id) == CUPTI_SUCCESS &&
+      cupti.get_device_id(context, &ordinal) == CUPTI_SUCCESS) {
+    note_context(id, use_device(ordinal));
+  }
+  enable_unified_memory();
+  wake_flusher();  // to describe the device while the driver is sure to be alive
+}
+
+void on_driver_started(const void* /*data*/) {
+  enable_unified_memory();
+}
+
+bool is_entry(const void* data) {
+  return static_cast<const CUpti_CallbackData*>(data)->callbackSite == CUPTI_API_ENTER;
+}
+
+// A reset frees the device memory in which timestamps wait.
+void on_device_reset(const void* data) {
+  if (is_entry(data)) flush_finished_work();
+}
+
+// Starts do not nest, and the runtime's is seen again as the driver's.
+void on_profiler_start(const void* data) {
+  if (window::is_triggered_by_api() && !is_entry(data) && !holds_window.exchange(true))
+    window::hold();
+}
+
+void on_profiler_stop(const void* data) {
+  if (window::is_triggered_by_api() && is_entry(data) && holds_window.exchange(false))
+    window::let_go();
+}
+
+void on_fatal_error(const void* data) {
+  stop_flusher();
+  warn("CUDA work is missing from the point at which CUPTI gave up with %s.",
+       name_of(*static_cast<const CUptiResult*>(data)));
+}
+
+struct Callback {
+  CUpti_CallbackDomain domain;
+  CUpti_CallbackId id;
+  void (*handle)(const void* data);
+};
+
+constexpr Callback callbacks[]{
+    {CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CU_INIT_FINISHED, on_driver_started},
+    {CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CONTEXT_CREATED, on_context_created},
+    {CUPTI_CB_DOMAIN_RUNTIME_API, CUPTI_RUNTIME_TRACE_CBID_cudaDeviceReset_v3020, on_device_reset},
+    {CUPTI_CB_DOMAIN_RUNTIME_API, CUPTI_RUNTIME_TRACE_CBID_cudaProfilerStart_v4000,
+     on_profiler_start},
+    {CUPTI_CB_DOMAIN_RUNTIME_API, CUPTI_RUNTIME_TRACE_CBID_cudaProfilerStop_v4000,
+     on_profiler_stop},
+    {CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuProfilerStart, on_profiler_start},
+    {CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuProfilerStop, on_profiler_stop},
+    {state_domain, fatal_error, on_fatal_error},
+};
+
+void dispatch(void* /*user*/, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {
+  if (getpid() != own_pid) return;  // a forked child has none of our threads
+  for (const Callback& callback : callbacks) {
+    if (callback.domain == domain && callback.id == id) callback.handle(data);
+  }
+}
+
+}  // namespace
+
+CUptiResult subscribe() {
+  own_pid = getpid();
+  const CUptiResult result = cupti.subscribe(&subscriber, dispatch, nullptr);
+  if (result != CUPTI_SUCCESS) return result;
+  for (const Callback& callback : callbacks)
+    cupti.enable_callback(1, subscriber, callback.domain, callback.id);
+  return result;
+}
+
+void unsubscribe() {
+  cupti.unsubscribe(subscriber);
+}
+
+}  // namespace accelkit::cuda
