@@ -71,7 +71,8 @@ void write_fill(const Fill& fill) {
 }
 
 void write_synchronization(const Synchronization& wait) {
-  const bool has_stream = wait.streamId != static_cast<uint32_t>(CUPTI_SYNCHRONIZATION_INVALID_VALUE);
+  const bool has_stream =
+      wait.streamId != static_cast<uint32_t>(CUPTI_SYNCHRONIZATION_INVALID_VALUE);
   capture::write(capture::SynchronizationRecord{
       {time_of(wait.start), time_of(wait.end), wait.correlationId,
        device_of_context(wait.contextId), has_stream ? wait.streamId : 0},

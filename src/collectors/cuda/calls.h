@@ -7,8 +7,8 @@
 
 namespace accelkit::cuda {
 
-// Asks CUPTI, if it can, not to time the queries that frameworks make several times for each launch.
-// Call it after the two kinds are enabled.
+// Asks CUPTI, if it can, not to time the queries that frameworks make several times for each
+// launch. Call it after the two kinds are enabled.
 void leave_out_trivial_calls();
 
 // A driver call is held back, since the runtime call that it may be part of is reported after it.

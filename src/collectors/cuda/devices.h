@@ -1,4 +1,5 @@
-// The GPUs that the process uses. All but describe_new_devices() may be called in CUPTI's callbacks.
+// The GPUs that the process uses. All but describe_new_devices() may be called in CUPTI's
+// callbacks.
 #pragma once
 
 #include <cstdint>

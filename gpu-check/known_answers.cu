@@ -1,0 +1,181 @@
+// CUDA work whose counts and sizes are known exactly. program_checks.py has the answers.
+#include <cuda_profiler_api.h>
+#include <cuda_runtime.h>
+#include <nvtx3/nvToolsExt.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <map>
+#include <string>
+
+extern "C" __global__ void add_one(int* values, int count) {
+  for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < count; i += gridDim.x * blockDim.x)
+    ++values[i];
+}
+
+extern "C" __global__ void tick() {}
+
+extern "C" __global__ void spin(unsigned long long nanoseconds) {
+  unsigned long long start, now;
+  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(start));
+  do {
+    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+  } while (now - start < nanoseconds);
+}
+
+namespace {
+
+constexpr size_t mebibyte = 1 << 20;
+
+void require(bool holds, const char* problem) {
+  if (holds) return;
+  fprintf(stderr, "known_answers: %s\n", problem);
+  exit(1);
+}
+
+void check(cudaError_t result) {
+  require(result == cudaSuccess, cudaGetErrorString(result));
+}
+
+void ticks(int count) {
+  for (int i = 0; i < count; ++i) tick<<<1, 1>>>();
+  check(cudaGetLastError());
+  check(cudaDeviceSynchronize());
+}
+
+void streams() {
+  constexpr int count = mebibyte / sizeof(int);
+  int* host;
+  int* values[2];
+  cudaStream_t stream[2];
+  check(cudaMallocHost(&host, mebibyte));
+  for (int i = 0; i < count; ++i) host[i] = 5;
+  nvtxRangePushA("streams");
+  for (int s = 0; s < 2; ++s) {
+    check(cudaStreamCreate(&stream[s]));
+    check(cudaMalloc(&values[s], mebibyte));
+    check(cudaMemsetAsync(values[s], 0, mebibyte, stream[s]));
+    check(cudaMemcpyAsync(values[s], host, mebibyte, cudaMemcpyHostToDevice, stream[s]));
+    for (int i = 0; i < 100; ++i) add_one<<<64, 128, 0, stream[s]>>>(values[s], count);
+  }
+  nvtxRangePop();
+  for (cudaStream_t each : stream) check(cudaStreamSynchronize(each));
+  check(cudaMemcpy(host, values[1], mebibyte, cudaMemcpyDeviceToHost));
+  require(host[count - 1] == 105, "the kernels gave a wrong result");
+  for (int* each : values) check(cudaFree(each));
+}
+
+void overlap() {
+  cudaStream_t stream[2];
+  for (cudaStream_t& each : stream) check(cudaStreamCreate(&each));
+  for (cudaStream_t each : stream) spin<<<1, 1, 0, each>>>(50'000'000);
+  check(cudaDeviceSynchronize());
+}
+
+void graph() {
+  cudaStream_t stream;
+  cudaGraph_t captured;
+  cudaGraphExec_t runnable;
+  check(cudaStreamCreate(&stream));
+  check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+  for (int i = 0; i < 3; ++i) tick<<<1, 1, 0, stream>>>();
+  usleep(300'000);  // a flush must not spoil the stream's capture
+  check(cudaStreamEndCapture(stream, &captured));
+  check(cudaGraphInstantiateWithFlags(&runnable, captured, 0));
+  for (int i = 0; i < 10; ++i) check(cudaGraphLaunch(runnable, stream));
+  check(cudaStreamSynchronize(stream));
+}
+
+void managed() {
+  constexpr int count = 8 * mebibyte / sizeof(int);
+  int* values;
+  check(cudaMallocManaged(&values, 8 * mebibyte));
+  for (int i = 0; i < count; ++i) values[i] = 1;
+  add_one<<<64, 128>>>(values, count);
+  check(cudaDeviceSynchronize());
+  for (int i = 0; i < count; ++i) require(values[i] == 2, "the kernel gave a wrong result");
+  check(cudaFree(values));
+}
+
+void in_child(void (*body)()) {
+  const pid_t child = fork();
+  if (child == 0) {
+    body();
+    exit(0);
+  }
+  int status = 1;
+  require(waitpid(child, &status, 0) == child && status == 0, "a child failed");
+}
+
+void children() {
+  in_child([] { ticks(7); });
+  ticks(5);
+  in_child([] { execl("/proc/self/exe", "known_answers", "spawned", nullptr); });
+  in_child([] {});  // must not repeat its parent's records
+}
+
+void killed_idle() {
+  ticks(50);
+  sleep(1);
+  raise(SIGKILL);
+}
+
+// Some work is always unfinished, and the queue is too short to hold much of it.
+void killed_busy() {
+  for (int i = 0; i < 20'000; ++i) spin<<<1, 1>>>(100'000);
+  raise(SIGKILL);
+}
+
+void window() {
+  for (int i = 0; i < 2; ++i) {
+    ticks(100);
+    usleep(10'000);
+    check(cudaProfilerStart());
+    usleep(10'000);
+    ticks(4);
+    usleep(10'000);
+    check(cudaProfilerStop());
+    usleep(10'000);
+  }
+  ticks(100);
+}
+
+void devices() {
+  int count = 0;
+  check(cudaGetDeviceCount(&count));
+  for (int device = 0; device < count; ++device) {
+    char address[32];
+    check(cudaDeviceGetPCIBusId(address, sizeof address, device));
+    puts(address);
+    check(cudaSetDevice(device));
+    ticks(device + 1);
+  }
+}
+
+void reset() {
+  ticks(3);
+  check(cudaDeviceReset());
+  ticks(4);
+}
+
+}  // namespace
+
+int main(int count, char** arguments) {
+  const std::map<std::string, void (*)()> cases{{"streams", streams},
+                                                {"overlap", overlap},
+                                                {"graph", graph},
+                                                {"managed", managed},
+                                                {"children", children},
+                                                {"spawned", [] { ticks(11); }},
+                                                {"killed-idle", killed_idle},
+                                                {"killed-busy", killed_busy},
+                                                {"window", window},
+                                                {"devices", devices},
+                                                {"reset", reset},
+                                                {"flood", [] { ticks(500'000); }}};
+  require(count == 2 && cases.count(arguments[1]) == 1, "name one case");
+  cases.at(arguments[1])();
+}

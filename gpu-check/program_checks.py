@@ -1,0 +1,128 @@
+"""The answers to known_answers.cu. Each check returns what it saw, or raises CheckError."""
+
+import signal
+from collections import Counter
+from pathlib import Path
+
+from rig import Rig, expect, expect_between
+
+MEBIBYTE = 1 << 20
+
+
+def streams(rig: Rig, program: Path) -> str:
+    capture = rig.profile([program, "streams"])
+    kernels = [row for row in capture.rows("work_list") if row["Name"] == "add_one"]
+    expect("kernels by stream", list(Counter(row["Strm"] for row in kernels).values()), [100, 100])
+    expect("shapes", {(row["GrdX"], row["BlkX"]) for row in kernels}, {(64, 128)})
+    expect(
+        "bytes",
+        capture.by("transfer_sizes", "Operation", "Total (B)"),
+        {
+            "[memcpy Host-to-Device]": 2 * MEBIBYTE,
+            "[memcpy Device-to-Host]": MEBIBYTE,
+            "[memset]": 2 * MEBIBYTE,
+        },
+    )
+    calls = capture.by("calls", "Name", "Num Calls")
+    expect("launch calls", sum(n for name, n in calls.items() if "Launch" in name), 200)
+    expect("allocation calls", (calls.get("cudaMalloc"), calls.get("cuMemAlloc_v2")), (2, None))
+    expect("kernels with a call", sum(row["Count"] for row in capture.rows("launches")), 200)
+    expect("work in range", capture.by("range_work", "Range", "Total GPU Ops"), {":streams": 204})
+    expect("stream waits", capture.by("syncs", "Name", "Num Calls").get("Stream sync"), 2)
+    [device] = [row for row in capture.rows("overview") if row["Table"] == "overview.devices"]
+    expect_between("peak memory", device["Peak memory (B)"], 2 * MEBIBYTE, 2 * MEBIBYTE + 65536)
+    capture.expect_no_warnings()
+    return "200 kernels, 5 MiB, their calls, range, waits and memory"
+
+
+def timing(rig: Rig, program: Path) -> str:
+    capture = rig.profile([program, "overlap"])
+    first, second = capture.rows("launch_list")
+    for kernel in (first, second):
+        expect_between("duration (ns)", kernel["Kernel Dur (ns)"], 49e6, 52e6)
+    delay = second["Kernel Start (ns)"] - second["API Start (ns)"]
+    expect_between("from call to kernel (ns)", delay, 0, 5e6)
+    apart = second["Kernel Start (ns)"] - first["Kernel Start (ns)"]
+    expect_between("between the starts (ns)", apart, -25e6, 25e6)
+    return f"two 50 ms kernels overlap; {delay / 1000:.0f} us from call to kernel"
+
+
+def graph(rig: Rig, program: Path) -> str:
+    capture = rig.profile([program, "graph"])
+    expect("kernels", capture.kernel_counts(), {"tick": 30})
+    expect("by call", capture.by("launches", "API Name", "Count"), {"cudaGraphLaunch": 30})
+    return "30 kernels from 10 replays"
+
+
+def managed_memory(rig: Rig, program: Path) -> str:
+    capture = rig.profile([program, "managed"])
+    capture.expect_no_warnings()
+    totals = capture.rows("um_total_sum")
+    expect("rows of um_total_sum", len(totals), 1)
+    to_device, to_host, host_faults, device_faults = list(totals[0].values())[:4]
+    expect("bytes migrated", (to_device, to_host), (8 * MEBIBYTE, 8 * MEBIBYTE))
+    expect_between("host faults", host_faults, 1, 2 * 8 * MEBIBYTE // 4096)
+    expect_between("device faults", device_faults, 1, 8 * MEBIBYTE // 4)
+    return f"8 MiB each way; {host_faults} host and {device_faults} device faults"
+
+
+def child_processes(rig: Rig, program: Path) -> str:
+    launches = rig.profile([program, "children"]).rows("launches")
+    expect("kernels by process", sorted(row["Count"] for row in launches), [5, 7, 11])
+    return "a parent, a forked child and a spawned one"
+
+
+def kill_when_idle(rig: Rig, program: Path) -> str:
+    capture = rig.profile([program, "killed-idle"], status=-signal.SIGKILL)
+    expect("kernels", capture.kernel_counts(), {"tick": 50})
+    return "all 50 kernels kept"
+
+
+def kill_when_busy(rig: Rig, program: Path) -> str:
+    capture = rig.profile([program, "killed-busy"], status=-signal.SIGKILL)
+    kept = capture.kernel_counts().get("spin")
+    expect_between("kernels kept", kept, 15_000, 20_000)
+    return f"{kept} of 20000 launched were kept"
+
+
+def profiler_start_and_stop(rig: Rig, program: Path) -> str:
+    capture = rig.profile([program, "window"], ["--trigger", "api"])
+    expect("kernels", capture.kernel_counts(), {"tick": 8})
+    return "8 of 308 kernels"
+
+
+def every_device(rig: Rig, program: Path) -> str:
+    capture = rig.profile([program, "devices"])
+    addresses = capture.output.lower().split()
+    counts = Counter(row["Device"] for row in capture.rows("work_list"))
+    expect("kernels by device", sorted(counts.values()), list(range(1, len(addresses) + 1)))
+    stored = b"".join(path.read_bytes() for path in capture.folder.glob("*/cuda-*"))
+    expect("missing addresses", [pci for pci in addresses if pci.encode() not in stored], [])
+    return ", ".join(counts)
+
+
+def device_reset(rig: Rig, program: Path) -> str:
+    expect("kernels", rig.profile([program, "reset"]).kernel_counts(), {"tick": 7})
+    return "kernels from before and after"
+
+
+def flood(rig: Rig, program: Path) -> str:
+    capture = rig.profile([program, "flood"])
+    expect("kernels", capture.kernel_counts(), {"tick": 500_000})
+    capture.expect_no_warnings()
+    return "500000 kernels, none lost"
+
+
+CHECKS = [
+    streams,
+    timing,
+    graph,
+    managed_memory,
+    child_processes,
+    kill_when_idle,
+    kill_when_busy,
+    profiler_start_and_stop,
+    every_device,
+    device_reset,
+    flood,
+]

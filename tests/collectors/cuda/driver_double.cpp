@@ -1,0 +1,19 @@
+// What libcuda says of a machine with four GPUs.
+#include <cuda.h>
+
+#include <cstdio>
+
+CUresult cuDeviceGet(CUdevice* device, int ordinal) {
+  *device = ordinal;
+  return ordinal < 4 ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;
+}
+
+CUresult cuDeviceGetName(char* name, int bytes, CUdevice device) {
+  snprintf(name, bytes, "Double %c", 'A' + device);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice device) {
+  *value = attribute == CU_DEVICE_ATTRIBUTE_PCI_BUS_ID ? 0xc1 + device : 0;
+  return CUDA_SUCCESS;
+}

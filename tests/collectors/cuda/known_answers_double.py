@@ -1,0 +1,61 @@
+"""Does on the double what gpu-check/known_answers.cu does on a GPU, to exercise the checks."""
+
+import os
+import signal
+import sys
+import time
+
+import gpu
+
+MEBIBYTE = 1 << 20
+
+
+def graph():
+    for _ in range(10):
+        correlation = gpu.call("cudaGraphLaunch_v10000")
+        for _ in range(3):
+            gpu.kernel("tick", correlation=correlation)
+
+
+def overlap():
+    for stream in (1, 2):
+        correlation = gpu.call("cudaLaunchKernel_v7000")
+        start = gpu.cupti.double_now()
+        gpu.kernel("spin", start=start, duration=50_000_000, stream=stream, correlation=correlation)
+
+
+def managed():
+    gpu.unified(gpu.HOST_FAULT, 0x1000, 0x7F0000000000)
+    gpu.unified(gpu.DEVICE_FAULT, 0x1000, 2)
+    gpu.unified(gpu.MIGRATED_TO_DEVICE, 0x1000, 8 * MEBIBYTE)
+    gpu.unified(gpu.MIGRATED_TO_HOST, 0x1000, 8 * MEBIBYTE)
+
+
+def streams():
+    nvtx = gpu.ctypes.CDLL(os.environ["NVTX_CALLS"])
+    nvtx.push(b"streams")
+    for stream in (1, 2):
+        gpu.call("cudaMalloc_v3020")
+        gpu.allocate(gpu.DEVICE, stream * MEBIBYTE, MEBIBYTE)
+        gpu.fill(MEBIBYTE, correlation=gpu.call("cudaMemsetAsync_v3020"))
+        gpu.copy(gpu.TO_DEVICE, MEBIBYTE, correlation=gpu.call("cudaMemcpyAsync_v3020"))
+        gpu.launch("add_one", times=100, stream=stream)
+        gpu.wait(gpu.STREAM, stream=stream)
+    nvtx.pop()
+    gpu.copy(gpu.TO_HOST, MEBIBYTE, correlation=gpu.call("cudaMemcpy_v3020"))
+
+
+def killed_idle():
+    gpu.launch("tick", times=50)
+    time.sleep(1)
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
+def devices():
+    for device in range(2):
+        print(f"0000:C{device + 1}:00.0")
+        gpu.launch("tick", times=device + 1, device=device)
+
+
+gpu.init()
+globals()[sys.argv[1].replace("-", "_")]()

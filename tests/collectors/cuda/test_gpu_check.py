@@ -1,0 +1,116 @@
+import importlib
+import json
+import os
+import re
+import shutil
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from harness import ACCELKIT, ROOT, run
+
+SOURCES = ROOT / "gpu-check"
+GLIBC = re.compile(r"lib(c|m|dl|rt|pthread)\.so|ld-linux")
+
+
+@pytest.fixture
+def pack(cupti_double, tmp_path):
+    run(SOURCES / "make-pack", "pack.tar.gz")
+    assert Path("pack.tar.gz").stat().st_size < 40e6
+    run("tar", "xf", "pack.tar.gz")
+    return Path("gpu-check").rename(tmp_path / "moved")
+
+
+def test_the_pack_needs_only_the_c_library(pack):
+    for binary in [pack / "bin/accelkit", *pack.glob("lib/accelkit/*.so")]:
+        for name, path in re.findall(r"(\S+) => (\S+)", run("ldd", binary).stdout):
+            assert GLIBC.search(name) or path.startswith(str(pack)), f"{binary} needs {path}"
+    job = "import gpu; gpu.init(); gpu.launch('moved'); print(gpu.collector())"
+    result = run(pack / "bin/accelkit", "profile", "--", sys.executable, "-c", job)
+    assert str(pack) in result.stdout and "Double A" in result.stderr
+
+
+def test_with_no_gpu_the_pack_says_so(pack):
+    result = run(pack / "run", status=3, env={"CUDA_VISIBLE_DEVICES": "-1"})
+    assert result.stdout == ""
+    assert re.fullmatch(r"There is no GPU here: .*\. No check was run\.\n", result.stderr)
+
+
+def test_the_pack_refuses_an_older_glibc(pack):
+    (pack / "least-glibc").write_text("2.100\n")
+    assert "needs glibc 2.100" in run(pack / "run", status=3).stderr
+
+
+@pytest.fixture
+def module(monkeypatch):
+    monkeypatch.syspath_prepend(SOURCES)
+    return importlib.import_module
+
+
+@pytest.fixture
+def rig(module, tmp_path):
+    return module("rig").Rig(ACCELKIT, tmp_path, time.monotonic() + 100)
+
+
+def script(text):
+    path = Path("program").absolute()
+    path.write_text(f"#!/bin/sh\n{text}\n")
+    path.chmod(0o755)
+    return path
+
+
+@pytest.mark.parametrize(
+    "name", ["streams", "timing", "graph", "managed_memory", "kill_when_idle", "every_device"]
+)
+def test_a_check_tells_right_answers_from_wrong(name, module, rig, cupti_double, monkeypatch):
+    monkeypatch.setenv("NVTX_CALLS", str(cupti_double.parents[1] / "libnvtx_calls.so"))
+    check = getattr(module("program_checks"), name)
+    assert check(rig, script(f'exec {sys.executable} -m known_answers_double "$1"'))
+    wrong = script(f"echo 0000:ff:00.0; exec {sys.executable} -m known_answers_double streams")
+    if name == "streams":
+        wrong = script(f"exec {sys.executable} -m known_answers_double graph")
+    assert not module("main").passes(name, lambda: check(rig, wrong))
+
+
+def test_a_warning_fails_a_check(module, rig, cupti_double):
+    job = "import gpu; gpu.init().double_drop(3); gpu.launch('tick')"
+    with pytest.raises(module("rig").CheckError, match="3 records were lost"):
+        rig.profile([sys.executable, "-c", job]).expect_no_warnings()
+
+
+def test_a_command_that_hangs_fails_its_check(module, rig):
+    with pytest.raises(module("rig").CheckError, match="no end after"):
+        rig.run([script("sleep 60 & wait")], seconds=0.2)
+
+
+def test_kernel_counts_must_equal_torch_profilers(module):
+    compare = module("training_checks").expect_same_kernels
+    assert "3 launches of 1" in compare({"f(int *)": 3}, {"f(int*)": 3})
+    for ours, theirs in [({"f": 2}, {"f": 3}), ({"f": 3, "g": 1}, {"f": 3}), ({}, {})]:
+        with pytest.raises(module("rig").CheckError):
+            compare(ours, theirs)
+
+
+def test_the_transformer_trains_on_the_cpu():
+    python = os.environ.get("TORCH_PYTHON") or pytest.skip("TORCH_PYTHON is not set")
+    result = run(python, SOURCES / "transformer.py", "count", "--device", "cpu")
+    assert json.loads(result.stdout) == {}
+
+
+@pytest.mark.hardware
+def test_the_known_answer_program_compiles():
+    nvcc = shutil.which("nvcc") or pytest.skip("there is no nvcc")
+    run(nvcc, "-std=c++17", "-o", "known_answers", SOURCES / "known_answers.cu", "-ldl")
+    assert "name one case" in run("./known_answers", status=1).stderr
+
+
+@pytest.mark.hardware
+@pytest.mark.slow
+def test_the_pack_passes(pack):
+    python = os.environ.get("TORCH_PYTHON", "python3")
+    result = run(pack / "run", status=None, timeout=480, env={"PYTHON": python})
+    if result.returncode == 3:
+        pytest.skip(result.stderr)
+    assert result.returncode == 0, result.stdout
