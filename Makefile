@@ -4,10 +4,11 @@
 export PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 CONFIGURE_FLAGS = $(if $(CI),-DACCELKIT_WERROR=ON)
 
-.PHONY: build demo test test-full test-sanitize test-build lint format bench clean
+.PHONY: build demo test test-full test-sanitize test-build lint format bench gpu-check clean
 
 build:
 	@scripts/install-packages build
+	@scripts/get-cuda-headers
 	cmake --preset release $(CONFIGURE_FLAGS) >/dev/null
 	cmake --build --preset release
 
@@ -19,6 +20,7 @@ demo:
 test-build:
 	@scripts/install-packages test
 	@scripts/get-nvtx-headers
+	@scripts/get-cuda-headers test
 	cmake --preset test $(CONFIGURE_FLAGS) >/dev/null
 	cmake --build --preset test
 
@@ -28,7 +30,7 @@ test: test-build
 
 test-full: test
 	@scripts/install-packages full
-	NSYS=$$(scripts/get-nsys) $(PYTHON) -m pytest -m slow
+	NSYS=$$(scripts/get-nsys) TORCH_PYTHON=$$(scripts/get-torch) $(PYTHON) -m pytest -m slow
 
 # Collectors cannot be loaded with ASan into programs that lack it, so their tests are left out.
 test-sanitize:
@@ -42,7 +44,7 @@ lint:
 	@scripts/lint
 
 format:
-	git ls-files -co --exclude-standard '*.c' '*.cpp' '*.h' | xargs clang-format-19 -i
+	git ls-files -co --exclude-standard '*.c' '*.cpp' '*.cu' '*.h' | xargs clang-format-19 -i
 	build/deps/lint/bin/ruff format --quiet .
 
 # make bench SAMPLES=folder, where the folder has the exports that docs/performance.md names.
@@ -50,6 +52,11 @@ bench: test-build
 	@scripts/install-packages full
 	$(PYTHON) bench/overhead.py
 	$(if $(SAMPLES),$(PYTHON) bench/reports.py --nsys "$$(scripts/get-nsys)" "$(SAMPLES)")
+
+# A pack that runs every hardware test on a machine with an NVIDIA GPU: see docs/cuda.md.
+gpu-check: build
+	@scripts/install-packages pack
+	gpu-check/make-pack
 
 clean:
 	rm -rf build

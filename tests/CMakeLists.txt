@@ -27,8 +27,8 @@ set_target_properties(gpu_like_layer PROPERTIES LIBRARY_OUTPUT_DIRECTORY program
 find_library(CLBLAST_LIBRARY clblast REQUIRED)
 add_program(gemm.c OpenCL::OpenCL ${CLBLAST_LIBRARY})
 
-find_path(NVTX_INCLUDE_DIR nvtx3/nvToolsExt.h
-  PATHS $ENV{CUDA_HOME} /usr/local/cuda ${PROJECT_SOURCE_DIR}/build/deps/nvidia/nvtx
+find_path(NVTX_INCLUDE_DIR nvtx3/nvToolsExtPayload.h
+  PATHS $ENV{CUDA_HOME} /usr/local/cuda ${PROJECT_SOURCE_DIR}/build/deps/nvidia/cu13
   PATH_SUFFIXES include)
 if(NVTX_INCLUDE_DIR)
   # Only NVTX's folder: a toolkit's include folder may also hold older OpenCL headers.
@@ -42,7 +42,7 @@ if(NVTX_INCLUDE_DIR)
   add_library(nvtx_abi_check OBJECT collectors/nvtx_abi_check.cpp)
   target_link_libraries(nvtx_abi_check PRIVATE nvtx accelkit_capture)
 else()
-  message(NOTICE "Skipping the NVTX test programs: nvtx3/nvToolsExt.h was not found")
+  message(NOTICE "Skipping the NVTX test programs: nvtx3/nvToolsExtPayload.h was not found")
 endif()
 
 # What the tests of one collector need built.
