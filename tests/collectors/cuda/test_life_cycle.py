@@ -42,6 +42,7 @@ def test_a_killed_job_keeps_its_work(record):
         status=-9,
     )
     assert kernel_counts("cap") == {"early": 20}
+    assert "1 process that did not exit normally" in accelkit("report", "cap").stderr
     assert sorted(table("calls", ["Num Calls"], "cap")) == [(1,), (20,)]
     assert "Double A" in overview("devices", "cap")[0]["Device"]
 
