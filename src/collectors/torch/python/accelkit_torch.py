@@ -1,0 +1,173 @@
+"""Connects libaccelkit_torch.so to a PyTorch that is being imported."""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+import gc
+import multiprocessing.util
+import os
+import re
+import sys
+from collections.abc import Callable, Iterator
+from types import ModuleType
+from typing import Any
+
+LIBRARY = os.path.join(os.path.dirname(os.path.dirname(__file__)), "libaccelkit_torch.so")
+
+OLDEST_RELEASE = (2, 0)
+NEWEST_KNOWN_RELEASE = (2, 13)
+# What abi.h relies on, as it reads in PyTorch's header without comments and spaces.
+EXPECTED_DECLARATIONS = (
+    r"structObserverContext\{virtual~ObserverContext\(\)",
+    r"StartCallback=std::unique_ptr<ObserverContext>\(\*\)\(constRecordFunction&\);",
+    r"EndCallback=void\(\*\)\(constRecordFunction&,ObserverContext\*\);",
+    r"private:StartCallback\w+;EndCallback\w+;double[^;]+;std::array<bool,[^;]+;(bool[^;]+;)*\};",
+    r"RecordScope:uint8_t\{FUNCTION=0,BACKWARD_FUNCTION,TORCHSCRIPT_FUNCTION,(\w+,){4}USER_SCOPE,",
+    r"constchar\*name\(\)const",
+)
+
+
+class UnsupportedError(Exception):
+    pass
+
+
+class Collector:
+    def __init__(self) -> None:
+        self.library = ctypes.PyDLL(LIBRARY)  # keeps the interpreter's lock
+        self.warnings: set[str] = set()
+
+    def warn(self, text: str) -> None:
+        if text not in self.warnings:
+            self.warnings.add(text)
+            self.library.accelkit_torch_warn(text.encode(errors="replace"))
+
+    @contextlib.contextmanager
+    def guard(self, consequence: str) -> Iterator[None]:
+        """Turns our own failures into warnings, so that the program never sees them."""
+        try:
+            yield
+        except UnsupportedError as error:
+            self.warn(f"{consequence}: {error}.")
+        except Exception as error:  # its text may hold paths, which a capture must not
+            self.warn(f"{consequence}: accelkit's hook failed with {type(error).__name__}.")
+
+
+def has_expected_declarations(header: str) -> bool:
+    code = re.sub(r"//[^\n]*|/\*.*?\*/|\s", "", header, flags=re.DOTALL)
+    return all(re.search(declaration, code) for declaration in EXPECTED_DECLARATIONS)
+
+
+def check_interface(torch: ModuleType) -> None:
+    """A callback of the wrong shape would crash the program, so new releases must show theirs."""
+    release = tuple(int(number) for number in re.findall(r"\d+", torch.__version__)[:2])
+    if release < OLDEST_RELEASE:
+        raise UnsupportedError(f"PyTorch {torch.__version__} is older than 2.0")
+    if release <= NEWEST_KNOWN_RELEASE:
+        return
+    for folder in (torch.__path__[0], sys.prefix):  # as in a wheel, and as in conda
+        path = os.path.join(folder, "include/ATen/record_function.h")
+        with contextlib.suppress(FileNotFoundError), open(path, encoding="utf-8") as header:
+            if has_expected_declarations(header.read()):
+                return
+            break
+    raise UnsupportedError(f"this accelkit does not know the interface of PyTorch {torch.__version__}")
+
+
+def record_operators(collector: Collector) -> None:
+    check_interface(sys.modules["torch"])
+    observe = collector.library.accelkit_torch_observe
+    with_operators = os.environ.get("ACCELKIT_TORCH_OPERATORS") != "0"
+    if not observe(os.fsencode(str(sys.modules["torch._C"].__file__)), with_operators):
+        raise UnsupportedError("this build of PyTorch does not export RecordFunction")
+
+
+def record_garbage_collections(collector: Collector) -> None:
+    callback = collector.library.accelkit_torch_on_collection
+    callback.argtypes = (ctypes.c_wchar_p, ctypes.py_object)
+    callback.restype = None
+    gc.callbacks.append(callback)
+
+
+def finish_in_forked_workers(collector: Collector) -> None:
+    """They leave through os._exit(), which would lose the last batch of records."""
+    finish = collector.library.accelkit_torch_finish
+    multiprocessing.util.register_after_fork(
+        collector, lambda _: multiprocessing.util.Finalize(None, finish, exitpriority=-1000)
+    )
+
+
+class ProfilerWatch:
+    """Stands aside while the program runs one of PyTorch's own profilers."""
+
+    def __init__(self, collector: Collector) -> None:
+        self.collector = collector
+        self.has_yielded = False
+        self.has_yielded_cuda = False
+
+    def call_cuda_collector(self, function: str) -> None:
+        path = os.environ.get("CUDA_INJECTION64_PATH", "")
+        if os.path.basename(path) == "libaccelkit_cuda.so":
+            with self.collector.guard("CUPTI could not be shared with torch.profiler"):
+                ctypes.CDLL(path)[function]()
+
+    def stand_aside(self, name: str, needs_cupti: bool) -> None:
+        self.has_yielded = True
+        self.has_yielded_cuda = needs_cupti
+        if needs_cupti:
+            self.call_cuda_collector("accelkit_cuda_yield")
+        missing = "PyTorch's ranges and CUDA work" if needs_cupti else "PyTorch's ranges"
+        self.collector.library.accelkit_torch_pause(f"yielded to {name}".encode())
+        self.collector.warn(
+            f"The program ran {name}. {missing} are missing during the range 'yielded to {name}'."
+        )
+
+    def come_back(self) -> None:
+        if self.has_yielded_cuda:
+            self.call_cuda_collector("accelkit_cuda_resume")
+        self.collector.library.accelkit_torch_resume()
+        self.has_yielded = self.has_yielded_cuda = False
+
+    def starting(self, start: Callable[..., Any], name: str, needs_cupti: bool) -> Callable[..., Any]:
+        def stand_aside_and_start(*arguments: Any, **options: Any) -> Any:
+            if self.has_yielded:
+                return start(*arguments, **options)
+            self.stand_aside(name, needs_cupti)
+            try:
+                return start(*arguments, **options)
+            except BaseException:
+                self.come_back()
+                raise
+
+        return stand_aside_and_start
+
+    def stopping(self, stop: Callable[..., Any]) -> Callable[..., Any]:
+        def stop_and_come_back(*arguments: Any, **options: Any) -> Any:
+            result = stop(*arguments, **options)
+            self.come_back()
+            return result
+
+        return stop_and_come_back
+
+    def watch(self, profiler: Any) -> None:
+        # torch.profiler takes CUPTI when it prepares. The emitters skip that step: they only
+        # annotate, for a profiler such as this one.
+        profiler._prepare_profiler, profiler._enable_profiler, profiler._disable_profiler = (
+            self.starting(profiler._prepare_profiler, "torch.profiler", needs_cupti=True),
+            self.starting(profiler._enable_profiler, "emit_nvtx or emit_itt", needs_cupti=False),
+            self.stopping(profiler._disable_profiler),
+        )
+
+
+def attach(profiler: ModuleType) -> None:
+    collector = Collector()
+    if not collector.library.accelkit_torch_start():
+        return
+    with collector.guard("PyTorch's operators, DataLoader and optimizers are not recorded"):
+        record_operators(collector)
+    with collector.guard("Python's garbage collections are not recorded"):
+        record_garbage_collections(collector)
+    with collector.guard("Forked workers may lose their last records"):
+        finish_in_forked_workers(collector)
+    with collector.guard("torch.profiler may not work, if the program starts it"):
+        ProfilerWatch(collector).watch(profiler)

@@ -1,0 +1,46 @@
+// Ranges in the domain "PyTorch". A domain of their own keeps them from pairing with the program's
+// NVTX pops, which often come in another operator than their pushes.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <new>
+
+namespace accelkit::torch {
+
+// Begin it, end it on any thread and in any order, then delete it.
+class Range final {
+ public:
+  // Each gives null if the range is not recorded. A nested range is a push and a pop on this
+  // thread, and cuts short those that began inside it and outlive it.
+  static Range* begin_nested(const char* text);
+  static Range* begin_detached(const char* text);
+  void end();
+
+  virtual ~Range() = default;  // the only virtual function: see OwnedRange
+  // The memory stays until the range is also off its thread's stack.
+  void operator delete(Range* range, std::destroying_delete_t /*tag*/) { range->release(); }
+
+ private:
+  struct Stack {
+    Range* top;
+    int64_t last_time;
+
+    bool contains(const Range* range) const;
+    void pop(int64_t time);
+    void pop_those_ended_elsewhere();
+  };
+  static constinit thread_local Stack this_thread;
+
+  Range() = default;
+  static Range* make(const char* text);
+  void release();
+
+  std::atomic<int> owners_ = 1;
+  std::atomic<int64_t> ended_elsewhere_at_ = 0;
+  Range* below_ = nullptr;
+  uint64_t detached_id_ = 0;
+  bool holds_window_ = false;
+};
+
+}  // namespace accelkit::torch
