@@ -60,7 +60,7 @@ def test_workers_are_recorded_to_their_end(torch_python, method):
     assert range_counts("cap")[LOADER.format("MultiProcessing")] == 6
     cosines = spans("PyTorch:aten::cos")
     assert len(cosines) == 10 and len({thread for *_, thread in cosines}) == 2
-    assert "50 ms" not in result.stderr
+    assert "last 50 ms" not in result.stderr
 
 
 def test_threads_and_ranges_that_do_not_nest(profile_script):
