@@ -30,7 +30,8 @@ struct Callback {
   OwnedRange (*start)(const RecordFunction*);
   void (*end)(const RecordFunction*, Range*);
   double sampling_probability = 1;
-  // A flag for each scope, then some that ask for more detail. PyTorch reads only as many as it has.
+  // A flag for each scope, then some that ask for more detail. PyTorch reads only as many as it
+  // has.
   std::array<bool, 64> flags{};
 };
 

@@ -1,7 +1,10 @@
 #include "collectors/torch/range.h"
 
+#include <pthread.h>
+
 #include <algorithm>
 #include <cstdlib>
+#include <utility>
 
 #include "capture/writer.h"
 #include "collectors/window/window.h"
@@ -15,33 +18,54 @@ using capture::write;
 constexpr const char* domain = "PyTorch";
 
 constinit std::atomic<uint64_t> last_detached_id = 0;
+constinit std::atomic<capture::NameId> known_domain_id = 0;
+
+capture::NameId domain_id() {
+  if (known_domain_id == 0) known_domain_id = capture::name_id(domain);
+  return known_domain_id;
+}
+
+// A forked child has a file, and so names, of its own.
+[[gnu::constructor]] void forget_domain_id_on_fork() {
+  pthread_atfork(nullptr, nullptr, [] { known_domain_id = 0; });
+}
 
 }  // namespace
 
-constinit thread_local Range::Stack Range::this_thread{};
+// A thread's open nested ranges.
+struct Range::Stack {
+  Range* top;
+  int64_t last_time;
 
-bool Range::Stack::contains(const Range* range) const {
-  const Range* open = top;
-  while (open != nullptr && open != range) open = open->below_;
-  return open != nullptr;
-}
+  // Not inlined, since the compiler would look the thread's storage up again at each use.
+  [[gnu::noinline]] static Stack& of_this_thread() {
+    static constinit thread_local Stack stack{};
+    return stack;
+  }
 
-void Range::Stack::pop(int64_t time) {
-  last_time = std::max(last_time, time);
-  write(capture::RangePopRecord{last_time, capture::name_id(domain)});
-  Range* range = top;
-  top = range->below_;
-  range->release();
-}
+  [[nodiscard]] bool contains(const Range* range) const {
+    const Range* open = top;
+    while (open != nullptr && open != range) open = open->below_;
+    return open != nullptr;
+  }
 
-// Only a range's own thread can write its pop.
-void Range::Stack::pop_those_ended_elsewhere() {
-  while (top != nullptr && top->ended_elsewhere_at_ != 0) pop(top->ended_elsewhere_at_);
-}
+  Range* pop(int64_t time) {
+    last_time = std::max(last_time, time);
+    write(capture::RangePopRecord{last_time, domain_id()});
+    return std::exchange(top, top->below_);
+  }
+
+  // Only a range's own thread can write its pop.
+  void pop_those_ended_elsewhere() {
+    while (top != nullptr && top->ended_elsewhere_at_ != 0)
+      pop(top->ended_elsewhere_at_)->release();
+  }
+};
 
 Range* Range::make(const char* text) {
-  const bool is_trigger = window::is_trigger_range(domain, text);
-  if (!is_trigger && !window::is_open()) return nullptr;
+  const bool is_limited = window::is_limited();
+  const bool is_trigger = is_limited && window::is_trigger_range(domain, text);
+  if (is_limited && !is_trigger && !window::is_open()) return nullptr;
   void* memory = malloc(sizeof(Range));
   if (memory == nullptr) {
     write(capture::LossRecord{1}, "there was no memory for PyTorch's ranges");
@@ -58,7 +82,7 @@ Range* Range::make(const char* text) {
 }
 
 Range* Range::begin_nested(const char* text) {
-  Stack& stack = this_thread;
+  Stack& stack = Stack::of_this_thread();
   stack.pop_those_ended_elsewhere();
   Range* range = make(text);
   if (range == nullptr) return nullptr;
@@ -66,7 +90,7 @@ Range* Range::begin_nested(const char* text) {
   range->below_ = stack.top;
   stack.top = range;
   stack.last_time = now();
-  write(capture::RangePushRecord{stack.last_time, capture::name_id(domain)}, text);
+  write(capture::RangePushRecord{stack.last_time, domain_id()}, text);
   return range;
 }
 
@@ -74,19 +98,20 @@ Range* Range::begin_detached(const char* text) {
   Range* range = make(text);
   if (range == nullptr) return nullptr;
   range->detached_id_ = ++last_detached_id;
-  write(capture::RangeStartRecord{now(), capture::name_id(domain), range->detached_id_}, text);
+  write(capture::RangeStartRecord{now(), domain_id(), range->detached_id_}, text);
   return range;
 }
 
 void Range::end() {
   const int64_t time = now();
-  Stack& stack = this_thread;
+  Stack& stack = Stack::of_this_thread();
   if (detached_id_ != 0) {
     write(capture::RangeEndRecord{time, detached_id_});
   } else if (stack.contains(this)) {
     stack.pop_those_ended_elsewhere();
-    const Range* const new_top = below_;
-    while (stack.top != new_top) stack.pop(time);
+    while (stack.top != this) stack.pop(time)->release();
+    stack.pop(time);
+    owners_.store(1, std::memory_order_relaxed);  // both owners are on this thread
   } else {
     ended_elsewhere_at_ = time;
   }
@@ -94,7 +119,7 @@ void Range::end() {
 }
 
 void Range::release() {
-  if (--owners_ == 0) free(this);
+  if (owners_ == 1 || owners_.fetch_sub(1) == 1) free(this);
 }
 
 }  // namespace accelkit::torch

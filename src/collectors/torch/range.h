@@ -22,25 +22,17 @@ class Range final {
   void operator delete(Range* range, std::destroying_delete_t /*tag*/) { range->release(); }
 
  private:
-  struct Stack {
-    Range* top;
-    int64_t last_time;
-
-    bool contains(const Range* range) const;
-    void pop(int64_t time);
-    void pop_those_ended_elsewhere();
-  };
-  static constinit thread_local Stack this_thread;
+  struct Stack;
 
   Range() = default;
   static Range* make(const char* text);
   void release();
 
   std::atomic<int> owners_ = 1;
+  bool holds_window_ = false;
   std::atomic<int64_t> ended_elsewhere_at_ = 0;
   Range* below_ = nullptr;
   uint64_t detached_id_ = 0;
-  bool holds_window_ = false;
 };
 
 }  // namespace accelkit::torch

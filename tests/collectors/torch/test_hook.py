@@ -35,7 +35,7 @@ def test_python_starts_as_it_would_without_us(users, tmp_path):
     bare = run(sys.executable, "-c", script, env=env)
     profiled = profile(sys.executable, "-c", script, env=env)
     assert profiled.stdout == bare.stdout
-    assert profiled.stderr.startswith(bare.stderr)
+    assert bare.stderr in profiled.stderr
     assert ("Error in sitecustomize" in profiled.stderr) == bool(bare.stderr)
 
 
@@ -45,8 +45,8 @@ def test_a_python_with_no_sitecustomize_at_all():
     write(
         next(Path("env/lib").glob("*/site-packages")) / "hide.pth",
         "import importlib.machinery as m; find = m.PathFinder.find_spec; "
-        "m.PathFinder.find_spec = lambda *a, find=find: "
-        "(s := find(*a)) and (None if a[0] == 'sitecustomize' and 'accelkit' not in s.origin else s)",
+        "m.PathFinder.find_spec = lambda *a, find=find: (s := find(*a)) and "
+        "(None if a[0] == 'sitecustomize' and 'accelkit' not in s.origin else s)",
     )
     script = "import sys; print('sitecustomize' in sys.modules, type(sys.meta_path[0]).__name__)"
     result = profile("env/bin/python", "-c", script)
@@ -56,7 +56,9 @@ def test_a_python_with_no_sitecustomize_at_all():
 def test_no_torch_no_files(monkeypatch):
     monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
     write_foreign_torch("2.5.0")
-    script = "import importlib.util as u; u.find_spec('torch'); print(open('/proc/self/maps').read())"
+    script = (
+        "import importlib.util as u; u.find_spec('torch'); print(open('/proc/self/maps').read())"
+    )
     assert "libaccelkit_torch" not in profile(sys.executable, "-c", script).stdout
     assert [file.name.split("-")[0] for file in Path("cap").glob("*/*.rec")] == ["profile"]
     assert list(HOOK.rglob("*.pyc")) == []

@@ -1,6 +1,5 @@
 """The ranges of a real PyTorch."""
 
-import json
 from pathlib import Path
 
 import pytest
@@ -180,24 +179,10 @@ def test_the_check_for_new_releases_reads_a_real_header(torch_python):
     assert run(torch_python, "-B", "-c", script).stdout == "[False, False] True\n"
 
 
-def test_an_operator_costs_less_than_under_torch_profiler(profile_script):
-    # Ours pauses while torch.profiler runs, so one process can take turns.
-    result = profile_script("""
-        import time
-
-        def nanoseconds(x=torch.ones(1)):
-            start = time.thread_time_ns()
-            for _ in range(5000):
-                x.neg_()
-            return (time.thread_time_ns() - start) / 5000
-
-        ours, theirs = [], []
-        for _ in range(9):
-            ours.append(nanoseconds())
-            with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CPU]):
-                theirs.append(nanoseconds())
-        print([min(ours), min(theirs)])
-    """)
-    ours, theirs = json.loads(result.stdout)
+def test_an_operator_costs_less_than_under_torch_profiler(torch_python):
+    script = Path(__file__).with_name("operator_cost.py")
+    # With the stop, which is when torch.profiler does most of its work.
+    _, ours = map(int, profile(torch_python, script).stdout.split())
+    _, theirs = map(int, run(torch_python, script, "torch.profiler").stdout.split())
     assert ours < theirs
-    assert range_counts("cap")["PyTorch:aten::neg_"] == 45_000
+    assert range_counts("cap")["PyTorch:aten::neg_"] == 100_000

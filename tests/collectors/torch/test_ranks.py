@@ -3,11 +3,12 @@
 import os
 import shutil
 import socket
+from collections import Counter
 from pathlib import Path
 
 import pytest
 
-from harness import ACCELKIT, ROOT, rows, run
+from harness import ACCELKIT, ROOT, range_counts, run, table
 
 pytestmark = pytest.mark.slow
 
@@ -30,11 +31,13 @@ def torchrun(torch_python, port):
 
 
 def check_both_ranks(result):
-    counts = {(row["Rank"], row["Range"]): row["Instances"] for row in rows("ranges", "cap")}
+    assert result.stderr.count("accelkit report") == 1  # one overview, which ends with that hint
+    counts = Counter(table("range_list", ["Rank", "Name"], "cap"))
     for rank in (0, 1):
         assert counts[rank, "PyTorch:aten::erf"] == rank + 1
         assert counts[rank, "PyTorch:aten::tanh"] == counts[rank, "PyTorch:TanhBackward0"] == 5
-        assert counts[rank, "PyTorch:gloo:all_reduce"] == 5
+        assert counts[rank, "PyTorch:c10d::allreduce_"] == 5
+    assert range_counts("cap")["PyTorch:gloo:all_reduce"] == 10
 
 
 def test_outside_torchrun(torchrun):

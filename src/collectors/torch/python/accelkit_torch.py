@@ -16,7 +16,7 @@ from typing import Any
 LIBRARY = os.path.join(os.path.dirname(os.path.dirname(__file__)), "libaccelkit_torch.so")
 
 OLDEST_RELEASE = (2, 0)
-NEWEST_KNOWN_RELEASE = (2, 13)
+NEWEST_KNOWN_RELEASE = (2, 16)
 # What abi.h relies on, as it reads in PyTorch's header without comments and spaces.
 EXPECTED_DECLARATIONS = (
     r"structObserverContext\{virtual~ObserverContext\(\)",
@@ -71,7 +71,9 @@ def check_interface(torch: ModuleType) -> None:
             if has_expected_declarations(header.read()):
                 return
             break
-    raise UnsupportedError(f"this accelkit does not know the interface of PyTorch {torch.__version__}")
+    raise UnsupportedError(
+        f"this accelkit does not know the interface of PyTorch {torch.__version__}"
+    )
 
 
 def record_operators(collector: Collector) -> None:
@@ -128,7 +130,9 @@ class ProfilerWatch:
         self.collector.library.accelkit_torch_resume()
         self.has_yielded = self.has_yielded_cuda = False
 
-    def starting(self, start: Callable[..., Any], name: str, needs_cupti: bool) -> Callable[..., Any]:
+    def starting(
+        self, start: Callable[..., Any], name: str, needs_cupti: bool
+    ) -> Callable[..., Any]:
         def stand_aside_and_start(*arguments: Any, **options: Any) -> Any:
             if self.has_yielded:
                 return start(*arguments, **options)

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 FOLDER = os.path.dirname(os.path.abspath(__file__))
-# Not "torch", which programs look for without importing it. This comes in the middle of that import.
+# Not "torch", which programs look for without importing it. This comes during that import.
 AWAITED = "torch.autograd.profiler"
 
 
@@ -51,7 +51,9 @@ class TorchFinder:
         if name != AWAITED:
             return None
         for finder in sys.meta_path[sys.meta_path.index(self) + 1 :]:
-            spec: Any = finder.find_spec(name, path, target) if hasattr(finder, "find_spec") else None
+            spec: Any = (
+                finder.find_spec(name, path, target) if hasattr(finder, "find_spec") else None
+            )
             if spec is not None:
                 spec.loader = AttachingLoader(spec.loader)
                 return spec  # type: ignore[no-any-return]
