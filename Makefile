@@ -51,6 +51,7 @@ format:
 bench: test-build
 	@scripts/install-packages full
 	$(PYTHON) bench/overhead.py
+	"$$(scripts/get-torch)" bench/torch_operators.py
 	$(if $(SAMPLES),$(PYTHON) bench/reports.py --nsys "$$(scripts/get-nsys)" "$(SAMPLES)")
 
 # A pack that runs every hardware test on a machine with an NVIDIA GPU: see docs/cuda.md.

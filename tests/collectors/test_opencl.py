@@ -1,11 +1,10 @@
-import re
 import sys
 import textwrap
 from pathlib import Path
 
 import pytest
 
-from harness import LIBRARIES, kernel_counts, overview, profile, program, rows, run, table
+from harness import kernel_counts, overview, profile, program, rows, run, table
 
 PYOPENCL = """
 import numpy as np, pyopencl as cl
@@ -184,18 +183,6 @@ def test_failed_calls_and_unfinished_commands_are_told_apart():
     """)
     assert "1 kernel or transfer has no device times" in result.stderr
     assert [row["Result"] for row in rows("call_list", "cap") if "Fill" in row["Name"]] == [-30, 0]
-
-
-@pytest.mark.parametrize(
-    ("name", "entry_points"),
-    [("opencl", {"clGetLayerInfo", "clInitLayer"}), ("nvtx", {"InitializeInjectionNvtx2"})],
-)
-def test_a_collector_exports_only_its_entry_points_and_needs_only_libc(name, entry_points):
-    library = LIBRARIES / f"libaccelkit_{name}.so"
-    symbols = run("nm", "--dynamic", "--defined-only", "--format=just-symbols", library).stdout
-    assert set(symbols.split()) == entry_points
-    needed = re.findall(r"NEEDED.*\[(.*)\]", run("readelf", "--dynamic", library).stdout)
-    assert all(re.match(r"lib(c|pthread|dl|accelkit_window)\.so|ld-", name) for name in needed)
 
 
 def on_gpu_like_driver(script, *arguments):

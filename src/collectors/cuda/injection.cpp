@@ -77,6 +77,7 @@ extern "C" int InitializeInjection() {
 // Stores the work that has finished, for a process that is about to skip its exit handlers.
 extern "C" void accelkit_cuda_flush() {
   if (getpid() == recording_pid) flush_finished_work();
+  capture::finish();
 }
 
 // Gives CUPTI to another profiler in this process. May be called before CUDA has started.

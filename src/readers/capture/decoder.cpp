@@ -79,7 +79,7 @@ class Decoder {
 
     if (!has_exit_ && text_in(header.collector) == "cuda") ++rank_.unflushed_processes;
 
- // A window's ends may lie at the ends of time.
+    // A window's ends may lie at the ends of time.
     const auto bounded = [&](int64_t time) {
       return std::clamp(add_wrapping(std::clamp(time, -max_time, max_time), file_.clock_offset),
                         -max_time, max_time);

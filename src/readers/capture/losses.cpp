@@ -79,7 +79,8 @@ void report_losses(const std::vector<ListedFile>& files, RankBuilder& rank) {
                     counted(rank.unfinished_batches, "record file", "record files")));
   }
   if (rank.unflushed_processes > 0) {
-    warn(fmt::format("The last moments of CUDA work may be missing from {} not exit normally.", counted(rank.unflushed_processes, "process that did", "processes that did")));
+    warn(fmt::format("The last moments of CUDA work may be missing from {} not exit normally.",
+                     counted(rank.unflushed_processes, "process that did", "processes that did")));
   }
   if (!recording) {
     warn("The capture has no end: the job is still running, or was killed along with accelkit.");

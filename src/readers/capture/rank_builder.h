@@ -44,7 +44,7 @@ class RankBuilder {
   int64_t commands_queued = 0;
   int64_t commands_timed = 0;
   int64_t unflushed_processes = 0;  // whose last records may still have been with CUPTI
- int64_t unfinished_batches = 0;  // files whose last batch may be missing
+  int64_t unfinished_batches = 0;   // files whose last batch may be missing
 
  private:
   int64_t job_start_unix_time_;

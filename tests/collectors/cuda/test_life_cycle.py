@@ -65,6 +65,7 @@ def test_forked_and_spawned_workers(record):
             worker("parent")
     """)
     assert kernel_counts("cap") == {"fork": 3, "spawn": 3, "parent": 3}
+    assert accelkit("report", "cap").stderr == ""
     assert len(set(table("launches", ["PID"], "cap"))) == 3
     assert len(overview("devices", "cap")) == 1
 

@@ -179,10 +179,16 @@ def test_the_check_for_new_releases_reads_a_real_header(torch_python):
     assert run(torch_python, "-B", "-c", script).stdout == "[False, False] True\n"
 
 
-def test_an_operator_costs_less_than_under_torch_profiler(torch_python):
-    script = Path(__file__).with_name("operator_cost.py")
-    # With the stop, which is when torch.profiler does most of its work.
-    _, ours = map(int, profile(torch_python, script).stdout.split())
-    _, theirs = map(int, run(torch_python, script, "torch.profiler").stdout.split())
-    assert ours < theirs
+def test_every_call_of_a_long_loop(profile_script):
+    profile_script("tensor = torch.ones(1)\nfor _ in range(100_000): tensor.neg_()")
     assert range_counts("cap")["PyTorch:aten::neg_"] == 100_000
+
+
+def test_a_forked_worker_has_the_cuda_collector_flush(profile_script):
+    Path("flush.c").write_text(
+        '#include <stdio.h>\nvoid accelkit_cuda_flush(void) { dprintf(1, "flushed"); }'
+    )
+    run("cc", "-shared", "-fPIC", "flush.c", "-o", "libaccelkit_cuda.so")
+    script = "import multiprocessing\nmultiprocessing.get_context('fork').Process().start()"
+    double = {"CUDA_INJECTION64_PATH": str(Path("libaccelkit_cuda.so").resolve())}
+    assert profile_script(script, env=double).stdout == "flushed"

@@ -52,6 +52,12 @@ class Collector:
         except Exception as error:  # its text may hold paths, which a capture must not
             self.warn(f"{consequence}: accelkit's hook failed with {type(error).__name__}.")
 
+    def call_cuda_collector(self, function: str) -> None:
+        path = os.environ.get("CUDA_INJECTION64_PATH", "")
+        if os.path.basename(path) == "libaccelkit_cuda.so":
+            with self.guard("CUDA work may be missing, or torch.profiler may lack it"):
+                ctypes.CDLL(path)[function]()
+
 
 def has_expected_declarations(header: str) -> bool:
     code = re.sub(r"//[^\n]*|/\*.*?\*/|\s", "", header, flags=re.DOTALL)
@@ -93,7 +99,11 @@ def record_garbage_collections(collector: Collector) -> None:
 
 def finish_in_forked_workers(collector: Collector) -> None:
     """They leave through os._exit(), which would lose the last batch of records."""
-    finish = collector.library.accelkit_torch_finish
+
+    def finish() -> None:
+        collector.call_cuda_collector("accelkit_cuda_flush")
+        collector.library.accelkit_torch_finish()
+
     multiprocessing.util.register_after_fork(
         collector, lambda _: multiprocessing.util.Finalize(None, finish, exitpriority=-1000)
     )
@@ -107,17 +117,11 @@ class ProfilerWatch:
         self.has_yielded = False
         self.has_yielded_cuda = False
 
-    def call_cuda_collector(self, function: str) -> None:
-        path = os.environ.get("CUDA_INJECTION64_PATH", "")
-        if os.path.basename(path) == "libaccelkit_cuda.so":
-            with self.collector.guard("CUPTI could not be shared with torch.profiler"):
-                ctypes.CDLL(path)[function]()
-
     def stand_aside(self, name: str, needs_cupti: bool) -> None:
         self.has_yielded = True
         self.has_yielded_cuda = needs_cupti
         if needs_cupti:
-            self.call_cuda_collector("accelkit_cuda_yield")
+            self.collector.call_cuda_collector("accelkit_cuda_yield")
         missing = "PyTorch's ranges and CUDA work" if needs_cupti else "PyTorch's ranges"
         self.collector.library.accelkit_torch_pause(f"yielded to {name}".encode())
         self.collector.warn(
@@ -126,7 +130,7 @@ class ProfilerWatch:
 
     def come_back(self) -> None:
         if self.has_yielded_cuda:
-            self.call_cuda_collector("accelkit_cuda_resume")
+            self.collector.call_cuda_collector("accelkit_cuda_resume")
         self.collector.library.accelkit_torch_resume()
         self.has_yielded = self.has_yielded_cuda = False
 

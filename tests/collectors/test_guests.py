@@ -1,0 +1,25 @@
+import re
+
+import pytest
+
+from harness import LIBRARIES, run
+
+ENTRY_POINTS = {
+    "cuda": r"InitializeInjection|accelkit_cuda_\w+",
+    "mpi": r"ACCELKIT|P?MPI_\w+@*\w*",
+    "nvtx": r"InitializeInjectionNvtx(2|Extension)",
+    "opencl": r"clGetLayerInfo|clInitLayer",
+    "torch": r"accelkit_torch_\w+",
+    "window": r"_ZN8accelkit6window\w+",
+}
+
+
+@pytest.mark.parametrize("name", ENTRY_POINTS)
+def test_a_collector_exports_only_its_entry_points_and_needs_only_libc(name):
+    library = LIBRARIES / f"libaccelkit_{name}.so"
+    symbols = run(
+        "nm", "--dynamic", "--defined-only", "--format=just-symbols", library
+    ).stdout.split()
+    assert symbols and [s for s in symbols if not re.fullmatch(ENTRY_POINTS[name], s)] == []
+    needed = re.findall(r"NEEDED.*\[(.*)\]", run("readelf", "--dynamic", library).stdout)
+    assert all(re.match(r"lib(c|pthread|dl|accelkit_window)\.so|ld-", name) for name in needed)
