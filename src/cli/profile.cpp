@@ -64,7 +64,8 @@ int check_program(const std::string& name) {
   return 127;
 }
 
-void print_outcome(const ProfileResult& result, const std::string& program, bool quiet) {
+void print_outcome(const ProfileResult& result, const ProfileRequest& request, bool quiet) {
+  const std::string& program = request.command[0];
   Output output(STDERR_FILENO, "standard error");
   Renderer renderer({{}, output, true, true});
   const auto warnings = std::make_shared<Warnings>();
@@ -78,6 +79,8 @@ void print_outcome(const ProfileResult& result, const std::string& program, bool
   }
   if (!result.attached && !result.ending.left_children) {
     tell(fmt::format("nothing was recorded: no process of {} loaded a collector.", program));
+    if (!request.ranks.empty())
+      output.write("  - The job may have none of the ranks " + request.ranks + ".\n");
     for (const std::string& reason : why_nothing_attached()) output.write("  - " + reason + '\n');
   } else if (!quiet) {
     output.write("\n");
@@ -123,6 +126,8 @@ int profile_command(const Arguments& arguments) {
         store(request.window.trigger)},
        {0, "start", "CAPTURE", "start a running job's manual recording", store(to_start)},
        {0, "stop", "CAPTURE", "stop it; it can be started again", store(to_stop)},
+       {0, "no-mpi", nullptr, "leave MPI out, and so LD_PRELOAD alone",
+        [&](const std::string& flag) { request.mpi = flag != "true"; }},
        {0, "no-operators", nullptr, "leave PyTorch's operators out, for less overhead",
         [&](const std::string& flag) { request.operators = flag != "true"; }}},
       true};
@@ -149,7 +154,16 @@ int profile_command(const Arguments& arguments) {
   signal(SIGPIPE, SIG_IGN);
   signal(SIGXFSZ, SIG_IGN);
   try {
-    if (result.is_last) print_outcome(result, request.command[0], quiet);
+    if (result.is_last) {
+      print_outcome(result, request, quiet);
+    } else if (!quiet && (result.rank == 0 || !result.ending.status.ok())) {
+      // The launcher may kill the others, and then nobody is last.
+      fputs(printable(fmt::format("Rank {} is in {}; the last rank to finish prints the overview.",
+                                  result.rank, result.capture))
+                .append("\n")
+                .c_str(),
+            stderr);
+    }
   } catch (const std::exception& error) {
     tell(fmt::format("no overview: {}", error.what()));
   }

@@ -83,7 +83,8 @@ std::vector<std::string> backend_names() {
   return names;
 }
 
-Variables collector_variables(const std::string& backend, bool tell_problems) {
+Variables collector_variables(const CollectorChoice& choice) {
+  const auto& [backend, mpi, tell_problems] = choice;
   if (!backend.empty() && std::ranges::count(backend_names(), backend) == 0) {
     throw UsageError("there is no back end '{}'; -d takes {}", backend,
                      join(backend_names(), ", "));
@@ -92,6 +93,7 @@ Variables collector_variables(const std::string& backend, bool tell_problems) {
   Variables variables;
   for (const Collector& collector : collectors) {
     if (collector.is_backend && !backend.empty() && collector.name != backend) continue;
+    if (collector.name == "mpi" && !mpi) continue;
     const std::string path = folder / collector.file;
     const std::string problem =
         fs::exists(path) ? add_variable(collector, path, variables)
@@ -102,6 +104,7 @@ Variables collector_variables(const std::string& backend, bool tell_problems) {
       tell(fmt::format("{} is not recorded: {}", collector.name, problem));
     }
   }
+  if (!mpi) return variables;
   // A program built with AddressSanitizer refuses to start after any preloaded library.
   const std::string sanitizer = value_of("ASAN_OPTIONS");
   variables.emplace_back("ASAN_OPTIONS",

@@ -11,9 +11,15 @@ using Variables = std::vector<std::pair<std::string, std::string>>;
 // The names that -d takes.
 std::vector<std::string> backend_names();
 
-// The variables that make the program, and its children, load the collectors. With a back end, only
-// that one and those that every run has. Throws UsageError for one that is unknown.
-Variables collector_variables(const std::string& backend, bool tell_problems);
+struct CollectorChoice {
+  std::string backend;  // empty for every one
+  bool mpi = true;
+  bool tell_problems = true;
+};
+
+// The variables that make the program, and its children, load the collectors. Throws UsageError for
+// a back end that is unknown.
+Variables collector_variables(const CollectorChoice& choice);
 
 // Whether any process loaded a collector.
 bool any_collector_attached(const std::string& capture);

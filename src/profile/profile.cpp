@@ -3,6 +3,7 @@
 #include <array>
 #include <filesystem>
 
+#include "capture/window_settings.h"
 #include "capture/writer.h"
 #include "profile/capture_folder.h"
 #include "profile/collectors.h"
@@ -20,6 +21,19 @@ constexpr std::array performance_variables{
     "HIP_VISIBLE_DEVICES",  "ZE_AFFINITY_MASK",     "ASCEND_RT_VISIBLE_DEVICES",
 };
 
+constexpr const char* operators_variable = "ACCELKIT_TORCH_OPERATORS";
+
+// A restarted job must neither be refused nor replace the record of the attempt that failed.
+std::string name_for_this_attempt(std::string output) {
+  while (output.size() > 1 && output.ends_with('/')) output.pop_back();
+  for (const char* variable : {"SLURM_RESTART_COUNT", "TORCHELASTIC_RESTART_COUNT"}) {
+    const char* count = getenv(variable);
+    const long restarts = count == nullptr ? 0 : strtol(count, nullptr, 10);
+    if (restarts > 0) output += ".restart-" + std::to_string(restarts);
+  }
+  return output;
+}
+
 void record_property(std::string_view key, std::string_view value) {
   capture::write(capture::PropertyRecord{capture::name_id(key)}, value);
 }
@@ -35,15 +49,21 @@ void record_setting(const Command& command) {
 
 ProfileResult profile(const ProfileRequest& request) {
   const capture::Rank rank = capture::own_rank();
-  Variables variables = collector_variables(request.backend, rank.number == 0);
+  for (const char* inherited :
+       {capture::ranks_variable, capture::from_variable, capture::until_variable,
+        capture::trigger_variable, operators_variable}) {
+    unsetenv(inherited);  // from an outer `profile`
+  }
+  Variables variables = collector_variables({request.backend, request.mpi, rank.number == 0});
   const Claimant claimant{job_identity(rank), rank, request.ranks};
   const CaptureFolder folder =
-      request.output.empty() ? CaptureFolder::claim_numbered(request.command[0], claimant)
-                             : CaptureFolder::claim(request.output, claimant, request.replace);
+      request.output.empty()
+          ? CaptureFolder::claim_numbered(request.command[0], claimant)
+          : CaptureFolder::claim(name_for_this_attempt(request.output), claimant, request.replace);
   variables.emplace_back(capture::folder_variable, folder.root());
   variables.emplace_back(capture::limit_variable, std::to_string(request.size_limit));
   if (!request.ranks.empty()) variables.emplace_back(capture::ranks_variable, request.ranks);
-  if (!request.operators) variables.emplace_back("ACCELKIT_TORCH_OPERATORS", "0");
+  if (!request.operators) variables.emplace_back(operators_variable, "0");
 
   capture::start({folder.root().c_str(), capture::supervisor_name,
                   static_cast<uint64_t>(request.size_limit), rank});
@@ -54,7 +74,8 @@ ProfileResult profile(const ProfileRequest& request) {
   capture::finish(ending.status.code, ending.status.signal);
   if (ending.start_error != 0) folder.discard();
   const bool is_last = folder.finish();
-  return {folder.path(), ending, is_last, is_last && any_collector_attached(folder.root())};
+  return {folder.path(), ending, rank.number, is_last,
+          is_last && any_collector_attached(folder.root())};
 }
 
 }  // namespace accelkit

@@ -15,6 +15,7 @@ struct ProfileRequest {
   std::string ranks;    // "0,4-7"; empty for all
   RecordingWindow window;
   bool operators = true;  // PyTorch's, as ranges
+  bool mpi = true;
   bool replace = false;
   int64_t size_limit = 2'000'000'000;  // about 15 million launches
 };
@@ -22,6 +23,7 @@ struct ProfileRequest {
 struct ProfileResult {
   std::string capture;
   Ending ending;
+  int32_t rank = 0;
   bool is_last = false;   // of the job's ranks to finish
   bool attached = false;  // whether any process loaded a collector
 };

@@ -11,8 +11,20 @@
 #include "base/file.h"
 #include "capture/window_settings.h"
 #include "capture/writer.h"
+#include "profile/capture_files.h"
+#include "readers/reader.h"
 
 namespace accelkit {
+
+namespace {
+
+// A lock cannot be seen from another host on every file system, but a recorded exit can.
+bool has_ended(const std::string& capture) {
+  const Job job = open_job(capture);
+  return job.ranks[0]({}).recording.has_value();
+}
+
+}  // namespace
 
 void RecordingWindow::check() const {
   constexpr int64_t longest = int64_t{1} << 58;
@@ -49,6 +61,8 @@ bool switch_recording(const std::string& capture, bool on) {
     throw Error("{}: not the capture of a job that was started with --trigger manual", capture);
   }
   if (!switches) throw Error("{}: {}", path, errno_text());
+  if (!is_capture_in_use(capture) && has_ended(capture))
+    throw Error("{}: its job has ended", capture);
   flock(switches.get(), LOCK_EX);
   const int64_t time = capture::now(CLOCK_REALTIME) + notice;
   const bool is_on = lseek(switches.get(), 0, SEEK_END) / sizeof time % 2 == 1;

@@ -6,7 +6,7 @@ from harness import LIBRARIES, run
 
 ENTRY_POINTS = {
     "cuda": r"InitializeInjection|accelkit_cuda_\w+",
-    "mpi": r"ACCELKIT|P?MPI_\w+@*\w*",
+    "mpi": r"ACCELKIT|(P?MPI_\w+|__asan_default_options)@*\w*",
     "nvtx": r"InitializeInjectionNvtx(2|Extension)",
     "opencl": r"clGetLayerInfo|clInitLayer",
     "torch": r"accelkit_torch_\w+",

@@ -157,3 +157,13 @@ def test_children_that_outlive_the_program_are_said_and_protected():
     script = '"$0" pauses-then-dies 1 >/dev/null 2>&1 & sleep 0.2'
     assert "still being recorded" in profile("sh", "-c", script, program("ranges")).stderr
     assert "running job" in profile("true", flags=["--force"], status=1).stderr
+
+
+def test_a_sanitized_program_with_options_of_its_own_still_starts():
+    run("cc", "-fsanitize=address", "-xc", "-", "-o", "app", input="int main(void) { return 5; }")
+    profile("env", "ASAN_OPTIONS=detect_leaks=0", "./app", status=5)
+
+
+def test_without_mpi_nothing_is_preloaded():
+    profile("printenv", "LD_PRELOAD", "ASAN_OPTIONS", flags=["--no-mpi"], status=1)
+    assert "libaccelkit_mpi" not in profile("env", flags=["--no-mpi", "--force"]).stdout

@@ -67,7 +67,7 @@ def test_ranks_come_in_any_order_and_the_last_prints():
     assert "Missing ranks, of 3: 0-1" in accelkit("report", "cap").stderr
     assert "another run's" in as_rank(0, step=1, status=1).stderr
     assert "capture of rank 2" in as_rank(2, step=0, status=1).stderr
-    assert as_rank(0, step=0).stderr == ""
+    assert as_rank(0, step=0).stderr.startswith("Rank 0 is in cap;")
     assert "on 3 ranks" in as_rank(1, step=0).stderr
 
 
@@ -87,3 +87,14 @@ def test_under_slurm():
     assert result.stderr.count("Saved in") == 2
     assert ranks_in("inside") == ranks_in("outside") == [0, 1]
     assert range_counts("inside") == {":tick": 4}
+
+
+def test_a_restart_gets_a_capture_of_its_own():
+    for restarts in "01":
+        profile(*job(), env={"TORCHELASTIC_RESTART_COUNT": restarts})
+    assert range_counts("cap") == range_counts("cap.restart-1") == {":tick": 2}
+
+
+def test_a_process_outside_the_launcher_does_not_pass_for_rank_0():
+    script = '"$@"; RANK=1 LOCAL_RANK=1 WORLD_SIZE=2 "$@"'
+    assert "Missing ranks, of 2: 0." in profile("sh", "-c", script, "sh", *job()).stderr

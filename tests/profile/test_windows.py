@@ -1,5 +1,6 @@
 """Recording part of a run."""
 
+import re
 import subprocess
 import time
 
@@ -135,3 +136,33 @@ def test_bad_usage(flags):
 def test_only_a_manual_job_can_be_switched():
     profile("true")
     assert "--trigger manual" in accelkit("profile", "--start", "cap", status=1).stderr
+
+
+def test_a_stop_counts_even_if_the_program_does_nothing_after_it():
+    script = '"$0" profile --start cap; "$1" plain 1; "$0" profile --stop cap; date +%s%N; sleep 1'
+    start = time.time_ns()
+    result = profile("sh", "-c", script, ACCELKIT, program("ranges"), flags=["--trigger=manual"])
+    (row,) = overview("ranges", "cap")
+    recorded = re.search(r"was recorded: ([\d.]+) (m?s)", result.stderr)
+    assert row["Count"] == 1
+    assert (
+        float(recorded[1]) * {"ms": 1e6, "s": 1e9}[recorded[2]]
+        < int(result.stdout.split()[1]) - start
+    )
+    assert "has ended" in accelkit("profile", "--start", "cap", status=1).stderr
+
+
+def test_a_child_does_not_inherit_the_trigger_range():
+    profile(program("ranges"), "forks", 10, flags=["--trigger", "range:around"])
+    counts = range_counts("cap")
+    assert counts[":parent"] == 10 and ":child" not in counts
+
+
+def test_a_window_that_never_opens_is_said():
+    result = profile(program("ranges"), "every-form", flags=["-q", "--trigger", "range:read"])
+    assert "Recording never started" in result.stderr
+
+
+def test_an_outer_profiles_window_is_not_the_inner_ones():
+    profile(ACCELKIT, "profile", "-o", "inner", program("ranges"), "plain", 3, flags=["--delay=99"])
+    assert range_counts("inner") == {":tick": 3}

@@ -54,7 +54,8 @@ void record_window(int64_t start, int64_t end) {
 void make_file() {
   pthread_once(&file_made, [] {
     if (!capture::start_from_environment(capture::window_collector_name)) return;
-    record_window(0, settings.trigger == Trigger::none ? never : 0);
+    const bool waits = settings.trigger == Trigger::api || settings.trigger == Trigger::range;
+    record_window(0, waits ? 0 : never);
   });
 }
 
@@ -63,6 +64,8 @@ void add_switch(int64_t time) {
   const size_t count = switch_count;
   switches[count % kept_switches] = time;
   switch_count = count + 1;
+  // An idle process never sees a manual switch, so readers take those from the file itself.
+  if (settings.trigger == Trigger::manual) return;
   const bool opens = count % 2 == 0;
   record_window(opens ? time : switches[(count - 1) % kept_switches].load(), opens ? never : time);
 }
@@ -110,6 +113,15 @@ void read_trigger(std::string_view trigger, const char* folder) {
            capture::switches_name);
 }
 
+// The range or call that holds the window ends in the parent, so a child would record for ever.
+void forget_parents_triggers() {
+  mutex = PTHREAD_MUTEX_INITIALIZER;
+  file_made = PTHREAD_ONCE_INIT;
+  holds = 0;
+  switch_count = 0;
+  next_poll = 0;
+}
+
 [[gnu::constructor]] void read_settings() {
   const char* folder = getenv(capture::folder_variable);
   const char* from = getenv(capture::from_variable);
@@ -121,7 +133,7 @@ void read_trigger(std::string_view trigger, const char* folder) {
   if (from != nullptr) settings.from = strtoll(from, nullptr, 10) - settings.unix_offset;
   if (until != nullptr) settings.until = strtoll(until, nullptr, 10) - settings.unix_offset;
   if (trigger != nullptr) read_trigger(trigger, folder);
-  pthread_atfork(nullptr, nullptr, [] { mutex = PTHREAD_MUTEX_INITIALIZER; });
+  pthread_atfork(nullptr, nullptr, forget_parents_triggers);
 }
 
 }  // namespace

@@ -1,8 +1,26 @@
 #include "readers/capture/rank_builder.h"
 
 #include "readers/capture/device_clock.h"
+#include "trace/activity.h"
 
 namespace accelkit::capture {
+namespace {
+
+// All the time that none of the intervals covers, in order.
+std::vector<Interval> gaps_between(std::vector<Interval> intervals) {
+  std::ranges::sort(intervals, {}, &Interval::start);
+  std::vector<Interval> gaps;
+  int64_t covered_to = -max_time;
+  for (const Interval interval : intervals) {
+    if (interval.length() <= 0) continue;
+    if (interval.start > covered_to) gaps.push_back({covered_to, interval.start});
+    covered_to = std::max(covered_to, interval.end);
+  }
+  if (covered_to < max_time) gaps.push_back({covered_to, max_time});
+  return gaps;
+}
+
+}  // namespace
 
 RankBuilder::RankBuilder(const Needs& needs, int64_t job_start_unix_time)
     : trace(needs), spelling(needs.spelling), job_start_unix_time_(job_start_unix_time) {}
@@ -42,14 +60,17 @@ Trace RankBuilder::finish() && {
   for (const auto& [identity, index] : device_ids_) {
     trace.devices[index].number = trace.devices[index].physical = number++;
   }
-  std::ranges::sort(windows, {}, &Interval::start);
-  int64_t recorded_to = -max_time;
-  for (const Interval window : windows) {
-    if (window.length() <= 0) continue;
-    if (window.start > recorded_to) trace.pauses.push_back({recorded_to, window.start});
-    recorded_to = std::max(recorded_to, window.end);
+  if (!windows.empty()) trace.pauses = gaps_between(windows);
+  if (switched_on) {
+    std::ranges::copy(gaps_between(*switched_on), std::back_inserter(trace.pauses));
+    trace.pauses = gaps_between(gaps_between(trace.pauses));  // their union
   }
-  if (!windows.empty() && recorded_to < max_time) trace.pauses.push_back({recorded_to, max_time});
+  const Interval run = trace.recording.value_or(Interval{0, max_time});
+  if (!trace.pauses.empty() && recorded_length(trace, run) == 0) {
+    trace.warnings.emplace_back(
+        "Recording never started: the delay did not pass, or the trigger did not occur. A range in "
+        "a domain is named range:NAME@DOMAIN.");
+  }
   return std::move(trace);
 }
 

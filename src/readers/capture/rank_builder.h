@@ -38,7 +38,8 @@ class RankBuilder {
   Trace trace;
   KernelSpelling spelling;
   std::vector<Interval> windows;  // of all its processes; none if the whole run was recorded
-  std::map<std::string, uint64_t> vendor_losses;  // by cause
+  std::optional<std::vector<Interval>> switched_on;  // with the manual trigger
+  std::map<std::string, uint64_t> vendor_losses;     // by cause
   std::map<uint32_t, ProcessState> processes;
   int64_t ranges_begun = 0;
   int64_t commands_queued = 0;

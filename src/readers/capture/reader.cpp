@@ -7,7 +7,9 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "capture/rank.h"
+#include "capture/window_settings.h"
 #include "readers/capture/decoder.h"
+#include "readers/capture/device_clock.h"
 #include "readers/capture/losses.h"
 
 namespace accelkit {
@@ -50,10 +52,26 @@ bool is_supervisors(const ListedFile& file) {
   return file.header && text_in(file.header->collector) == supervisor_name;
 }
 
-Trace read_rank(const std::vector<ListedFile>& files, int64_t number, int64_t job_start,
-                const Needs& needs) {
+std::optional<std::vector<Interval>> read_switches(const fs::path& folder, int64_t job_start) {
+  if (!fs::exists(folder / switches_name)) return std::nullopt;
+  const InputFile file(folder / switches_name);
+  std::vector<int64_t> times(file.size() / sizeof(int64_t));
+  times.resize(
+      file.read(0, {reinterpret_cast<char*>(times.data()), times.size() * sizeof(int64_t)}) /
+      sizeof(int64_t));
+  for (int64_t& time : times)
+    time = std::clamp(subtract_wrapping(time, job_start), -max_time, max_time);
+  times.push_back(max_time);
+  std::vector<Interval> windows;
+  for (size_t i = 0; i + 1 < times.size(); i += 2) windows.push_back({times[i], times[i + 1]});
+  return windows;
+}
+
+Trace read_rank(const fs::path& folder, const std::vector<ListedFile>& files, int64_t number,
+                int64_t job_start, const Needs& needs) {
   RankBuilder rank(needs, job_start);
   rank.trace.rank = number;
+  rank.switched_on = read_switches(folder, job_start);
   std::vector<ListedFile> current;  // a running job changes its headers
   for (const ListedFile& listed : files) {
     const StoredFile file(listed.path);
@@ -84,8 +102,13 @@ std::string missing_ranks(const fs::path& folder, int32_t count,
     if (line.starts_with(chosen_ranks_key)) chosen = line.substr(strlen(chosen_ranks_key));
   }
   const auto is_missing = [&](int32_t rank) {
-    return rank < count && !present.contains(rank) &&
-           is_listed(rank, chosen ? chosen->c_str() : nullptr);
+    // A process outside the launcher, such as mpirun itself, is in rank 0's folder but is no rank.
+    const auto files = present.find(rank);
+    const bool is_present =
+        files != present.end() && std::ranges::any_of(files->second, [](const ListedFile& file) {
+          return !is_supervisors(file) && (!file.header || file.header->rank_count > 0);
+        });
+    return rank < count && !is_present && is_listed(rank, chosen ? chosen->c_str() : nullptr);
   };
   std::vector<std::string> runs;
   for (int32_t rank = 0; rank < count; ++rank) {
@@ -109,7 +132,9 @@ Job open_ranks(const fs::path& folder) {
       (is_supervisors(file) ? supervisors : ranks[*rank]).push_back(file);
       if (!file.header) continue;
       job_start = std::min(job_start, file.header->anchor.unix_time);
-      rank_count = std::clamp(file.header->rank_count, rank_count, most_ranks);
+      // Not the supervisor's, which may be of an outer launcher.
+      if (!is_supervisors(file))
+        rank_count = std::clamp(file.header->rank_count, rank_count, most_ranks);
     }
   }
   if (ranks.empty() && supervisors.empty()) {
@@ -118,11 +143,12 @@ Job open_ranks(const fs::path& folder) {
 
   Job job;
   if (ranks.empty())
-    job.ranks.emplace_back(std::bind_front(read_rank, std::vector{supervisors[0]}, 0, job_start));
+    job.ranks.emplace_back(
+        std::bind_front(read_rank, folder, std::vector{supervisors[0]}, 0, job_start));
   for (auto& [rank, files] : ranks) {
     if (const ListedFile* supervisor = supervisor_of(rank, files[0], supervisors))
       files.insert(files.begin(), *supervisor);
-    job.ranks.emplace_back(std::bind_front(read_rank, files, rank, job_start));
+    job.ranks.emplace_back(std::bind_front(read_rank, folder, files, rank, job_start));
   }
   if (const std::string missing = missing_ranks(folder, rank_count, ranks);
       !missing.empty() && !ranks.empty()) {
