@@ -5,13 +5,16 @@ find_package(SQLite3 3.31 REQUIRED)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
+pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2.4)
+find_package(tomlplusplus REQUIRED)
 
-# One library per folder. What follows its name is all that it may use.
+# One library per folder. What follows its name, and its libraries.cmake, is all that it may use.
 function(add_part folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_library(accelkit_${folder} STATIC ${sources})
   target_include_directories(accelkit_${folder} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(accelkit_${folder} PUBLIC ${ARGN})
+  include(${folder}/libraries.cmake OPTIONAL)
 endfunction()
 
 add_part(base fmt::fmt PkgConfig::utf8proc Threads::Threads)
@@ -19,7 +22,7 @@ add_part(capture Threads::Threads)
 add_part(trace accelkit_base)
 add_part(readers accelkit_trace accelkit_capture SQLite::SQLite3 ${CMAKE_DL_LIBS})
 add_part(reports accelkit_trace)
-add_part(render accelkit_base)
+add_part(render accelkit_trace)
 add_part(profile accelkit_readers)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
@@ -30,7 +33,7 @@ set_target_properties(accelkit PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BIN
 
 set(drop_ins ${PROJECT_BINARY_DIR}/lib/accelkit/drop-ins)
 file(MAKE_DIRECTORY ${drop_ins})
-foreach(name gpumemsizesum nsys)
+foreach(name accelprof gpumemsizesum ishmrun nsys)
   file(CREATE_LINK ../../../bin/accelkit ${drop_ins}/${name} SYMBOLIC)
 endforeach()
 

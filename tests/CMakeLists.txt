@@ -45,8 +45,8 @@ else()
   message(NOTICE "Skipping the NVTX test programs: nvtx3/nvToolsExtPayload.h was not found")
 endif()
 
-# What the tests of one collector need built.
-file(GLOB collector_programs CONFIGURE_DEPENDS collectors/*/programs.cmake)
-foreach(list ${collector_programs})
+# What the tests of one folder need built.
+file(GLOB_RECURSE program_lists CONFIGURE_DEPENDS programs.cmake)
+foreach(list ${program_lists})
   include(${list})
 endforeach()

@@ -7,7 +7,10 @@ namespace accelkit {
 // Each takes the arguments after its name, and returns the exit status or throws Error.
 int profile_command(const Arguments& arguments);
 int report_command(const Arguments& arguments);
+int diff_command(const Arguments& arguments);
+int export_command(const Arguments& arguments);
 
+int accelprof_drop_in(const Arguments& arguments);
 int gpumemsizesum_drop_in(const Arguments& arguments);
 int nsys_drop_in(const Arguments& arguments);
 

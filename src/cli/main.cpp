@@ -22,11 +22,14 @@ struct Entry {
 
 constexpr std::array commands{
     Entry{"profile", profile_command, "run a program, record it, and print where the time went"},
-    Entry{"report", report_command, "print tables from captures and Nsight Systems traces"},
+    Entry{"report", report_command, "print tables and findings from captures and vendors' traces"},
+    Entry{"diff", diff_command, "say what changed between runs, and whether it is noise"},
+    Entry{"export", export_command, "convert a trace for Perfetto, or for SQL"},
 };
 
 // Chosen by the name that the binary is called under.
 constexpr std::array drop_ins{
+    Entry{"accelprof", accelprof_drop_in},
     Entry{"gpumemsizesum", gpumemsizesum_drop_in},
     Entry{"nsys", nsys_drop_in},
 };

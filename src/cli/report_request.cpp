@@ -96,9 +96,7 @@ std::vector<Job> ReportRequest::open_jobs(const Arguments& paths) const {
   }
   ExportOptions exporting = export_options;
   exporting.quiet = quiet;
-  std::vector<Job> jobs;
-  for (const std::string& path : paths) jobs.push_back(open_job(path, exporting));
-  return jobs;
+  return accelkit::open_jobs(paths, exporting);
 }
 
 std::vector<ReportRequest::Triple> ReportRequest::triples() const {

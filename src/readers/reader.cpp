@@ -50,4 +50,10 @@ Job open_job(const std::string& path, const ExportOptions& options) {
   throw Error("{}: {}", path, why_unreadable(source));
 }
 
+std::vector<Job> open_jobs(const std::vector<std::string>& paths, const ExportOptions& options) {
+  std::vector<Job> jobs;
+  for (const std::string& path : paths) jobs.push_back(open_job(path, options));
+  return jobs;
+}
+
 }  // namespace accelkit

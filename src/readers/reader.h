@@ -27,4 +27,8 @@ using Reader = std::optional<Job>(const Source&, const ExportOptions&);
 // Opens a file or folder with the reader that knows its content, or throws Error.
 Job open_job(const std::string& path, const ExportOptions& options = {});
 
+// Opens each path. Files that are ranks of one run become one job.
+std::vector<Job> open_jobs(const std::vector<std::string>& paths,
+                           const ExportOptions& options = {});
+
 }  // namespace accelkit

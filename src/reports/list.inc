@@ -26,3 +26,4 @@ ACCELKIT_REPORT(launch_listing)
 ACCELKIT_REPORT(push_pop_listing)
 ACCELKIT_REPORT(projection_listing)
 ACCELKIT_REPORT(communication_listing)
+#include "reports/memory/list.inc"

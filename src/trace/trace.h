@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -39,6 +40,7 @@ enum class KernelSpelling { demangled, base, mangled };
 struct Needs {
   std::array<Fields, kind_count> fields;
   KernelSpelling spelling = KernelSpelling::demangled;
+  uint32_t memory_parts = 0;  // a set of MemoryPart
 
   Needs& add(Kind kind, const Fields& more) {
     fields[static_cast<size_t>(kind)] = (*this)[kind] | more;
@@ -66,6 +68,8 @@ inline Interval hull(Interval a, Interval b) {
 
 struct Process {
   int64_t pid = no_value;
+  NameId host = 0;
+  std::vector<bool> cpus = {};  // those that it may run on, by number; empty if not known
 };
 
 struct Thread {
@@ -79,7 +83,11 @@ struct Device {
   int64_t number = no_value;    // as the process that used it counts
   int64_t physical = no_value;  // the same in every process of the rank
   NameId name = 0;
+  NameId pci = 0;          // "0000:c1:00.0"
+  NameId nearby_cpus = 0;  // "0-15"
 };
+
+struct MemoryUse;
 
 // What one rank did, in terms that no vendor owns.
 struct Trace {
@@ -108,6 +116,7 @@ struct Trace {
   std::vector<Process> processes{1};
   std::vector<Thread> threads{1};
   std::vector<Device> devices{1};
+  std::shared_ptr<MemoryUse> memory;  // what kernels touched; null if that was not recorded
   std::vector<std::string> warnings;  // what the source lost or could not see
 };
 

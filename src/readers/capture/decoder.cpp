@@ -29,6 +29,8 @@ class Decoder {
       case RecordType::property:
         if (file_.text(record.as<PropertyRecord>().key) == "program") trace_.program = record.text;
         return;
+      case RecordType::cpu_set:
+        return set_cpus(record.text);
       case RecordType::exit:
         return add_exit(record.as<ExitRecord>());
       case RecordType::warning:
@@ -91,6 +93,12 @@ class Decoder {
  private:
   void name_thread(uint32_t thread, std::string_view name) {
     trace_.threads[thread].name = trace_.names.intern(name);
+  }
+
+  void set_cpus(std::string_view mask) {
+    std::vector<bool>& cpus = trace_.processes[file_.process].cpus;
+    cpus.assign(mask.size() * 8, false);
+    for (size_t cpu = 0; cpu < cpus.size(); ++cpu) cpus[cpu] = (mask[cpu / 8] >> cpu % 8 & 1) != 0;
   }
 
   void add_exit(const ExitRecord& record) {

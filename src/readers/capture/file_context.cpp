@@ -27,9 +27,11 @@ FileContext::FileContext(const StoredFile& file, const FileHeader& header, RankB
   });
   for (const DeviceRecord& device : devices) {
     const std::string& place = text(text(device.pci).empty() ? device.platform : device.pci);
-    devices_[device.id] = {
-        rank.device(text_in(header.host), place, device.position, text(device.name)),
-        DeviceClock(std::move(samples[device.id]))};
+    const uint32_t index =
+        rank.device(text_in(header.host), place, device.position, text(device.name));
+    trace.devices[index].pci = name(device.pci);
+    trace.devices[index].nearby_cpus = name(device.nearby_cpus);
+    devices_[device.id] = {index, DeviceClock(std::move(samples[device.id]))};
   }
 }
 

@@ -33,7 +33,8 @@ int64_t RankBuilder::clock_offset(const FileHeader& header) {
 
 uint32_t RankBuilder::process(const FileHeader& header) {
   return index_for(std::tuple(text_in(header.host), header.pid, header.process_start_ticks),
-                   process_ids_, trace.processes, [&] { return Process{header.pid}; });
+                   process_ids_, trace.processes,
+                   [&] { return Process{header.pid, trace.names.intern(text_in(header.host))}; });
 }
 
 uint32_t RankBuilder::thread(uint32_t process, int64_t tid) {

@@ -1,0 +1,1 @@
+// The rules on how memory is used.
