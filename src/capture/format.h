@@ -93,6 +93,16 @@ enum class RecordType : uint16_t {
   synchronization = 22,
   page_fault = 23,
   communication = 24,
+  // These are in access_format.h.
+  access_setting = 25,
+  access_launch = 26,
+  access_summary = 27,
+  access_site = 28,
+  access_blocks = 29,
+  access_trace = 30,
+  buffer_transfer = 31,
+  tensor_allocation = 32,
+  tensor_release = 33,
 };
 
 // Stored last, in one piece, so that a record is whole or absent. Zero ends a chunk's records.
@@ -318,7 +328,13 @@ struct WindowRecord {
   int64_t end;
 };
 
-enum class Memory : uint32_t { device = 0, host = 1, shared = 2 };
+enum class Memory : uint32_t {
+  device = 0,
+  host = 1,
+  shared = 2,         // the host may read and write it with no call
+  module = 3,         // a program's variables and constants, which it neither allocates nor frees
+  address_range = 4,  // no allocation: accesses fell here, and the collector knows no more
+};
 
 struct AllocationRecord {
   static constexpr auto type = RecordType::allocation;
