@@ -1,21 +1,14 @@
 #include "profile/profile.h"
 
-#include <unistd.h>
-
+#include <charconv>
 #include <csignal>
-#include <cstring>
-#include <filesystem>
 
 #include "base/error.h"
 #include "base/message.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/commands.h"
-#include "profile/collectors.h"
-#include "profile/supervise.h"
-#include "readers/reader.h"
-#include "render/renderer.h"
-#include "reports/report.h"
+#include "cli/profile_outcome.h"
 
 namespace accelkit {
 namespace {
@@ -49,49 +42,34 @@ int switch_command(const std::string& capture, bool on) {
   return 0;
 }
 
-// Returns the status that a shell gives for a command that it cannot run, or 0 if it can.
-int check_program(const std::string& name) {
-  if (!find_programs(name).empty()) return 0;
-  std::error_code ignored;
-  const bool is_path = name.find('/') != std::string::npos;
-  const bool exists = std::filesystem::exists(name, ignored);
-  if (is_path && exists) {
-    tell(name + ": not an executable file");
-    return 126;
+int64_t parse_count(std::string_view option, const std::string& text) {
+  int64_t count = 0;
+  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), count);
+  if (error != std::errc{} || *stop != '\0' || count < 1) {
+    throw UsageError("{} takes a whole number from 1, not '{}'", option, text);
   }
-  tell(fmt::format("{}: {}{}", name, is_path ? "no such file" : "command not found",
-                   exists ? "; for the one in this folder, write ./" + name : ""));
-  return 127;
+  return count;
 }
 
-void print_outcome(const ProfileResult& result, const ProfileRequest& request, bool quiet) {
-  const std::string& program = request.command[0];
-  Output output(STDERR_FILENO, "standard error");
-  Renderer renderer({{}, output, true, true});
-  const auto warnings = std::make_shared<Warnings>();
-  // Read even when quiet, to learn whether anything was lost.
-  const Document overview =
-      make_report(parse_report_choice("overview"), {open_job(result.capture)}, {}, warnings);
-  if (result.ending.left_children) {
-    tell(fmt::format(
-        "{} has ended, but processes that it started are running and still being recorded.",
-        program));
+std::string checked_kernel_filter(const std::string& text) {
+  if (text.empty() || text.find('\n') != std::string::npos) {
+    throw UsageError("--kernel takes part of a kernel's name, on one line");
   }
-  if (!result.attached && !result.ending.left_children) {
-    tell(fmt::format("nothing was recorded: no process of {} loaded a collector.", program));
-    if (!request.ranks.empty())
-      output.write("  - The job may have none of the ranks " + request.ranks + ".\n");
-    for (const std::string& reason : why_nothing_attached()) output.write("  - " + reason + '\n');
-  } else if (!quiet) {
-    output.write("\n");
-    renderer.write(overview);
-    const std::string path =
-        shell_quoted((result.capture.starts_with('-') ? "./" : "") + result.capture);
-    renderer.write_paragraph(
-        {fmt::format("Saved in {0}. For more: accelkit report -r kernels {0}", path)});
+  return text;
+}
+
+void check_request(const ProfileRequest& request) {
+  request.window.check();
+  if (request.size_limit < least_size_limit) throw UsageError("--max-size must be at least 1MB");
+  if (!request.tool.needs_accesses() && (!request.kernels.empty() || request.sample_every > 1)) {
+    throw UsageError(
+        "--kernel and --sample choose the launches whose accesses are counted, and -t {} counts "
+        "none; add -t memory",
+        request.tool.name);
   }
-  renderer.finish();
-  warnings->tell_all();
+  if (request.trace_limit && request.tool.detail != Detail::each_access) {
+    throw UsageError("--max-accesses goes with -t mem_trace and -t app_analysis_cpu");
+  }
 }
 
 }  // namespace
@@ -103,13 +81,27 @@ int profile_command(const Arguments& arguments) {
   std::string to_stop;
   const CommandLine command_line{
       "accelkit profile [OPTIONS] -- COMMAND...",
-      "Runs an unmodified program, records its CUDA, OpenCL, PyTorch, MPI and NVTX activity with "
-      "that\n"
+      "Runs an unmodified program, records its device, PyTorch, MPI and NVTX activity with that\n"
       "of its child processes, and prints an overview to stderr. It exits as the program does.\n"
       "It may stand inside or outside a launcher: all ranks write one capture.",
       {{'o', "output", "CAPTURE", "the folder to record in (PROGRAM-N.accelkit)",
         store(request.output)},
-       {'d', "backend", "BACKEND", "record only this API: cuda or opencl", store(request.backend)},
+       {'t', "tool", "TOOL",
+        "timeline (the default); memory, for what kernels touch;\nor one of AccelProf's, such as "
+        "hot_analysis",
+        [&](const std::string& name) { request.tool = find_tool(name); }},
+       {'d', "backend", "BACKEND",
+        "record only with this: cuda, opencl, rocm or msprof;\nfor accesses, nvc, nvbit or "
+        "oclgrind",
+        store(request.backend)},
+       {0, "kernel", "TEXT", "count accesses only where the name holds this; may\nbe repeated",
+        [&](const std::string& text) { request.kernels.push_back(checked_kernel_filter(text)); }},
+       {0, "sample", "N", "count the accesses of each kernel's every Nth launch",
+        [&](const std::string& text) { request.sample_every = parse_count("--sample", text); }},
+       {0, "max-accesses", "N", "list this many in a process; count the rest (32000000)",
+        [&](const std::string& text) {
+          request.trace_limit = parse_count("--max-accesses", text);
+        }},
        {'q', "quiet", nullptr, "print no overview", store(quiet)},
        {0, "force", nullptr, "replace a capture that is there", store(request.replace)},
        {0, "max-size", "SIZE", "stop recording, not the job, at this size (2GB)",
@@ -138,18 +130,14 @@ int profile_command(const Arguments& arguments) {
       throw UsageError("--start and --stop each stand alone, with the capture of a running job");
     return switch_command(to_start + to_stop, to_stop.empty());
   }
-  request.window.check();
+  check_request(request);
   if (command->empty()) throw UsageError("profile needs a program: {}", command_line.usage);
-  if (request.size_limit < least_size_limit) throw UsageError("--max-size must be at least 1MB");
   request.command = *command;
   if (const int status = check_program(request.command[0])) return status;
+  if (request.tool.detail == Detail::nothing) execute(request.command);
 
   const ProfileResult result = profile(request);
-  if (const int error = result.ending.start_error) {
-    tell(fmt::format("cannot run {}: {}", request.command[0],
-                     error == ENOENT ? "its interpreter does not exist" : strerror(error)));
-    return error == ENOENT ? 127 : 126;
-  }
+  if (const int status = check_start(result.ending, request.command[0])) return status;
   // Whatever goes wrong from here on, the exit status is the program's.
   signal(SIGPIPE, SIG_IGN);
   signal(SIGXFSZ, SIG_IGN);

@@ -6,20 +6,24 @@
 
 namespace accelkit {
 
-using Variables = std::vector<std::pair<std::string, std::string>>;
+using Variable = std::pair<std::string, std::string>;
+using Variables = std::vector<Variable>;
 
-// The names that -d takes.
-std::vector<std::string> backend_names();
+// Where we go in a variable that the user has set too.
+enum class Place { alone, first, last };
 
-struct CollectorChoice {
-  std::string backend;  // empty for every one
-  bool mpi = true;
-  bool tell_problems = true;
+struct Collector {
+  const char* file;      // in lib/accelkit
+  const char* variable;  // which makes a process load it
+  Place place;
+  const char* separators = ":";  // of a list
 };
 
-// The variables that make the program, and its children, load the collectors. Throws UsageError for
-// a back end that is unknown.
-Variables collector_variables(const CollectorChoice& choice);
+// The variable that makes the program, and its children, load it. Throws Error if none can.
+Variable collector_variable(const Collector& collector);
+
+// Those of the collectors that stand beside any back end: NVTX, PyTorch and, if wanted, MPI.
+Variables host_collector_variables(bool mpi, bool tell_problems);
 
 // Whether any process loaded a collector.
 bool any_collector_attached(const std::string& capture);

@@ -3,8 +3,11 @@
 #include <array>
 #include <filesystem>
 
+#include "base/text.h"
+#include "capture/access_settings.h"
 #include "capture/window_settings.h"
 #include "capture/writer.h"
+#include "profile/backend.h"
 #include "profile/capture_folder.h"
 #include "profile/collectors.h"
 #include "profile/job_identity.h"
@@ -45,31 +48,54 @@ void record_setting(const Command& command) {
   }
 }
 
+// What the collectors are to record. Any that an outer `profile` set are removed.
+Variables setting_variables(const ProfileRequest& request) {
+  for (const char* inherited :
+       {capture::from_variable, capture::until_variable, capture::trigger_variable})
+    unsetenv(inherited);
+  Variables variables;
+  const auto set_if = [&](bool is_wanted, const char* name, const std::string& value) {
+    unsetenv(name);
+    if (is_wanted) variables.emplace_back(name, value);
+  };
+  const Detail detail = request.tool.detail;
+  set_if(true, capture::limit_variable, std::to_string(request.size_limit));
+  set_if(!request.ranks.empty(), capture::ranks_variable, request.ranks);
+  set_if(!request.operators, operators_variable, "0");
+  set_if(detail >= Detail::tensors, capture::tensors_variable, "1");
+  set_if(detail >= Detail::access_counts, capture::accesses_variable,
+         detail == Detail::each_access ? capture::trace_accesses : capture::count_accesses);
+  set_if(!request.kernels.empty(), capture::kernel_filter_variable, join(request.kernels, "\n"));
+  set_if(request.sample_every > 1, capture::every_variable, std::to_string(request.sample_every));
+  set_if(request.trace_limit.has_value(), capture::trace_limit_variable,
+         std::to_string(request.trace_limit.value_or(0)));
+  return variables;
+}
+
+void append(Variables& variables, const Variables& more) {
+  variables.insert(variables.end(), more.begin(), more.end());
+}
+
 }  // namespace
 
 ProfileResult profile(const ProfileRequest& request) {
   const capture::Rank rank = capture::own_rank();
-  for (const char* inherited :
-       {capture::ranks_variable, capture::from_variable, capture::until_variable,
-        capture::trigger_variable, operators_variable}) {
-    unsetenv(inherited);  // from an outer `profile`
-  }
-  Variables variables = collector_variables({request.backend, request.mpi, rank.number == 0});
+  const std::vector<Recorder> recorders = choose_recorders(request, rank.number == 0);
+  Variables variables = setting_variables(request);
+  append(variables, host_collector_variables(request.mpi, rank.number == 0));
+  for (const Recorder& recorder : recorders) append(variables, recorder.variables);
+
   const Claimant claimant{job_identity(rank), rank, request.ranks};
   const CaptureFolder folder =
       request.output.empty()
           ? CaptureFolder::claim_numbered(request.command[0], claimant)
           : CaptureFolder::claim(name_for_this_attempt(request.output), claimant, request.replace);
   variables.emplace_back(capture::folder_variable, folder.root());
-  variables.emplace_back(capture::limit_variable, std::to_string(request.size_limit));
-  if (!request.ranks.empty()) variables.emplace_back(capture::ranks_variable, request.ranks);
-  if (!request.operators) variables.emplace_back(operators_variable, "0");
 
   capture::start({folder.root().c_str(), capture::supervisor_name,
                   static_cast<uint64_t>(request.size_limit), rank});
   record_setting(request.command);
-  for (auto& variable : request.window.begin(folder.root()))
-    variables.push_back(std::move(variable));
+  append(variables, request.window.begin(folder.root()));
   const Ending ending = supervise(request.command, variables);
   capture::finish(ending.status.code, ending.status.signal);
   if (ending.start_error != 0) folder.discard();

@@ -3,22 +3,10 @@
 #include <cstdint>
 #include <string>
 
-#include "profile/recording_window.h"
+#include "profile/request.h"
 #include "profile/supervise.h"
 
 namespace accelkit {
-
-struct ProfileRequest {
-  Command command;
-  std::string output;   // empty for a numbered name
-  std::string backend;  // empty for every one
-  std::string ranks;    // "0,4-7"; empty for all
-  RecordingWindow window;
-  bool operators = true;  // PyTorch's, as ranges
-  bool mpi = true;
-  bool replace = false;
-  int64_t size_limit = 2'000'000'000;  // about 15 million launches
-};
 
 struct ProfileResult {
   std::string capture;
@@ -28,7 +16,7 @@ struct ProfileResult {
   bool attached = false;  // whether any process loaded a collector
 };
 
-// Runs the program under the collectors. If it throws, the program has not run.
+// Runs the program under the back ends and collectors. If it throws, the program has not run.
 ProfileResult profile(const ProfileRequest& request);
 
 }  // namespace accelkit

@@ -1,0 +1,42 @@
+// NVIDIA's driver loads one tool: our CUPTI collector for times, or our Compute Sanitizer one for
+// accesses.
+#include <filesystem>
+
+#include "base/error.h"
+#include "profile/backend.h"
+
+namespace accelkit {
+namespace {
+
+constexpr const char* injection_variable = "CUDA_INJECTION64_PATH";
+
+// The second is WSL's.
+bool has_driver() {
+  return std::filesystem::exists("/dev/nvidiactl") ||
+         std::filesystem::exists("/usr/lib/wsl/lib/libcuda.so.1");
+}
+
+Recorder prepare_cupti(const ProfileRequest& request) {
+  try {
+    return {{collector_variable({"libaccelkit_cuda.so", injection_variable, Place::alone})}};
+  } catch (const Error&) {
+    if (request.backend.empty() && !has_driver()) return {};  // nothing is lost
+    throw;
+  }
+}
+
+Recorder prepare_sanitizer(const ProfileRequest& /*request*/) {
+  return {{collector_variable({"libaccelkit_sanitizer.so", injection_variable, Place::alone})}};
+}
+
+}  // namespace
+
+const Backend cuda_backend{
+    .name = "cuda", .suits_machine = [] { return true; }, .prepare = prepare_cupti};
+
+const Backend nvc_backend{.name = "nvc",
+                          .sees_accesses = true,
+                          .suits_machine = has_driver,
+                          .prepare = prepare_sanitizer};
+
+}  // namespace accelkit

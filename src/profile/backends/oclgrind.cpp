@@ -1,0 +1,48 @@
+// Oclgrind is made the program's only OpenCL driver. Its own wrapper preloads it instead, which
+// bypasses layers and crashes programs that open the loader with dlopen.
+#include <filesystem>
+
+#include "base/error.h"
+#include "profile/backend.h"
+
+namespace accelkit {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Empty if there is none.
+std::string find_driver() {
+  for (const std::string& wrapper : find_programs("oclgrind")) {
+    const fs::path prefix = fs::canonical(wrapper).parent_path().parent_path();
+    for (const char* folder : {"lib/oclgrind", "lib", "lib64"}) {
+      const fs::path driver = prefix / folder / "liboclgrind-rt-icd.so";
+      if (fs::exists(driver)) return driver;
+    }
+  }
+  return "";
+}
+
+Recorder prepare(const ProfileRequest& request) {
+  const std::string driver = find_driver();
+  if (driver.empty()) {
+    throw Error("PATH has no oclgrind with a liboclgrind-rt-icd.so beside it; install Oclgrind");
+  }
+  Recorder recorder = opencl_backend.prepare(request);
+  recorder.variables.insert(
+      recorder.variables.end(),
+      {collector_variable({"libaccelkit_oclgrind.so", "OCLGRIND_PLUGINS", Place::last}),
+       // ocl-icd takes a library in the first. Khronos's loader finds no folder there, and so no
+       // other driver, and takes the second.
+       {"OCL_ICD_VENDORS", driver},
+       {"OCL_ICD_FILENAMES", driver}});
+  return recorder;
+}
+
+}  // namespace
+
+const Backend oclgrind_backend{.name = "oclgrind",
+                               .sees_accesses = true,
+                               .suits_machine = [] { return !find_driver().empty(); },
+                               .prepare = prepare};
+
+}  // namespace accelkit
