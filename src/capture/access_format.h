@@ -15,7 +15,7 @@ inline constexpr uint32_t sector_bytes = 32;
 // Once in a file, before the others. It also says that the file's times are not the program's own.
 struct AccessSettingRecord {  // text: the kernel filter
   static constexpr auto type = RecordType::access_setting;
-  uint64_t every;        // one in so many launches of each kernel is observed
+  uint64_t every;        // one in so many launches of each kernel is observed; 0 for none
   uint64_t trace_limit;  // 0 if accesses are only counted
   NameId backend;
   uint32_t sees_transfers;  // 1 if every copy, fill and map has a BufferTransferRecord
@@ -28,6 +28,7 @@ enum class Coverage : uint32_t {
   filtered_out = 3,
   outside_window = 4,
   not_instrumented = 5,
+  merged = 6,  // its accesses are counted with another launch of the kernel, as in a graph
 };
 
 // One for every launch, observed or not. It is written after the records that name it, so a launch
@@ -97,14 +98,14 @@ struct AccessBlocksRecord {  // text: BlockRuns
   uint64_t block_bytes;
 };
 
-enum class AccessKind : uint8_t { load = 1, store = 2, atomic = 3 };
+enum class AccessKind : uint32_t { load = 1, store = 2, atomic = 3 };
 
 struct TracedAccess {
   uint64_t address;
   uint32_t warp;  // counted across the launch, modulo 2^32
-  uint16_t bytes;
-  uint8_t lane;
-  AccessKind kind;
+  uint32_t bytes : 24;
+  uint32_t lane : 6;
+  AccessKind kind : 2;
 };
 
 struct AccessTraceRecord {  // text: TracedAccesses
@@ -145,7 +146,7 @@ struct TensorReleaseRecord {
   uint64_t address;
 };
 
-// Properties of a file, where the collector knows them. The values are decimal.
-inline constexpr const char* device_memory_property = "device memory";  // the smallest, in bytes
+// The key of a PropertyRecord with a device's size, in decimal bytes.
+inline constexpr const char* device_memory_property = "device memory";
 
 }  // namespace accelkit::capture

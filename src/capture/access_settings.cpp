@@ -48,7 +48,8 @@ Coverage AccessSettings::choose(std::string_view kernel, uint64_t earlier_launch
 }
 
 void AccessSettings::record(std::string_view backend, bool sees_transfers) const {
-  write(AccessSettingRecord{every, trace_limit, name_id(backend), sees_transfers ? 1U : 0U},
+  write(AccessSettingRecord{counts ? every : 0, trace_limit, name_id(backend),
+                            sees_transfers ? 1U : 0U},
         kernel_filter);
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/process.h"
+#include "readers/capture/memory_decoder.h"
 #include "readers/capture/range_decoder.h"
 #include "readers/capture/work_decoder.h"
 #include "trace/allocations.h"
@@ -15,9 +16,10 @@ namespace {
 class Decoder {
  public:
   Decoder(const StoredFile& file, const FileHeader& header, RankBuilder& rank)
-      : file_(file, header, rank), rank_(rank), trace_(rank.trace) {}
+      : file_(file, header, rank), rank_(rank), trace_(rank.trace), memory_(file_, file.path()) {}
 
   void decode(const StoredRecord& record) {
+    memory_.decode(record);
     switch (record.type) {
       case RecordType::thread:
         file_.thread = rank_.thread(file_.process, record.as<ThreadRecord>().tid);
@@ -74,6 +76,7 @@ class Decoder {
 
   void finish() {
     ranges_.finish();
+    memory_.finish(has_exit_);
     add_allocations(std::move(memory_changes_), file_.last_time, trace_);
     const FileHeader& header = file_.header;
     if (header.is_batched != 0 && !has_exit_ && header.stop_reason == StopReason::none)
@@ -143,7 +146,9 @@ class Decoder {
 
   void add_allocation(const AllocationRecord& record) {
     const int64_t time = file_.job_time(record.time);
-    if (!file_.wants(Kind::allocation) || record.memory == Memory::host) return;
+    if (!file_.wants(Kind::allocation) || record.memory == Memory::host ||
+        record.memory == Memory::address_range)
+      return;
     memory_changes_.push_back({time, true, file_.process, record.address, known_size(record.bytes),
                                file_.device(record.device).index});
   }
@@ -157,6 +162,7 @@ class Decoder {
   FileContext file_;
   RankBuilder& rank_;
   Trace& trace_;
+  MemoryDecoder memory_;
   RangeDecoder ranges_{file_};
   WorkDecoder work_{file_};
   bool has_exit_ = false;

@@ -23,7 +23,10 @@ std::vector<Interval> gaps_between(std::vector<Interval> intervals) {
 }  // namespace
 
 RankBuilder::RankBuilder(const Needs& needs, int64_t job_start_unix_time)
-    : trace(needs), spelling(needs.spelling), job_start_unix_time_(job_start_unix_time) {}
+    : trace(needs),
+      spelling(needs.spelling),
+      memory_parts(needs.memory_parts),
+      job_start_unix_time_(job_start_unix_time) {}
 
 int64_t RankBuilder::clock_offset(const FileHeader& header) {
   const int64_t offset = subtract_wrapping(
@@ -61,6 +64,7 @@ Trace RankBuilder::finish() && {
   for (const auto& [identity, index] : device_ids_) {
     trace.devices[index].number = trace.devices[index].physical = number++;
   }
+  trace.memory = std::move(memory).finish(trace);
   if (!windows.empty()) trace.pauses = gaps_between(windows);
   if (switched_on) {
     std::ranges::copy(gaps_between(*switched_on), std::back_inserter(trace.pauses));

@@ -4,6 +4,7 @@
 #include <string>
 #include <tuple>
 
+#include "readers/capture/memory_builder.h"
 #include "readers/capture/stored_file.h"
 #include "trace/trace.h"
 
@@ -37,6 +38,8 @@ class RankBuilder {
 
   Trace trace;
   KernelSpelling spelling;
+  uint32_t memory_parts;
+  MemoryBuilder memory;
   std::vector<Interval> windows;  // of all its processes; none if the whole run was recorded
   std::optional<std::vector<Interval>> switched_on;  // with the manual trigger
   std::map<std::string, uint64_t> vendor_losses;     // by cause

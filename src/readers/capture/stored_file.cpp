@@ -62,8 +62,10 @@ void StoredFile::for_each_record(const std::function<void(const StoredRecord&)>&
       if (record_bytes(record) > rest.size()) {
         fail(fmt::format("a record overruns the chunk at byte {}", offset));
       }
+      const size_t text_start = sizeof record + record.body_bytes;
       visit({record.type, rest.substr(sizeof record, record.body_bytes),
-             rest.substr(sizeof record + record.body_bytes, record.text_bytes)});
+             rest.substr(text_start, record.text_bytes),
+             offset + chunk.bytes - rest.size() + text_start});
       rest.remove_prefix(record_bytes(record));
     }
   }

@@ -15,6 +15,7 @@ struct StoredRecord {
   RecordType type;
   std::string_view body;
   std::string_view text;
+  uint64_t text_offset;  // in the file
 
   template <class Record>
   [[nodiscard]] bool holds() const {
