@@ -7,6 +7,8 @@ namespace {
 
 using capture::Memory;
 
+constinit bool watches_objects = true;
+
 // Memory belongs to a context, so with several devices in it the device is not known.
 uint32_t device_of(cl_context context) {
   if (info<cl_uint>(driver.clGetContextInfo, context, CL_CONTEXT_NUM_DEVICES) != 1) return 0;
@@ -38,7 +40,7 @@ constexpr auto creates_object = [](std::string_view name, auto function, cl_cont
                                    auto... arguments) {
   Call call(name);
   cl_mem object = call.run(function, context, arguments...);
-  if (object != nullptr) watch_object(call, context, object);
+  if (object != nullptr && watches_objects) watch_object(call, context, object);
   return object;
 };
 
@@ -82,7 +84,8 @@ cl_int enqueue_free_shared(cl_command_queue queue, cl_uint count, void** address
 
 }  // namespace
 
-void hook_allocations(cl_icd_dispatch& layer) {
+void hook_allocations(cl_icd_dispatch& layer, bool records_objects) {
+  watches_objects = records_objects;
   ACCELKIT_HOOK(layer, clCreateBuffer, creates_object);
   ACCELKIT_HOOK(layer, clCreateBufferWithProperties, creates_object);
   ACCELKIT_HOOK(layer, clCreateImage, creates_object);

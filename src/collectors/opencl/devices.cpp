@@ -1,9 +1,11 @@
 #include "collectors/opencl/devices.h"
 
 #include <algorithm>
+#include <cinttypes>
 #include <cstdio>
 #include <cstring>
 
+#include "capture/access_format.h"
 #include "collectors/address_map.h"
 #include "collectors/lock.h"
 
@@ -67,6 +69,11 @@ void describe(cl_device_id device, uint32_t id) {
       .platform = info_name(driver.clGetPlatformInfo, platform, CL_PLATFORM_NAME)};
   add_location(device, record);
   capture::write(record);
+
+  char bytes[24];
+  snprintf(bytes, sizeof bytes, "%" PRIu64,
+           info<cl_ulong>(driver.clGetDeviceInfo, device, CL_DEVICE_GLOBAL_MEM_SIZE));
+  capture::write(capture::PropertyRecord{capture::name_id(capture::device_memory_property)}, bytes);
 }
 
 }  // namespace

@@ -3,10 +3,14 @@
 #include "collectors/opencl/layer.h"
 
 #include <CL/cl_layer.h>
+#include <dlfcn.h>
 
 #include <algorithm>
 #include <atomic>
 #include <cstring>
+
+#include "capture/access_settings.h"
+#include "collectors/oclgrind/commands.h"
 
 namespace accelkit::opencl {
 namespace {
@@ -15,6 +19,19 @@ constinit cl_icd_dispatch layer{};
 constinit std::atomic<uint64_t> last_correlation = 0;
 
 constexpr cl_uint table_entries = sizeof(cl_icd_dispatch) / sizeof(void*);
+
+// True if our Oclgrind plugin is to count accesses.
+bool join_simulator() {
+  const char* plugins = getenv("OCLGRIND_PLUGINS");
+  if (getenv(capture::accesses_variable) == nullptr || plugins == nullptr ||
+      strstr(plugins, simulator::plugin_file) == nullptr) {
+    return false;
+  }
+  void* plugin = dlopen(simulator::plugin_file, RTLD_NOW);  // from this library's own folder
+  if (plugin == nullptr) return false;
+  reinterpret_cast<simulator::Wrap*>(dlsym(plugin, simulator::wrap_symbol))(&driver);
+  return true;
+}
 
 }  // namespace
 
@@ -67,12 +84,13 @@ void Call::finish(cl_int result) {
   }
   const cl_uint entries = std::min(num_entries, table_entries);
   memcpy(&driver, target_dispatch, entries * sizeof(void*));
+  const bool plugin_records_allocations = join_simulator();
   layer = driver;
   hook_plain_calls(layer);
   hook_queues(layer);
   hook_kernels(layer);
   hook_transfers(layer);
-  hook_allocations(layer);
+  hook_allocations(layer, !plugin_records_allocations);
   *num_entries_ret = entries;
   *layer_dispatch_ret = &layer;
   return CL_SUCCESS;

@@ -20,7 +20,7 @@ void hook_plain_calls(cl_icd_dispatch& layer);
 void hook_queues(cl_icd_dispatch& layer);
 void hook_kernels(cl_icd_dispatch& layer);
 void hook_transfers(cl_icd_dispatch& layer);
-void hook_allocations(cl_icd_dispatch& layer);
+void hook_allocations(cl_icd_dispatch& layer, bool records_objects);
 
 // For functions that return an object and report errors through their last argument, which the
 // program may have left null.

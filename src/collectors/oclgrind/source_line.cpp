@@ -1,0 +1,14 @@
+#include "collectors/oclgrind/source_line.h"
+
+#include <llvm/IR/DebugInfoMetadata.h>
+#include <llvm/IR/Instruction.h>
+
+namespace accelkit::simulator {
+
+SourceLine source_line_of(const llvm::Instruction* instruction) {
+  if (instruction == nullptr || !instruction->getDebugLoc()) return {};
+  const llvm::DILocation& location = *instruction->getDebugLoc();
+  return {location.getFilename(), location.getLine()};
+}
+
+}  // namespace accelkit::simulator
