@@ -78,7 +78,7 @@ void write_as_nsys_does(const ReportTask& task, const ReportRequest& request, co
   const Report& report = *task.choice.report;
   const std::string heading = is_console && task.format.is_for_people() ? heading_of(report) : "";
   const size_t rows =
-      write_rows(task, make_report(task.choice, {job}, request.filter, warnings), heading);
+      write_rows(task, make_report(task.choice, {job}, request.report_options, warnings), heading);
   if (is_file) say(rows > 0 ? "PROCESSED\n" : "PROCESSED (EMPTY RESULTS)\n");
   if (rows > 0) return is_console ? print("\n") : say("\n");
   if (request.quiet) return;

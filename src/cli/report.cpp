@@ -56,7 +56,7 @@ void write_group(const std::vector<ReportTask>& tasks, const std::vector<Job>& j
   std::vector<Document> documents;
   documents.reserve(tasks.size());
   for (const ReportTask& task : tasks) {
-    documents.push_back(make_report(task.choice, jobs, request.filter, warnings));
+    documents.push_back(make_report(task.choice, jobs, request.report_options, warnings));
   }
   const Destination& destination = tasks[0].destination;
   const bool is_file = destination.kind == Destination::Kind::file;
@@ -75,7 +75,7 @@ void write_group(const std::vector<ReportTask>& tasks, const std::vector<Job>& j
   if (request.quiet) return;
   for (const std::string& name : empty_reports) {
     tell(fmt::format("{} has no rows{}", name,
-                     request.filter.window || request.filter.range ? " in the filter's time" : ""));
+                     request.report_options.filter.is_set() ? " in the filter's time" : ""));
   }
   if (is_file) tell("wrote " + destination.name);
 }

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "capture/format.h"
+#include "trace/communication.h"
 
 namespace accelkit {
 namespace {
@@ -80,9 +81,18 @@ std::vector<Option> ReportRequest::options() {
       {'q', "quiet", nullptr, "no titles or progress", store(quiet)},
       {0, "timeunit", "UNIT", "ns (the default), us, ms or sec", store(time_unit)},
       {0, "filter-time", "START/END", "only events that overlap it, as in 1s/2.5s",
-       [this](const std::string& text) { filter.window = parse_window(text); }},
+       [this](const std::string& text) { report_options.filter.window = parse_window(text); }},
       {0, "filter-nvtx", "RANGE", "only events that overlap NAME[@DOMAIN][/INDEX]",
-       [this](const std::string& text) { filter.range = parse_range_instance(text); }},
+       [this](const std::string& text) {
+         report_options.filter.range = parse_range_instance(text);
+       }},
+      {0, "comm", "REGEX",
+       "kernels that communicate, beyond those of NCCL,\nRCCL, HCCL, oneCCL and vLLM",
+       [this](const std::string& text) {
+         report_options.communication_pattern = checked_pattern(text);
+       }},
+      {0, "step", "RANGE", "the range that marks one step, if it is not guessed",
+       store(report_options.step_range)},
       {0, "force-overwrite", nullptr, "replace output files that exist", store(overwrite)},
       {0, "force-export", nullptr, "export a .nsys-rep again", store(export_options.force)},
       {0, "sqlite", "FILE", "where a .nsys-rep's export is, or should go",

@@ -20,7 +20,7 @@ struct ReportRequest {
   std::vector<std::string> formats;
   std::vector<std::string> outputs;
   std::string time_unit = "ns";
-  Filter filter;
+  ReportOptions report_options;
   ExportOptions export_options;
   bool quiet = false;
   bool overwrite = false;

@@ -6,6 +6,7 @@
 #include "base/message.h"
 #include "base/statistics.h"
 #include "base/units.h"
+#include "trace/communication.h"
 #include "trace/range_launches.h"
 
 namespace accelkit {
@@ -53,15 +54,18 @@ void Input::for_each_rank(Needs needs, const std::function<void(const Trace&)>& 
   needs.spelling = naming.spelling;
   if (names_work) needs.add(Kind::graph, {Value::duration});
   if (prefixes) RangeLaunches::add_needs(needs, std::array{Kind::kernel});
-  filter.add_needs(needs);
+  const bool marks_communication = needs[Kind::kernel].has(Ref::exchange);
+  if (marks_communication) needs.add(Kind::kernel, {Ref::name});
+  options.filter.add_needs(needs);
 
-  for (const std::string& text : job.warnings)
-    warnings->add((show_source ? job.source + ": " : "") + text);
+  for (const std::string& text : job.warnings) warn(text);
   for (const auto& read_rank : job.ranks) {
     Trace trace = read_rank(needs);
+    *is_instrumented |= trace.is_instrumented;
+    if (marks_communication) mark_communication(trace, options.communication_pattern);
     if (prefixes) prefix_kernels_with_ranges(trace);  // first: a filter may drop the launch
     try {
-      apply_filter(filter, trace);
+      apply_filter(options.filter, trace);
     } catch (const Error& error) {
       throw Error("{}: {}", job.source, error.what());
     }
@@ -73,9 +77,16 @@ void Input::for_each_rank(Needs needs, const std::function<void(const Trace&)>& 
   }
 }
 
+void Input::warn(const std::string& text) const {
+  warnings->add((show_source ? job.source + ": " : "") + text);
+}
+
 void Input::warn(const Trace& trace, const std::string& text) const {
-  warnings->add((show_source ? job.source + ": " : "") +
-                (job.ranks.size() > 1 ? fmt::format("rank {}: ", trace.rank) : "") + text);
+  warn((job.ranks.size() > 1 ? fmt::format("rank {}: ", trace.rank) : "") + text);
+}
+
+void Input::warn_of_instrumentation() const {
+  warn("Times are left out, since kernels ran instrumented. For times, profile without -t.");
 }
 
 Document Input::listing(std::vector<Heading> columns, const Needs& needs,

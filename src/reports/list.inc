@@ -1,5 +1,6 @@
 // Every report, in the order of `report --list`.
 ACCELKIT_REPORT(overview)
+ACCELKIT_REPORT(findings)
 ACCELKIT_REPORT(gpu_breakdown)
 ACCELKIT_REPORT(kernel_summary)
 ACCELKIT_REPORT(kernel_shape_summary)

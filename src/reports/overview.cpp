@@ -90,14 +90,15 @@ class Overview {
   }
 
   Document finish(bool is_filtered, bool show_rank) {
-    return {{headline(is_filtered)},
-            {phase_table(), device_table(show_rank),
-             time_table("kernels", "Top kernels", "Launches", kernels_.top(kernel_rows),
-                        static_cast<double>(kernels_.total_time())),
-             transfer_table(),
-             time_table("calls", "Top API calls, on the host", "Calls", calls_.top(other_rows),
-                        static_cast<double>(calls_.total_time())),
-             range_table()}};
+    return {
+        {ranks_ > 0 ? headline(is_filtered) : "Kernels ran instrumented, so no times are shown."},
+        {phase_table(), device_table(show_rank),
+         time_table("kernels", "Top kernels", "Launches", kernels_.top(kernel_rows),
+                    static_cast<double>(kernels_.total_time())),
+         transfer_table(),
+         time_table("calls", "Top API calls, on the host", "Calls", calls_.top(other_rows),
+                    static_cast<double>(calls_.total_time())),
+         range_table()}};
   }
 
  private:
@@ -246,8 +247,10 @@ class Overview {
 
 Document make(const Input& input) {
   Overview overview;
-  input.for_each_rank(Overview::needs(), [&](const Trace& trace) { overview.add(trace); });
-  return overview.finish(input.filter.window || input.filter.range, input.show_rank);
+  input.for_each_rank(Overview::needs(), [&](const Trace& trace) {
+    if (!trace.is_instrumented) overview.add(trace);
+  });
+  return overview.finish(input.options.filter.is_set(), input.show_rank);
 }
 
 }  // namespace

@@ -21,7 +21,37 @@ void add_source(const std::string& source, Document& document) {
     const bool is_taken = std::ranges::count(table.columns, "Source", &Heading::title) > 0;
     table.columns.insert(table.columns.begin(), {is_taken ? "Trace" : "Source", Unit::text});
     table.rows = with_first_cell(std::move(table.rows), source);
+    if (!table.as_text.empty()) table.as_text.insert(table.as_text.begin(), source + ':');
   }
+}
+
+// A share that stands beside times is a share of time.
+std::vector<size_t> timing_columns(const std::vector<Heading>& columns) {
+  const bool has_times = std::ranges::count(columns, Unit::duration, &Heading::unit) > 0;
+  std::vector<size_t> found;
+  for (size_t i = 0; i < columns.size(); ++i) {
+    const Unit unit = columns[i].unit;
+    if (unit == Unit::duration || unit == Unit::timestamp || unit == Unit::throughput ||
+        (unit == Unit::percent && has_times)) {
+      found.push_back(i);
+    }
+  }
+  return found;
+}
+
+// Decided row by row, since a listing reads its ranks only while it is written.
+void hide_instrumented_times(const Input& input, Table& table) {
+  const std::vector<size_t> columns = timing_columns(table.columns);
+  if (columns.empty()) return;
+  table.rows = [input, columns, rows = std::move(table.rows)](const RowSink& sink) {
+    rows([&](const Row& row) {
+      if (!*input.is_instrumented) return sink(row);
+      input.warn_of_instrumentation();
+      Row untimed = row;
+      for (const size_t column : columns) untimed[column] = {};
+      sink(untimed);
+    });
+  };
 }
 
 Document concatenate(std::vector<Document> parts) {
@@ -32,8 +62,13 @@ Document concatenate(std::vector<Document> parts) {
   for (size_t i = 0; i < parts[0].tables.size(); ++i) {
     std::vector<RowSource> sources;
     sources.reserve(parts.size());
-    for (Document& part : parts) sources.push_back(std::move(part.tables[i].rows));
+    std::vector<std::string> text;
+    for (Document& part : parts) {
+      sources.push_back(std::move(part.tables[i].rows));
+      std::ranges::move(part.tables[i].as_text, std::back_inserter(text));
+    }
     whole.tables.push_back(std::move(parts[0].tables[i]));
+    whole.tables.back().as_text = std::move(text);
     whole.tables.back().rows = [sources = std::move(sources)](const RowSink& sink) {
       for (const RowSource& rows : sources) rows(sink);
     };
@@ -78,15 +113,17 @@ ReportChoice parse_report_choice(const std::string& text) {
   return choice;
 }
 
-Document make_report(const ReportChoice& choice, const std::vector<Job>& jobs, const Filter& filter,
-                     const std::shared_ptr<Warnings>& warnings) {
+Document make_report(const ReportChoice& choice, const std::vector<Job>& jobs,
+                     const ReportOptions& options, const std::shared_ptr<Warnings>& warnings) {
   const bool show_rank =
       std::ranges::any_of(jobs, [](const Job& job) { return job.ranks.size() > 1; });
   const bool show_source = jobs.size() > 1;
   std::vector<Document> parts;
   for (const Job& job : jobs) {
-    parts.push_back(
-        choice.report->make({job, filter, choice.naming, show_rank, show_source, warnings}));
+    const Input input{job,       options,     choice.naming, choice.arguments,
+                      show_rank, show_source, warnings};
+    parts.push_back(choice.report->make(input));
+    for (Table& table : parts.back().tables) hide_instrumented_times(input, table);
     if (show_source) add_source(job.source, parts.back());
   }
 

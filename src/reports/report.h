@@ -8,6 +8,14 @@
 
 namespace accelkit {
 
+// A whole number that a report takes, as in "gpu_gaps:gap=10".
+struct Parameter {
+  std::string_view name;
+  int64_t preset;
+  int64_t least;
+  int64_t most;
+};
+
 struct Report {
   std::string_view name;
   std::string_view short_name;
@@ -15,6 +23,7 @@ struct Report {
   std::string_view title;
   std::string_view nsys_title = {};  // empty if nsys has no such report
   bool names_kernels = false;        // and so takes :base, :mangled and :nvtx-name
+  std::span<const Parameter> parameters = {};
 
   // Gives the same tables, with the same columns, whatever the job holds.
   Document (*make)(const Input&) = nullptr;
@@ -34,13 +43,15 @@ struct ReportChoice {
   const Report* report = nullptr;
   std::string spelled;
   KernelNaming naming;
+  std::map<std::string, int64_t> arguments;
 };
 
 // Throws UsageError.
 ReportChoice parse_report_choice(const std::string& text);
 
 // Runs a report. Jobs are never merged: with more than one, rows get a Source column.
-Document make_report(const ReportChoice& choice, const std::vector<Job>& jobs, const Filter& filter,
-                     const std::shared_ptr<Warnings>& warnings);
+// Of an instrumented job, all times are left empty.
+Document make_report(const ReportChoice& choice, const std::vector<Job>& jobs,
+                     const ReportOptions& options, const std::shared_ptr<Warnings>& warnings);
 
 }  // namespace accelkit

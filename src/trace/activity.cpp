@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/statistics.h"
+#include "trace/communication.h"
 
 namespace accelkit {
 namespace {
@@ -106,7 +107,7 @@ struct Work {
 
 void Activity::add_needs(Needs& needs) {
   needs.add(device_work, {Value::start, Value::duration, Ref::device});
-  needs.add(Kind::kernel, {Ref::name});
+  needs.add(Kind::kernel, {Ref::exchange});
 }
 
 int64_t recorded_length(const Trace& trace, Interval interval) {
@@ -116,18 +117,7 @@ int64_t recorded_length(const Trace& trace, Interval interval) {
   return length;
 }
 
-bool is_communication(std::string_view kernel) {
-  return std::ranges::any_of(
-      std::array{"ncclKernel", "ncclDevKernel", "ncclSymDevKernel", "ncclSymkDevKernel"},
-      [&](const char* mark) { return kernel.find(mark) != std::string_view::npos; });
-}
-
 RankActivity measure_activity(const Trace& trace) {
-  std::vector<bool> communicates(trace.names.size());
-  for (NameId name = 0; name < communicates.size(); ++name) {
-    communicates[name] = is_communication(trace.names[name]);
-  }
-
   std::map<int64_t, Work> by_device;
   for (const Kind kind : device_work) {
     const Events& events = trace[kind];
@@ -135,7 +125,7 @@ RankActivity measure_activity(const Trace& trace) {
       Work& work = by_device[trace.devices[events[Ref::device][row]].physical];
       Coverage* coverage = &work.compute;
       if (kind == Kind::copy || kind == Kind::fill) coverage = &work.memory;
-      if (kind == Kind::kernel && communicates[events[Ref::name][row]]) {
+      if (kind == Kind::kernel && is_communication(events, row)) {
         coverage = &work.communication;
       }
       coverage->add({events.start(row), std::max(events.start(row), events.end(row))});

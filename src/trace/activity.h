@@ -29,13 +29,11 @@ struct RankActivity {
   Activity any_device;                  // as if all work ran on one
 };
 
+// Communication kernels must have been marked.
 RankActivity measure_activity(const Trace& trace);
 
 // How much of the interval lies outside the trace's pauses.
 int64_t recorded_length(const Trace& trace, Interval interval);
-
-// Whether a kernel of this name moves data between ranks.
-bool is_communication(std::string_view kernel);
 
 // The most bytes allocated at one time, by Device::physical. Needs the allocations' start,
 // duration, bytes and device.

@@ -21,6 +21,8 @@ void add_allocations(std::vector<MemoryChange> changes, int64_t end, Trace& trac
     event[Value::start] = change.time;
     event[Value::duration] = (is_released ? changes[i + 1].time : end) - change.time;
     event[Value::bytes] = change.bytes;
+    event[Value::is_released] = is_released ? 1 : 0;
+    event[Value::address] = static_cast<int64_t>(change.address);
     event[Ref::process] = change.process;
     event[Ref::device] = change.device;
     trace[Kind::allocation].append(event);

@@ -37,9 +37,11 @@ enum class Value : uint8_t {
   faults,
   received_bytes,  // of a communication call, whose `bytes` are those that it sends
   communicator,    // the same on all of its ranks
-  sequence,        // of a collective on its communicator
-  peer,
+  sequence,        // of a collective, call or kernel, on its communicator; the same on all ranks
+  peer,            // a rank; of a copy, the device written, if the source names both ends
   tag,
+  awaited_stream,  // of a stream's wait for another
+  is_released,     // of an allocation: 1, or 0 if it lasted to the end
   count_
 };
 
@@ -54,7 +56,7 @@ enum class Ref : uint8_t {
   device,
   style,      // a RangeStyle
   direction,  // of a copy: an index into copy_directions
-  exchange,   // an Exchange
+  exchange,   // an Exchange; of a kernel, anything but `other` says that it is communication
   count_
 };
 

@@ -14,7 +14,7 @@ namespace {
 
 bool is_on_a_thread(Kind kind) {
   return kind == Kind::call || kind == Kind::os_call || kind == Kind::range ||
-         kind == Kind::communication;
+         kind == Kind::communication || kind == Kind::overhead;
 }
 
 bool has_name(const Trace& trace, RowIndex range, std::string_view wanted) {
@@ -75,7 +75,7 @@ void keep_window(Trace& trace, Interval window, const Thread* owner) {
 }  // namespace
 
 void Filter::add_needs(Needs& needs) const {
-  if (!window && !range) return;
+  if (!is_set()) return;
   if (range) needs.add(Kind::range, range_fields());
   for (size_t i = 0; i < kind_count; ++i) {
     const auto kind = static_cast<Kind>(i);

@@ -18,6 +18,7 @@ struct Filter {
   std::optional<Interval> window;
   std::optional<RangeInstance> range;
 
+  [[nodiscard]] bool is_set() const { return window || range; }
   void add_needs(Needs& needs) const;
 };
 

@@ -18,15 +18,17 @@ std::string_view without_last_group(std::string_view text, char opening, char cl
   return text;
 }
 
-// "void ns::f<int>(float*)" is "f".
-std::string base_name(std::string_view name) {
-  name = without_last_group(without_last_group(name, '(', ')'), '<', '>');
+}  // namespace
+
+std::string base_name(std::string_view demangled) {
+  const std::string_view name =
+      without_last_group(without_last_group(demangled, '(', ')'), '<', '>');
   return std::string(name.substr(name.find_last_of(": ") + 1));
 }
 
-}  // namespace
-
 std::string spell_kernel(const std::string& symbol, KernelSpelling spelling) {
+  const bool is_demangled = symbol.ends_with(')') || symbol.ends_with('>');
+  if (spelling == KernelSpelling::base && is_demangled) return base_name(symbol);
   if (spelling == KernelSpelling::mangled || !symbol.starts_with("_Z")) return symbol;
   const std::unique_ptr<char, void (*)(void*)> name(
       abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), free);

@@ -6,7 +6,10 @@
 
 namespace accelkit {
 
-// A kernel's name in that spelling, from its symbol. One that is not a C++ symbol stays as it is.
+// "void ns::f<int>(float*)" is "f".
+std::string base_name(std::string_view demangled);
+
+// A kernel's name in that spelling, from its symbol or demangled name. Any other stays as it is.
 std::string spell_kernel(const std::string& symbol, KernelSpelling spelling);
 
 // An operator's range name without the serial numbers that PyTorch adds to each call.

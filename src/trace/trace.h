@@ -24,9 +24,10 @@ enum class Kind : uint8_t {
   range,            // the program's own annotation
   allocation,       // device memory, from its allocation to its release
   communication,    // an MPI or NCCL call, on the host
-  synchronization,  // a wait for an event, a queue or a device
+  synchronization,  // a wait for an event, a queue or a device, named by wait_label()
   host_fault,       // page faults in unified memory
   device_fault,
+  overhead,  // the profiler's own work, on a thread
   count_
 };
 
@@ -48,6 +49,11 @@ struct Needs {
   }
   Needs& add(std::span<const Kind> kinds, const Fields& more) {
     for (const Kind kind : kinds) add(kind, more);
+    return *this;
+  }
+  Needs& add(const Needs& more) {
+    for (size_t i = 0; i < kind_count; ++i) fields[i] = fields[i] | more.fields[i];
+    memory_parts |= more.memory_parts;
     return *this;
   }
   const Fields& operator[](Kind kind) const { return fields[static_cast<size_t>(kind)]; }
@@ -85,6 +91,7 @@ struct Device {
   NameId name = 0;
   NameId pci = 0;          // "0000:c1:00.0"
   NameId nearby_cpus = 0;  // "0-15"
+  int64_t memory_bytes = no_value;
 };
 
 struct MemoryUse;
@@ -107,9 +114,12 @@ struct Trace {
   [[nodiscard]] int64_t pid(const Thread& thread) const { return processes[thread.process].pid; }
 
   int64_t rank = 0;
+  int64_t job_size = no_value;        // ranks that ran, recorded or not, if the source says
+  int64_t origin = no_value;          // time 0, on the clock of a vendor's trace
   std::string program;                // empty if the source does not say
   std::optional<Interval> recording;  // the time that was observed, if the source says
   bool is_partial = false;            // the program ran for longer than the recording
+  bool is_instrumented = false;       // kernels ran under a tool, so times give only the order
   std::vector<Interval> pauses;       // in order: when the user chose not to record
   std::array<Events, kind_count> events;
   Names names;

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "trace/activity.h"
+#include "trace/communication.h"
 #include "trace/projection.h"
 
 namespace accelkit {
@@ -98,6 +99,7 @@ RC_GTEST_PROP(RangeTree, TheParentIsTheShortestEnclosingRange, ()) {
 RC_GTEST_PROP(Activity, CountsEachInstantOnce, ()) {
   Needs needs;
   Activity::add_needs(needs);
+  needs.add(Kind::kernel, {Ref::name});
   Trace trace(needs);
   trace.devices = {{0, 0}, {1, 1}};
   std::array<std::bitset<128>, 3> covered;  // compute, communication, memory
@@ -109,6 +111,7 @@ RC_GTEST_PROP(Activity, CountsEachInstantOnce, ()) {
     trace[sort == 2 ? Kind::copy : Kind::kernel].append(event);
     for (int64_t i = 0; i < event[Value::duration]; ++i) covered[sort].set(event[Value::start] + i);
   }
+  mark_communication(trace);
   const Activity found = measure_activity(trace).any_device;
   const auto length = [](std::bitset<128> instants) {
     return static_cast<int64_t>(instants.count());

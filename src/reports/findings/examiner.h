@@ -1,0 +1,38 @@
+#pragma once
+
+#include <map>
+
+#include "reports/findings/rule.h"
+#include "reports/input.h"
+
+namespace accelkit {
+
+// Runs every rule on a job's ranks, one at a time, and ranks what they find.
+class Examiner {
+ public:
+  static Needs needs();
+
+  explicit Examiner(const Input& input);
+
+  void add(const Rank& rank);
+
+  // The costliest findings: those in time, then those in bytes.
+  Table finish(size_t most_rows);
+
+ private:
+  struct Merged {
+    const Rule* rule = nullptr;
+    Finding costliest;
+    int64_t rank = no_value;  // of the costliest; none for a finding about the whole job
+    int64_t ranks = 0;
+  };
+
+  void keep(const Rule& rule, Finding finding, int64_t rank);
+  [[nodiscard]] std::string place_of(const Merged& merged) const;
+
+  const Input& input_;
+  std::vector<std::pair<const Rule*, std::unique_ptr<JobCheck>>> job_checks_;
+  std::map<std::pair<std::string_view, std::string>, Merged> found_;  // by rule and place
+};
+
+}  // namespace accelkit

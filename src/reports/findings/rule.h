@@ -1,0 +1,56 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "trace/trace.h"
+
+namespace accelkit {
+
+// A rule's findings with the same `where` on several ranks become one, the costliest. So `where`
+// names no rank, and measurements belong in the evidence.
+struct Finding {
+  int64_t cost = 0;      // in the rule's unit
+  std::string where;     // "kernel vadd"
+  std::string evidence;  // sentences
+  std::string advice;    // one concrete change
+};
+
+class Timeline;
+
+// One rank, as rules see it.
+struct Rank {
+  const Trace& trace;
+  const Timeline* timeline;                      // null if its times are instrumented
+  std::function<void(const std::string&)> warn;  // of what a rule could not observe
+};
+
+// Judges the ranks together. It is shown one at a time, and keeps little of each.
+class JobCheck {
+ public:
+  virtual ~JobCheck() = default;
+  virtual void add(const Rank& rank) = 0;
+  virtual std::vector<Finding> finish() = 0;
+};
+
+enum class CostUnit {
+  nanoseconds,  // of one rank's time; dropped if a small share of it, and never run if instrumented
+  bytes
+};
+
+struct Rule {
+  std::string_view name;
+  CostUnit unit = CostUnit::nanoseconds;
+  void (*add_needs)(Needs&) = nullptr;  // beyond those of the Timeline
+  // One of these two:
+  std::vector<Finding> (*check_rank)(const Rank&) = nullptr;
+  std::unique_ptr<JobCheck> (*start_job_check)() = nullptr;
+};
+
+#define ACCELKIT_RULE(rule) extern const Rule rule;
+#include "reports/findings/rules.inc"
+#undef ACCELKIT_RULE
+
+}  // namespace accelkit

@@ -1,0 +1,2 @@
+// Every rule of `findings`.
+#include "reports/memory/rules.inc"

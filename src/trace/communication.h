@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+
+#include "trace/labels.h"
+#include "trace/trace.h"
+
+namespace accelkit {
+
+// The text, if it is a POSIX extended regular expression. Throws UsageError otherwise.
+std::string checked_pattern(const std::string& text);
+
+// Sets Ref::exchange of the kernels that move data between ranks, where their reader did not: those
+// that are named as the communication libraries name theirs, and those that `pattern` finds.
+void mark_communication(Trace& trace, const std::string& pattern = "");
+
+inline bool is_communication(const Events& kernels, RowIndex row) {
+  return kernels[Ref::exchange][row] != static_cast<uint32_t>(Exchange::other);
+}
+
+}  // namespace accelkit
