@@ -19,6 +19,24 @@ constexpr size_t glance_width = 100;
 
 using Line = std::vector<std::string>;
 
+// Broken at spaces. Every line is indented as the first is, and a word that is too long stays
+// whole.
+std::string wrapped(const std::string& paragraph, size_t width) {
+  const std::string indent(std::min(paragraph.find_first_not_of(' '), paragraph.size()), ' ');
+  std::string text = indent;
+  size_t used = indent.size();
+  for (const std::string& word : split(paragraph.substr(indent.size()), ' ')) {
+    if (used > indent.size()) {
+      const bool fits = used + 1 + display_width(word) <= width;
+      text += fits ? " " : '\n' + indent;
+      used = fits ? used + 1 : indent.size();
+    }
+    text += word;
+    used += display_width(word);
+  }
+  return text + '\n';
+}
+
 class AlignedWriter : public TableWriter {
  public:
   explicit AlignedWriter(const WriterSetup& setup)
@@ -33,10 +51,12 @@ class AlignedWriter : public TableWriter {
       titles_.push_back(display_heading(heading, table, format_));
     }
     separate();
-    if (setup_.titles && !table.at_a_glance) setup_.output.write(printable(table.title) + "\n\n");
+    if (setup_.titles && (!table.at_a_glance || is_prose()))
+      setup_.output.write(printable(table.title) + "\n\n");
   }
 
   void row(const Row& row) override {
+    if (is_prose()) return;
     Line& line = waiting_.emplace_back();
     for (size_t i = 0; i < row.size(); ++i) {
       line.push_back(display_cell(row[i], table_->columns[i].unit, *table_, format_));
@@ -46,6 +66,11 @@ class AlignedWriter : public TableWriter {
   }
 
   void end() override {
+    if (is_prose()) {
+      for (const std::string& text : table_->as_text)
+        setup_.output.write(wrapped(printable(text), glance_room()));
+      return;
+    }
     write_waiting();
     if (is_boxed_) write_rule();
     if (const auto hidden = static_cast<int64_t>(widths_.size() - shown_.size())) {
@@ -62,6 +87,13 @@ class AlignedWriter : public TableWriter {
  private:
   void separate() {
     if (std::exchange(has_blocks_, true)) setup_.output.write("\n");
+  }
+
+  [[nodiscard]] bool is_prose() const { return !is_boxed_ && !table_->as_text.empty(); }
+
+  [[nodiscard]] size_t glance_room() const {
+    const size_t room = setup_.output.terminal_width();
+    return room == 0 ? glance_width : std::min(room, glance_width);
   }
 
   [[nodiscard]] bool is_text(size_t column) const {
@@ -89,8 +121,7 @@ class AlignedWriter : public TableWriter {
                    format_.widest_text > 0 ? format_.widest_text : std::string::npos);
     if (format_.widest_text > 0) return;
 
-    size_t room = setup_.output.terminal_width();
-    if (table_->at_a_glance) room = room == 0 ? glance_width : std::min(room, glance_width);
+    const size_t room = table_->at_a_glance ? glance_room() : setup_.output.terminal_width();
     if (room > 0) fit(room);
   }
 

@@ -23,6 +23,14 @@ Document sample() {
                      stored_rows({{int64_t{-1234567}, "中|\"b\""}, {{}, " @x;"}}));
 }
 
+TEST(Render, ParagraphsStandForTheRowsInColumnsOnly) {
+  Document document = sample();
+  const std::string word(60, 'w');
+  document.tables[0].as_text = {"1. \x1b", "", "   a " + word + " " + word + " b"};
+  EXPECT_EQ(rendered(document, "column"), "1. \\x1b\n\n   a " + word + "\n   " + word + " b\n");
+  EXPECT_EQ(rendered(document, "table"), rendered(sample(), "table"));
+}
+
 TEST(Render, EveryLayout) {
   EXPECT_EQ(rendered(sample(), "column"),
             " Time (ns)  Name\n"
