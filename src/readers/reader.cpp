@@ -4,55 +4,115 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/units.h"
 #include "readers/capture/reader.h"
 #include "readers/nsight/export_reader.h"
 #include "readers/nsight/report_reader.h"
-#include "readers/sqlite/database.h"
+#include "readers/refusal.h"
+#include "readers/text/text_file.h"
+#include "readers/vendor/folder.h"
+#include "readers/vendor/runs.h"
 
 namespace accelkit {
 namespace {
 
+// Formats in which one path holds a whole job. Those that have a file for each process are listed
+// in vendor/file.cpp.
 constexpr std::array<Reader*, 3> readers{
     open_capture,
     open_nsight_export,
     open_nsight_report,
 };
 
-std::string_view why_unreadable(const Source& source) {
-  if (source.is_folder) return "this folder is not a capture; name a capture's folder or a file";
-  if (source.head.empty()) return "the file is empty; copy or export it again";
-  if (source.head.find_first_not_of('\0') == std::string::npos) {
-    return "the file starts with zeros, as an interrupted export does; export it again";
+// What one of the user's paths led to.
+struct Argument {
+  Source source;
+  std::vector<Job> jobs;
+  std::vector<std::string> warnings;
+};
+
+std::optional<Job> open_whole_job(const Source& source, const ExportOptions& options) {
+  for (Reader* reader : readers) {
+    if (std::optional<Job> job = reader(source, options)) {
+      job->source = source.path;
+      return job;
+    }
   }
-  if (sqlite::file_magic.starts_with(source.head)) {
-    return "the file is truncated; copy or export it again";
+  return std::nullopt;
+}
+
+FolderContent vendor_files_of(const Source& source) {
+  FolderContent content;
+  if (source.is_folder) {
+    content = find_vendor_files(source.path);
+  } else if (std::optional<VendorFile> file = recognize_vendor_file(source)) {
+    content.files.push_back(*std::move(file));
   }
-  if (source.head.starts_with(sqlite::file_magic)) {
-    return "this SQLite database is not an Nsight Systems export: it has no StringIds table";
-  }
-  if (source.head.starts_with("\x1f\x8b")) return "the file is compressed; gunzip it first";
-  return "not a trace that accelkit reads: those are its own captures and Nsight Systems' .sqlite "
-         "and .nsys-rep files";
+  if (content.files.empty()) throw Error("{}: {}", source.path, why_unreadable(source));
+  return content;
+}
+
+// The user's own path if the run is all that it holds, else the run's first file.
+std::string source_of(const std::vector<Recording>& run, const Source& source, bool is_alone) {
+  const bool has_one_argument = run.front().argument == run.back().argument;
+  if (is_alone && has_one_argument) return source.path;
+  if (run.size() == 1) return run[0].path();
+  return fmt::format("{} and {}", is_alone ? source.path : run[0].path(),
+                     counted(std::ssize(run) - 1, "more rank", "more ranks"));
 }
 
 }  // namespace
 
-Job open_job(const std::string& path, const ExportOptions& options) {
+Source look_at_source(const std::string& path) {
+  constexpr size_t text_bytes = 16 << 10;
   std::error_code ignored;
-  Source source{path, std::filesystem::is_directory(path, ignored), {}};
-  if (!source.is_folder) source.head = InputFile(path).head(64);
-  for (Reader* reader : readers) {
-    if (std::optional<Job> job = reader(source, options)) {
-      job->source = path;
-      return *std::move(job);
-    }
+  Source source{path, std::filesystem::is_directory(path, ignored)};
+  if (source.is_folder) return source;
+  source.head = InputFile(path).head(64);
+  source.text.resize(text_bytes);
+  source.text.resize(TextFile(path).read(source.text));
+  return source;
+}
+
+Job open_job(const std::string& path, const ExportOptions& options) {
+  std::vector<Job> jobs = open_jobs({path}, options);
+  if (jobs.size() > 1) {
+    throw Error("{}: the folder holds {} runs, such as {} and {}; name the files of one", path,
+                jobs.size(), jobs[0].source, jobs[1].source);
   }
-  throw Error("{}: {}", path, why_unreadable(source));
+  return std::move(jobs[0]);
 }
 
 std::vector<Job> open_jobs(const std::vector<std::string>& paths, const ExportOptions& options) {
+  std::vector<Argument> arguments;
+  RecordingList list;
+  for (const std::string& path : paths) {
+    Argument& argument = arguments.emplace_back(Argument{look_at_source(path)});
+    if (std::optional<Job> job = open_whole_job(argument.source, options)) {
+      argument.jobs.push_back(*std::move(job));
+    } else {
+      FolderContent content = vendor_files_of(argument.source);
+      for (VendorFile& file : content.files) list.add(std::move(file), arguments.size() - 1);
+      argument.warnings = std::move(content.warnings);
+    }
+    argument.source = {path};  // a thousand samples are not worth keeping
+  }
+
+  std::vector<std::vector<Recording>> runs = sort_into_runs(std::move(list.recordings));
+  std::vector<size_t> runs_of_argument(arguments.size());
+  for (const auto& run : runs) ++runs_of_argument[run[0].argument];
+  for (const auto& run : runs) {
+    Argument& argument = arguments[run[0].argument];
+    Job& job = argument.jobs.emplace_back(make_job(run));
+    job.source = source_of(run, argument.source, runs_of_argument[run[0].argument] == 1);
+    for (const Recording& recording : run) {
+      std::ranges::move(std::exchange(arguments[recording.argument].warnings, {}),
+                        std::back_inserter(job.warnings));
+    }
+  }
+
   std::vector<Job> jobs;
-  for (const std::string& path : paths) jobs.push_back(open_job(path, options));
+  for (Argument& argument : arguments) std::ranges::move(argument.jobs, std::back_inserter(jobs));
   return jobs;
 }
 

@@ -11,7 +11,11 @@ struct Source {
   std::string path;
   bool is_folder = false;
   std::string head;  // the first bytes of a file
+  std::string text;  // more of them, unpacked if the file is gzipped
 };
+
+// Throws Error if the path is neither a folder nor a file that can be read.
+Source look_at_source(const std::string& path);
 
 // For a vendor's closed format, which its own tool must export first.
 struct ExportOptions {
@@ -24,10 +28,11 @@ struct ExportOptions {
 // but cannot be read. It never changes the source or leaves a file beside it.
 using Reader = std::optional<Job>(const Source&, const ExportOptions&);
 
-// Opens a file or folder with the reader that knows its content, or throws Error.
+// Opens a file or folder with the reader that knows its content. Throws Error if there is none, or
+// if a folder holds several runs.
 Job open_job(const std::string& path, const ExportOptions& options = {});
 
-// Opens each path. Files that are ranks of one run become one job.
+// Opens each path. Files that are ranks of one run become one job, and a folder may give several.
 std::vector<Job> open_jobs(const std::vector<std::string>& paths,
                            const ExportOptions& options = {});
 

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "readers/vendor/file.h"
+
+namespace accelkit {
+
+// msprof_*.db and ascend_pytorch_profiler_*.db.
+Recognizer recognize_ascend_database;
+
+}  // namespace accelkit

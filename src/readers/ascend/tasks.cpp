@@ -1,0 +1,127 @@
+#include "readers/ascend/tasks.h"
+
+#include "readers/text/numbers.h"
+#include "trace/labels.h"
+
+namespace accelkit::ascend {
+namespace {
+
+constexpr int64_t none = 0xFFFFFFFF;
+
+// Above all of CANN's own ids.
+int64_t queue_correlation(int64_t id) {
+  return id >= 0 && id <= none ? id + (int64_t{1} << 40) : no_value;
+}
+
+}  // namespace
+
+int64_t unless_none(int64_t id) {
+  return id == none ? no_value : unless_negative(id);
+}
+
+std::optional<Kind> kind_of_task(std::string_view type, std::string_view name) {
+  if (name == "MEMCPY_ASYNC" || type == "MEMCPY_ASYNC") return Kind::copy;
+  if (name == "EVENT_WAIT" || type == "EVENT_WAIT") return Kind::synchronization;
+  // A timeline gives some markers the type of their stream's kernels.
+  if (name.starts_with("PROFILING_") || name.starts_with("EVENT_")) return std::nullopt;
+  for (const char* prefix : {"AI_", "AIC", "AIV", "MIX_", "KERNEL_", "DSA", "DVPP"}) {
+    if (type.starts_with(prefix)) return Kind::kernel;
+  }
+  return std::nullopt;
+}
+
+bool is_collective(std::string_view name) {
+  return name.starts_with("hcom_");
+}
+
+// After the operation come the end of a hash of its group, and its position in the group.
+void add_collective(Event event, std::string_view name, TraceBuilder& builder) {
+  const size_t numbers = name.find("__");
+  const std::string_view operation = name.substr(0, numbers);
+  const bool is_pair =
+      operation.ends_with("send") || operation.ends_with("eceive") || operation.ends_with("Recv");
+  event[Ref::name] = builder.name(operation);
+  event[Ref::exchange] =
+      static_cast<uint32_t>(is_pair ? Exchange::point_to_point : Exchange::collective);
+  if (numbers != std::string_view::npos) {
+    if (event[Value::communicator] == no_value)
+      event[Value::communicator] = number_after(name, "__");
+    if (!is_pair) event[Value::sequence] = number_after(name.substr(numbers + 2), "_");
+  }
+  builder.add(Kind::kernel, event);
+}
+
+void set_blocks(Event& kernel, int64_t blocks) {
+  for (const auto& values : {grid_values, block_values}) {
+    for (const Value value : values) kernel[value] = 1;
+  }
+  kernel[Value::grid_x] = blocks;
+}
+
+void add_task(Event event, Kind kind, std::string_view name, std::string_view operator_type,
+              TraceBuilder& builder) {
+  if (kind == Kind::copy) return builder.add_copy(event, route_of(name));
+  if (kind == Kind::kernel && is_collective(name)) return add_collective(event, name, builder);
+  if (kind == Kind::synchronization) name = wait_label(2);
+  if (builder.needs.spelling == KernelSpelling::base && !operator_type.empty())
+    name = operator_type;
+  event[Ref::name] = builder.name(name);
+  builder.add(kind, event);
+}
+
+int64_t element_bytes(std::string_view type) {
+  const size_t digits = type.find_first_of("123456789");
+  return digits == std::string_view::npos ? no_value : number_after(type.substr(digits), "") / 8;
+}
+
+TaskQueue::Stretch TaskQueue::stretch_of(Event event, int64_t correlation) {
+  return {event[Ref::thread], event[Value::start], event[Value::start] + event[Value::duration],
+          correlation};
+}
+
+void TaskQueue::add_call(Event call, std::string_view name, int64_t connection) {
+  call[Ref::name] = builder_.name(name);
+  call[Value::correlation] = unless_none(connection);
+  builder_.add(Kind::call, call);
+  if (builder_.needs[Kind::call].has(Value::correlation) && unless_none(connection) != no_value) {
+    calls_.push_back(stretch_of(call, connection));
+  }
+}
+
+void TaskQueue::add_enqueue(Event call, int64_t id) {
+  call[Ref::name] = builder_.name("Enqueue");
+  call[Value::correlation] = queue_correlation(id);
+  builder_.add(Kind::call, call);
+  enqueued_.push_back(queue_correlation(id));
+}
+
+void TaskQueue::add_dequeue(Event call, int64_t id) {
+  if (queue_correlation(id) != no_value)
+    dequeues_.push_back(stretch_of(call, queue_correlation(id)));
+}
+
+void TaskQueue::finish() {
+  const auto place = [](const Stretch& stretch) {
+    return std::pair(stretch.thread, stretch.start);
+  };
+  std::ranges::sort(dequeues_, {}, place);
+  std::ranges::sort(enqueued_);
+  std::unordered_map<int64_t, int64_t> queued;
+  for (const Stretch& call : calls_) {
+    const auto after = std::ranges::upper_bound(dequeues_, place(call), {}, place);
+    if (after == dequeues_.begin()) continue;
+    const Stretch& dequeue = *std::prev(after);
+    if (dequeue.thread == call.thread && call.start < dequeue.end &&
+        std::ranges::binary_search(enqueued_, dequeue.correlation)) {
+      queued[call.correlation] = dequeue.correlation;
+    }
+  }
+  for (const Kind kind : {Kind::kernel, Kind::copy, Kind::synchronization}) {
+    for (int64_t& correlation : builder_.trace[kind][Value::correlation]) {
+      if (const auto launch = queued.find(correlation); launch != queued.end())
+        correlation = launch->second;
+    }
+  }
+}
+
+}  // namespace accelkit::ascend

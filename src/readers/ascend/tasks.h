@@ -1,0 +1,57 @@
+// What the forms of an Ascend trace share. Their times are Unix time.
+#pragma once
+
+#include "readers/vendor/trace_builder.h"
+
+namespace accelkit::ascend {
+
+// Ascend writes "none" as 4294967295.
+int64_t unless_none(int64_t id);
+
+// The table for a task of a stream, if it is more than a marker or a step within a collective.
+std::optional<Kind> kind_of_task(std::string_view type, std::string_view name);
+
+// `event` has been admitted. The operator's type, if it is known, is a kernel's base name.
+void add_task(Event event, Kind kind, std::string_view name, std::string_view operator_type,
+              TraceBuilder& builder);
+
+// An operation of HCCL, which has a name such as "hcom_allReduce__586_12_1".
+bool is_collective(std::string_view name);
+void add_collective(Event event, std::string_view name, TraceBuilder& builder);
+
+// A kernel runs as a row of blocks, one on each core.
+void set_blocks(Event& kernel, int64_t blocks);
+
+// By a name such as "FP32", or no_value.
+int64_t element_bytes(std::string_view type);
+
+// torch_npu's operators queue their launches for another thread to make. So that an operator owns
+// its kernels, the queueing counts as their launch.
+class TaskQueue {
+ public:
+  explicit TaskQueue(TraceBuilder& builder) : builder_(builder) {}
+
+  // These take admitted calls that have their thread. `id` ties the two ends of the queue.
+  void add_call(Event call, std::string_view name, int64_t connection);
+  void add_enqueue(Event call, int64_t id);
+  void add_dequeue(Event call, int64_t id);
+
+  // Call it once all device work has been added.
+  void finish();
+
+ private:
+  struct Stretch {
+    uint32_t thread;
+    int64_t start;
+    int64_t end;
+    int64_t correlation;
+  };
+  static Stretch stretch_of(Event event, int64_t correlation);
+
+  TraceBuilder& builder_;
+  std::vector<Stretch> calls_;
+  std::vector<Stretch> dequeues_;
+  std::vector<int64_t> enqueued_;
+};
+
+}  // namespace accelkit::ascend

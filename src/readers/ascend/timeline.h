@@ -1,0 +1,10 @@
+#pragma once
+
+#include "readers/chrome/decoder.h"
+
+namespace accelkit::ascend {
+
+// For torch_npu's trace_view.json and msprof's msprof_*.json.
+std::unique_ptr<chrome::Decoder> make_timeline_decoder(TraceBuilder& builder);
+
+}  // namespace accelkit::ascend

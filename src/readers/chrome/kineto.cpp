@@ -1,0 +1,326 @@
+#include "readers/chrome/kineto.h"
+
+#include <unordered_set>
+
+#include "trace/labels.h"
+
+namespace accelkit::chrome {
+namespace {
+
+// In the order of the decoder's paths.
+namespace arg {
+enum : size_t {
+  device = key::count_,
+  stream,
+  correlation,
+  context,
+  bytes,
+  grid,
+  block,
+  registers,
+  shared_bytes,
+  awaited_stream,
+  collective,
+  group_name,
+  group_id,
+  sequence,
+  elements_in,
+  elements_out,
+  element_type,
+  source_rank,
+  target_rank,
+  memory_place,
+  memory_device,
+  memory_address,
+  memory_change,
+  memory_total
+};
+}
+
+enum class Category {
+  unknown,
+  ignored,
+  kernel,
+  copy,
+  fill,
+  call,
+  range,
+  python,
+  wait,
+  overhead,
+  span
+};
+
+// The capitalised ones are from 2021.
+Category category_of(std::string_view text) {
+  if (text == "cpu_op" || text == "user_annotation" || text == "Operator") return Category::range;
+  if (text == "kernel" || text == "Kernel") return Category::kernel;
+  if (text.ends_with("_runtime") || text.ends_with("_driver") || text == "Runtime") {
+    return Category::call;
+  }
+  if (text == "python_function") return Category::python;
+  if (text == "gpu_memcpy" || text == "Memcpy") return Category::copy;
+  if (text == "gpu_memset" || text == "Memset") return Category::fill;
+  if (text == "cuda_sync") return Category::wait;
+  if (text == "overhead") return Category::overhead;
+  if (text == "Trace") return Category::span;
+  return text == "gpu_user_annotation" ? Category::ignored : Category::unknown;
+}
+
+// By the name of a c10::ScalarType.
+int64_t element_bytes(std::string_view type) {
+  static const std::map<std::string_view, int64_t> sizes{
+      {"Bool", 1},   {"Byte", 1},   {"Char", 1},     {"Short", 2},        {"Half", 2},
+      {"UInt16", 2}, {"UInt32", 4}, {"BFloat16", 2}, {"Int", 4},          {"Float", 4},
+      {"UInt64", 8}, {"Long", 8},   {"Double", 8},   {"ComplexFloat", 8}, {"ComplexDouble", 16}};
+  if (type.starts_with("Float8")) return 1;
+  const auto size = sizes.find(type);
+  return size == sizes.end() ? no_value : size->second;
+}
+
+std::string_view wait_label_of(std::string_view name) {
+  constexpr std::array<std::string_view, 4> names{"Event Sync", "Stream Wait Event", "Stream Sync",
+                                                  "Context Sync"};
+  return wait_label(std::ranges::find(names, name) - names.begin() + 1);
+}
+
+std::array<int64_t, 3> triple(std::span<const json::Token> list) {
+  std::array<int64_t, 3> numbers{no_value, no_value, no_value};
+  for (size_t i = 0; i < std::min(list.size(), numbers.size()); ++i) {
+    numbers[i] = unless_negative(parse_decimal(list[i].text));
+  }
+  return numbers;
+}
+
+// Kineto writes "none" as -1, signed or not.
+int64_t stream_number(int64_t number) {
+  return number == std::numeric_limits<uint32_t>::max() ? no_value : unless_negative(number);
+}
+
+void set_collective(const json::Record& record, Event& event) {
+  const int64_t size = element_bytes(record.text(arg::element_type));
+  event[Value::bytes] = bytes_of(record.number(arg::elements_in), size);
+  event[Value::received_bytes] = bytes_of(record.number(arg::elements_out), size);
+  event[Value::communicator] = communicator_number(
+      record.text(record.has(arg::group_name) ? arg::group_name : arg::group_id));
+  event[Value::sequence] = unless_negative(record.number(arg::sequence));
+  event[Value::peer] = unless_negative(
+      record.number(record.has(arg::target_rank) ? arg::target_rank : arg::source_rank));
+}
+
+class KinetoDecoder : public Decoder {
+ public:
+  KinetoDecoder(TraceBuilder& builder, bool is_generic)
+      : Decoder(builder, {"args/device",
+                          "args/stream",
+                          "args/correlation",
+                          "args/context",
+                          "args/bytes",
+                          wants_shape(builder) ? "args/grid" : "",
+                          wants_shape(builder) ? "args/block" : "",
+                          "args/registers per thread",
+                          "args/shared memory",
+                          "args/wait_on_stream",
+                          "args/Collective name",
+                          "args/Process Group Name",
+                          "args/Process Group ID",
+                          "args/Seq",
+                          "args/In msg nelems",
+                          "args/Out msg nelems",
+                          "args/dtype",
+                          "args/Src Rank",
+                          "args/Dst Rank",
+                          "args/Device Type",
+                          "args/Device Id",
+                          "args/Addr",
+                          "args/Bytes",
+                          "args/Total Allocated"}),
+        is_generic_(is_generic),
+        wants_shape_(wants_shape(builder)) {}
+
+ private:
+  static bool wants_shape(const TraceBuilder& builder) {
+    const auto is_wanted = [&](Value value) { return builder.needs[Kind::kernel].has(value); };
+    return std::ranges::any_of(grid_values, is_wanted) ||
+           std::ranges::any_of(block_values, is_wanted);
+  }
+
+  void add_span(Span& span) override {
+    switch (category_of(span.category)) {
+      case Category::kernel:
+        return add_kernel(span);
+      case Category::copy:
+        if (admit_work(Kind::copy, span)) builder.add_copy(span.event, route_of(span.name));
+        return;
+      case Category::fill:
+        return add_fill(span);
+      case Category::wait:
+        return add_wait(span);
+      case Category::call:
+        return add_call(span);
+      case Category::range:
+        if (span.name.starts_with("gloo:") || span.record.has(arg::collective)) add_exchange(span);
+        return add_range(span, "PyTorch");
+      case Category::python:  // the other functions would bury the operators
+        if (span.name.starts_with("nn.Module: ")) add_range(span, "PyTorch");
+        return;
+      case Category::overhead:
+        return add_overhead(span);
+      case Category::span:
+        builder.observe(span.event);
+        return;
+      case Category::unknown:
+        if (is_generic_) add_range(span, span.category);
+        return;
+      case Category::ignored:
+        return;
+    }
+  }
+
+  // A device's events have its number as their pid, and the stream as their tid.
+  bool admit_work(Kind kind, Span& span) {
+    if (!builder.admit(kind, span.event)) return false;
+    const json::Record& record = span.record;
+    Event& event = span.event;
+    event[Ref::device] = builder.device(
+        unless_negative(record.number(record.has(arg::device) ? arg::device : +key::pid)));
+    event[Value::stream] =
+        stream_number(record.number(record.has(arg::stream) ? arg::stream : +key::tid));
+    event[Value::correlation] = record.number(arg::correlation);
+    event[Value::context] = record.number(arg::context);
+    event[Value::bytes] = unless_negative(record.number(arg::bytes));
+    return true;
+  }
+
+  void add_kernel(Span& span) {
+    if (!admit_work(Kind::kernel, span)) return;
+    const json::Record& record = span.record;
+    Event& event = span.event;
+    event[Ref::name] = builder.kernel_name(span.name);
+    event[Value::registers] = record.number(arg::registers);
+    event[Value::static_shared_bytes] = record.number(arg::shared_bytes);
+    if (wants_shape_) set_shape(record, event);
+    if (record.has(arg::collective)) {
+      set_collective(record, event);
+      const std::string_view name = record.text(arg::collective);
+      const bool is_pair = name.starts_with("send") || name.starts_with("recv");
+      if (is_pair) event[Value::sequence] = no_value;
+      event[Ref::exchange] =
+          static_cast<uint32_t>(is_pair ? Exchange::point_to_point : Exchange::collective);
+    }
+    builder.add(Kind::kernel, event);
+  }
+
+  void set_shape(const json::Record& record, Event& event) {
+    const auto grid = triple(record.list(arg::grid));
+    const auto block = triple(record.list(arg::block));
+    if (launches_in_items_.contains(event[Value::correlation])) {
+      return set_shape_from_items(event, grid, block);
+    }
+    for (size_t axis = 0; axis < grid.size(); ++axis) {
+      event[grid_values[axis]] = grid[axis];
+      event[block_values[axis]] = block[axis];
+    }
+  }
+
+  void add_fill(Span& span) {
+    if (!admit_work(Kind::fill, span)) return;
+    span.event[Ref::source_memory] = builder.name(memory_kind_of(in_parentheses(span.name)));
+    builder.add_fill(span.event);
+  }
+
+  void add_wait(Span& span) {
+    if (!admit_work(Kind::synchronization, span)) return;
+    span.event[Ref::name] = builder.name(wait_label_of(span.name));
+    span.event[Value::awaited_stream] = stream_number(span.record.number(arg::awaited_stream));
+    builder.add(Kind::synchronization, span.event);
+  }
+
+  void add_call(Span& span) {
+    const json::Record& record = span.record;
+    // Device work does not name its process.
+    const int64_t pid = id(record, key::pid);
+    if (has_calls_ && pid != builder.pid) has_several_processes_ = true;
+    if (!std::exchange(has_calls_, true)) builder.pid = pid;
+    // Kineto copies a kernel's grid from its launch, and these count it in work-items.
+    if (wants_shape_ &&
+        (span.name == "hipExtModuleLaunchKernel" || span.name == "hipHccModuleLaunchKernel")) {
+      launches_in_items_.insert(record.number(arg::correlation));
+    }
+    if (!builder.admit(Kind::call, span.event)) return;
+    span.event[Ref::name] = builder.name(span.name);
+    span.event[Ref::thread] = thread(record);
+    span.event[Value::correlation] = record.number(arg::correlation);
+    builder.add(Kind::call, span.event);
+  }
+
+  void add_overhead(Span& span) {
+    if (!builder.admit(Kind::overhead, span.event)) return;
+    span.event[Ref::name] = builder.name(span.name);
+    builder.add(Kind::overhead, span.event);
+  }
+
+  void add_range(Span& span, std::string_view domain) {
+    if (builder.pid == no_value) builder.pid = id(span.record, key::pid);
+    if (!builder.admit(Kind::range, span.event)) return;
+    span.event[Ref::thread] = thread(span.record);
+    builder.add_range(span.event, span.name, domain);
+  }
+
+  void add_exchange(const Span& span) {
+    if (!builder.wants(Kind::communication) || !builder.observe(span.event)) return;
+    Event event = span.event;
+    event[Ref::thread] = thread(span.record);
+    if (!span.record.has(arg::collective)) return builder.add_communication(event, span.name);
+    set_collective(span.record, event);
+    builder.add_communication(event, fmt::format("nccl:{}", span.record.text(arg::collective)));
+  }
+
+  void add_other(const json::Record& record, char /*phase*/) override {
+    constexpr int64_t cpu = 0;
+    const int64_t change = record.number(arg::memory_change);
+    if (change == no_value || record.text(key::name) != "[memory]") return;
+    if (record.number(arg::memory_place) == cpu) return;
+    builder.admit_change({.time = record.number(key::start, micro_to_nano),
+                          .allocates = change > 0,
+                          .device = unless_negative(record.number(arg::memory_device)),
+                          .address = record.number(arg::memory_address),
+                          .bytes = std::abs(change),
+                          .total = record.number(arg::memory_total)});
+  }
+
+  void name_process(int64_t pid, std::string_view name) override { process_names_[pid] = name; }
+
+  void complete() override {
+    builder.trace.program = process_names_[builder.pid];
+    if (has_several_processes_) {
+      builder.warn(
+          "The file holds several processes, and is read as one rank: only the first one's "
+          "launches "
+          "are tied to device work. Name each process's own file instead.");
+    }
+  }
+
+  bool is_generic_;
+  bool wants_shape_;
+  bool has_calls_ = false;
+  bool has_several_processes_ = false;
+  std::unordered_set<int64_t> launches_in_items_;
+  std::map<int64_t, std::string> process_names_;
+};
+
+}  // namespace
+
+std::unique_ptr<Decoder> make_kineto_decoder(TraceBuilder& builder) {
+  return std::make_unique<KinetoDecoder>(builder, false);
+}
+
+std::unique_ptr<Decoder> make_generic_decoder(TraceBuilder& builder) {
+  return std::make_unique<KinetoDecoder>(builder, true);
+}
+
+bool is_kineto_category(std::string_view category) {
+  return category_of(category) != Category::unknown;
+}
+
+}  // namespace accelkit::chrome

@@ -1,0 +1,171 @@
+#include "readers/chrome/reader.h"
+
+#include "readers/ascend/forms.h"
+#include "readers/ascend/timeline.h"
+#include "readers/chrome/kineto.h"
+#include "readers/chrome/unitrace.h"
+#include "readers/json/file.h"
+
+namespace accelkit {
+namespace chrome {
+namespace {
+
+constexpr Form kineto_form{"Kineto"};
+constexpr Form unitrace_form{"unitrace"};
+constexpr Form generic_form{};
+
+using MakeDecoder = std::unique_ptr<Decoder>(TraceBuilder&);
+
+void read_ranks(json::Splitter& splitter, int64_t& rank, int64_t& rank_count) {
+  if (splitter.peek() != '{') return splitter.skip();
+  splitter.for_each_member([&](const std::string& key) {
+    const int64_t number = unless_negative(parse_decimal(splitter.scalar()));
+    if (key == "rank") rank = number;
+    if (key == "world_size") rank_count = number;
+  });
+}
+
+void read_devices(json::Splitter& splitter, TraceBuilder& builder) {
+  if (splitter.peek() != '[') return splitter.skip();
+  splitter.for_each_element([&] {
+    Device device;
+    splitter.for_each_member([&](const std::string& key) {
+      const std::string value = splitter.scalar();
+      if (key == "id") device.number = device.physical = parse_decimal(value);
+      if (key == "name") device.name = builder.name(value);
+      if (key == "totalGlobalMem") device.memory_bytes = unless_negative(parse_decimal(value));
+    });
+    builder.describe_device(device.number, device);
+  });
+}
+
+// Of the other members, which may hold the user's environment, none is kept.
+void read_member(const std::string& key, json::Splitter& splitter, TraceBuilder& builder) {
+  if (key == "distributedInfo") {
+    read_ranks(splitter, builder.rank, builder.rank_count);
+  } else if (key == "deviceProperties") {
+    read_devices(splitter, builder);
+  } else if (key == "baseTimeNanoseconds") {
+    builder.clock_base = std::max<int64_t>(parse_decimal(splitter.scalar()), 0);
+  } else if (key == "host_name") {
+    builder.host = splitter.scalar();
+  } else {
+    splitter.skip();
+  }
+}
+
+void read_trace(MakeDecoder* make_decoder, TraceBuilder& builder) {
+  const std::unique_ptr<Decoder> decoder = make_decoder(builder);
+  json::read_file(builder.path, builder.trace.warnings, [&](json::Splitter& splitter) {
+    const auto read_events = [&] {
+      json::read_records(splitter, decoder->paths(), builder.trace.warnings,
+                         [&](const json::Record& record) { decoder->decode(record); });
+    };
+    if (splitter.peek() == '[') return read_events();
+    splitter.for_each_member([&](const std::string& key) {
+      key == "traceEvents" ? read_events() : read_member(key, splitter, builder);
+    });
+  });
+  decoder->finish();
+}
+
+// What the members before the events, and the first batch of those, tell.
+class Sample {
+ public:
+  explicit Sample(const std::string& path) {
+    json::Splitter splitter(path);
+    is_bare_ = splitter.peek() == '[';
+    try {
+      is_bare_
+          ? read_events(splitter)
+          : splitter.for_each_member([&](const std::string& key) { read_member(key, splitter); });
+    } catch (const Enough&) {
+      return;
+    } catch (const Error&) {
+      if (is_trace || has_kineto_header) throw;
+    }
+  }
+
+  bool is_trace = false;
+  bool has_kineto_header = false;
+  bool has_kineto_events = false;
+  bool has_unitrace_events = false;
+  bool has_ascend_events = false;
+  bool has_legacy_rocprof_events = false;
+  int64_t rank = no_value;
+  int64_t rank_count = no_value;
+  int64_t first_time = no_value;
+
+ private:
+  struct Enough : std::exception {};
+  enum : size_t { phase, category, start, label, flow, connection, begin_ns };
+
+  void read_member(const std::string& key, json::Splitter& splitter) {
+    has_kineto_header |= key == "deviceProperties" || key == "distributedInfo";
+    if (key == "distributedInfo") return read_ranks(splitter, rank, rank_count);
+    if (key != "traceEvents") return splitter.skip();
+    is_trace = true;
+    read_events(splitter);
+  }
+
+  [[noreturn]] void read_events(json::Splitter& splitter) {
+    static constexpr std::array<std::string_view, 7> paths{
+        "ph", "cat", "ts", "args/name", "id", "args/connection_id", "args/BeginNs"};
+    json::sample_records(splitter, paths, [&](const json::Record& record) { add(record); });
+    throw Enough();
+  }
+
+  void add(const json::Record& record) {
+    const std::string_view kind = record.text(category);
+    const std::string_view name = record.text(label);
+    const bool is_span = record.text(phase) == "X";
+    is_trace |= record.has(phase);
+    if (is_span && first_time == no_value) first_time = record.number(start, micro_to_nano);
+    has_kineto_events |= is_kineto_category(kind);
+    has_unitrace_events |= kind == "gpu_op" || (kind == "cpu_op" && record.has(flow)) ||
+                           name.find("HOST<") != std::string_view::npos;
+    const bool has_quoted_time = record.has(start) && record.list(start)[0].is_string;
+    has_ascend_events |= record.has(connection) || name == "Ascend Hardware" || name == "CANN" ||
+                         kind == "enqueue" ||
+                         (is_bare_ && has_quoted_time && record.text(start).size() >= 16);
+    has_legacy_rocprof_events |= record.has(begin_ns);
+  }
+
+  bool is_bare_ = false;
+};
+
+}  // namespace
+}  // namespace chrome
+
+std::optional<VendorFile> recognize_chrome_trace(const Source& source) {
+  using namespace chrome;
+  const char first = json::first_character(source.text);
+  if (first != '{' && first != '[') return std::nullopt;
+  const Sample sample(source.path);
+  if (!sample.is_trace) return std::nullopt;
+  if (sample.has_legacy_rocprof_events) {
+    throw Error(
+        "{}: this is output of the legacy rocprof, which accelkit does not read; record "
+        "with rocprofv3",
+        source.path);
+  }
+
+  const auto file_of = [&](const Form& form, MakeDecoder* make_decoder) {
+    return VendorFile{.path = source.path,
+                      .form = &form,
+                      .read = std::bind_front(read_trace, make_decoder),
+                      .home = source.path.substr(0, source.path.rfind(".json")),
+                      .rank = sample.rank,
+                      .rank_count = sample.rank_count,
+                      .first_time = sample.first_time};
+  };
+  if (sample.has_kineto_header) return file_of(kineto_form, make_kineto_decoder);
+  if (sample.has_ascend_events) {
+    const Form& form = sample.has_kineto_events ? ascend::torch_timeline : ascend::msprof_timeline;
+    return ascend::at_home(file_of(form, ascend::make_timeline_decoder));
+  }
+  if (sample.has_unitrace_events) return file_of(unitrace_form, make_unitrace_decoder);
+  return file_of(sample.has_kineto_events ? kineto_form : generic_form, make_generic_decoder);
+}
+
+}  // namespace accelkit

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "readers/vendor/file.h"
+
+namespace accelkit {
+
+// Chrome's JSON trace format, as PyTorch, unitrace, Ascend's profilers and others write it.
+Recognizer recognize_chrome_trace;
+
+}  // namespace accelkit

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "readers/chrome/decoder.h"
+
+namespace accelkit::chrome {
+
+// For Intel's unitrace.
+std::unique_ptr<Decoder> make_unitrace_decoder(TraceBuilder& builder);
+
+}  // namespace accelkit::chrome

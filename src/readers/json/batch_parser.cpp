@@ -1,0 +1,200 @@
+#include "readers/json/batch_parser.h"
+
+#include <simdjson.h>
+#include <utf8proc.h>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+namespace accelkit::json {
+namespace {
+
+namespace ondemand = simdjson::ondemand;
+using simdjson::error_code;
+static_assert(Batch::padding >= simdjson::SIMDJSON_PADDING);
+
+// The wanted members of one object.
+class Level {
+ public:
+  struct Member {
+    std::string_view key;
+    uint32_t path = 0;
+    std::unique_ptr<Level> inner;  // null for the last key of a path
+  };
+
+  void add(std::string_view rest, uint32_t path) {
+    const size_t slash = rest.find('/');
+    const std::string_view key = rest.substr(0, slash);
+    std::vector<Member>& members = by_initial_[static_cast<uint8_t>(key[0])];
+    auto member = std::ranges::find(members, key, &Member::key);
+    if (member == members.end()) member = members.insert(member, {key, path});
+    if (slash == std::string_view::npos) return;
+    if (!member->inner) member->inner = std::make_unique<Level>();
+    member->inner->add(rest.substr(slash + 1), path);
+  }
+
+  // `key` runs to a quote, and the batch's padding is longer than any wanted key.
+  [[nodiscard]] const Member* find(const char* key) const {
+    for (const Member& member : by_initial_[static_cast<uint8_t>(key[0])]) {
+      if (key[member.key.size()] == '"' && is_equal(member.key, key)) return &member;
+    }
+    return nullptr;
+  }
+
+ private:
+  // Keys are so short that calling memcmp costs more than this loop.
+  static bool is_equal(std::string_view wanted, const char* key) {
+    for (size_t i = 1; i < wanted.size(); ++i) {
+      if (wanted[i] != key[i]) return false;
+    }
+    return true;
+  }
+
+  std::array<std::vector<Member>, 256> by_initial_;
+};
+
+// Replaces control characters in strings, and invalid UTF-8. Returns the first one's position.
+std::optional<size_t> replace_forbidden_bytes(std::span<char> text) {
+  std::optional<size_t> first;
+  bool in_string = false;
+  bool is_escaped = false;
+  for (size_t at = 0; at < text.size();) {
+    utf8proc_int32_t point = 0;
+    const auto length = utf8proc_iterate(reinterpret_cast<const uint8_t*>(&text[at]),
+                                         std::ssize(text.subspan(at)), &point);
+    if (length < 0 || (in_string && point < ' ')) {
+      text[at] = '?';
+      first = first.value_or(at);
+    }
+    if (text[at] == '"' && !is_escaped) in_string = !in_string;
+    is_escaped = text[at] == '\\' && !is_escaped;
+    at += length < 0 ? 1 : length;
+  }
+  return first;
+}
+
+}  // namespace
+
+struct BatchParser::State {
+  struct Object {
+    size_t end;  // of its tokens
+    uint64_t offset;
+  };
+
+  State(const Splitter& splitter, Paths paths) : splitter(splitter), record(paths.size()) {
+    for (uint32_t path = 0; path < paths.size(); ++path) {
+      if (!paths[path].empty()) top.add(paths[path], path);
+    }
+  }
+
+  void add_scalar(ondemand::value value, std::string_view raw, uint32_t path) {
+    while (raw.size() > 1 && static_cast<uint8_t>(raw.back()) <= ' ') raw.remove_suffix(1);
+    if (raw.size() < 2 || raw[0] != '"') {
+      if (raw != "null") tokens.push_back({raw, path, false});
+      return;
+    }
+    raw = raw.substr(1, raw.size() - 2);
+    // A string whose escapes are wrong, as in an unescaped Windows path, stays as it was written.
+    std::string_view unescaped;
+    if (raw.find('\\') != std::string_view::npos && !value.get_string().get(unescaped))
+      raw = unescaped;
+    tokens.push_back({raw, path, true});
+  }
+
+  error_code add_elements(ondemand::value list, uint32_t path) {
+    ondemand::array array;
+    if (const error_code error = list.get_array().get(array)) return error;
+    for (auto element : array) {
+      ondemand::value value;
+      if (const error_code error = element.get(value)) return error;
+      const std::string_view raw = value.raw_json_token();
+      if (!raw.starts_with('{') && !raw.starts_with('[')) add_scalar(value, raw, path);
+    }
+    return simdjson::SUCCESS;
+  }
+
+  error_code add_members(ondemand::value whole, const Level& level) {
+    ondemand::object object;
+    if (const error_code error = whole.get_object().get(object)) return error;
+    for (auto result : object) {
+      if (result.error()) return result.error();
+      ondemand::field& field = result.value_unsafe();
+      const Level::Member* member = level.find(field.key().raw());
+      if (member == nullptr) continue;
+      const std::string_view raw = field.value().raw_json_token();
+      error_code error = simdjson::SUCCESS;
+      if (raw.starts_with('{')) {
+        if (member->inner) error = add_members(field.value(), *member->inner);
+      } else if (member->inner) {
+        continue;
+      } else if (raw.starts_with('[')) {
+        error = add_elements(field.value(), member->path);
+      } else {
+        add_scalar(field.value(), raw, member->path);
+      }
+      if (error) return error;
+    }
+    return simdjson::SUCCESS;
+  }
+
+  error_code add_objects(const Batch& batch) {
+    tokens.clear();
+    objects.clear();
+    offset = batch.offset + 1;
+    ondemand::document document;
+    ondemand::array array;
+    const size_t size = batch.text.size();
+    error_code error = parser.iterate(batch.text.data(), size, size + Batch::padding).get(document);
+    if (!error) error = document.get_array().get(array);
+    if (error) return error;
+    for (auto element : array) {
+      ondemand::value value;
+      error = element.get(value);
+      if (error) return error;
+      offset = batch.offset + (value.raw_json_token().data() - batch.text.data());
+      error = add_members(value, top);
+      if (error) return error;
+      objects.push_back({tokens.size(), offset});
+    }
+    return simdjson::SUCCESS;
+  }
+
+  const Splitter& splitter;
+  Level top;
+  ondemand::parser parser;
+  std::vector<Token> tokens;
+  std::vector<Object> objects;
+  uint64_t offset = 0;  // of the object being parsed
+  Record record;
+};
+
+BatchParser::BatchParser(const Splitter& splitter, Paths paths)
+    : state_(std::make_unique<State>(splitter, paths)) {}
+
+BatchParser::~BatchParser() = default;
+
+std::optional<uint64_t> BatchParser::parse(Batch& batch) {
+  std::optional<uint64_t> replaced;
+  error_code error = state_->add_objects(batch);
+  if (error == simdjson::UTF8_ERROR || error == simdjson::UNESCAPED_CHARS) {
+    if (const auto at = replace_forbidden_bytes(batch.text)) replaced = batch.offset + *at;
+    error = state_->add_objects(batch);
+  }
+  if (error == simdjson::MEMALLOC) throw std::bad_alloc();
+  if (error) state_->splitter.fail(state_->offset, "the JSON is malformed in or after this object");
+  return replaced;
+}
+
+void BatchParser::visit(const RecordVisitor& visitor) {
+  const std::span<const Token> tokens = state_->tokens;
+  size_t first = 0;
+  for (const auto& [end, offset] : state_->objects) {
+    state_->record.assign(tokens.subspan(first, end - first), offset);
+    visitor(state_->record);
+    first = end;
+  }
+  state_->record.assign({}, 0);
+}
+
+}  // namespace accelkit::json

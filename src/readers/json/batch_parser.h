@@ -1,0 +1,26 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "readers/json/records.h"
+
+namespace accelkit::json {
+
+// One worker's simdjson parser, and the tokens that it picked from its last batch.
+class BatchParser {
+ public:
+  BatchParser(const Splitter& splitter, Paths paths);
+  ~BatchParser();
+
+  // Returns the offset of the first byte that had to be replaced, if any. The batch must stay as it
+  // is until it has been visited.
+  std::optional<uint64_t> parse(Batch& batch);
+  void visit(const RecordVisitor& visitor);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace accelkit::json

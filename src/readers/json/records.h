@@ -1,0 +1,59 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "readers/json/splitter.h"
+#include "readers/text/numbers.h"
+
+namespace accelkit::json {
+
+// Members to pick from each object, by path: "args/device". An empty path picks nothing.
+using Paths = std::span<const std::string_view>;
+
+// A number, a literal or a string's content, that was found at a path.
+struct Token {
+  std::string_view text;
+  uint32_t path = 0;
+  bool is_string = false;
+};
+
+// What one object has at each path, by the path's position. It is valid only during its visit.
+class Record {
+ public:
+  explicit Record(size_t paths) : found_(paths) {}
+
+  void assign(std::span<const Token> tokens, uint64_t offset);
+
+  [[nodiscard]] uint64_t offset() const { return offset_; }
+  [[nodiscard]] bool has(size_t path) const { return !found_[path].empty(); }
+
+  // The elements of an array; a single value is a list of one.
+  [[nodiscard]] std::span<const Token> list(size_t path) const { return found_[path]; }
+  [[nodiscard]] std::string_view text(size_t path) const {
+    return has(path) ? found_[path][0].text : std::string_view();
+  }
+  // Of a number, or of a string that holds one; else no_value.
+  [[nodiscard]] int64_t number(size_t path, int shift = 0) const {
+    return has(path) ? parse_decimal(text(path), shift) : no_value;
+  }
+
+ private:
+  std::vector<std::span<const Token>> found_;
+  std::span<const Token> tokens_;
+  uint64_t offset_ = 0;
+};
+
+using RecordVisitor = std::function<void(const Record&)>;
+
+// Takes an array of objects, parses it on all cores, and visits the objects in order, one at a
+// time. Bytes that JSON forbids in strings are read as '?', and told of in `warnings`.
+void read_records(Splitter& splitter, Paths paths, std::vector<std::string>& warnings,
+                  const RecordVisitor& visit);
+
+// Visits only the array's first batch, and leaves the splitter inside the array.
+void sample_records(Splitter& splitter, Paths paths, const RecordVisitor& visit);
+
+}  // namespace accelkit::json

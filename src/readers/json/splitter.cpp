@@ -1,0 +1,198 @@
+#include "readers/json/splitter.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+#include "readers/json/brackets.h"
+
+namespace accelkit::json {
+namespace {
+
+constexpr size_t block_bytes = BracketFinder::block_bytes;
+constexpr size_t spare_bytes = block_bytes + Batch::padding;
+
+bool is_blank(char c) {
+  return c == ' ' || c == '\n' || c == '\r' || c == '\t';
+}
+
+}  // namespace
+
+// A pass over objects and arrays that lie side by side. Lengths count from position_.
+struct Splitter::Scan {
+  bool wants_one = false;
+  BracketFinder finder;
+  int depth = 0;
+  size_t scanned = 0;
+  size_t complete = 0;  // to the end of the last whole value
+};
+
+Splitter::Splitter(const std::string& path, size_t batch_bytes)
+    : file_(path), batch_bytes_(batch_bytes) {
+  while (end_ - position_ < byte_order_mark.size() && fill()) {
+  }
+  if (std::string_view(&buffer_[position_], end_ - position_).starts_with(byte_order_mark)) {
+    position_ += byte_order_mark.size();
+  }
+}
+
+void Splitter::fail(uint64_t offset, std::string_view problem) const {
+  throw Error("{}: at byte {}: {}; mend the file there, or record the trace again", file_.path(),
+              offset, problem);
+}
+
+void Splitter::cut_short() const {
+  throw CutShort("{}: the file is cut short, at byte {}", file_.path(), file_bytes_);
+}
+
+// Appends to the text not yet taken, which may move. Returns false at the end of the file.
+bool Splitter::fill() {
+  const size_t held = end_ - position_;
+  if (held > most_value_bytes) {
+    fail(offset(),
+         fmt::format("a value is longer than the limit of {} MB", most_value_bytes >> 20));
+  }
+  if (position_ > 1) std::memmove(&buffer_[1], &buffer_[position_], held);
+  position_ = 1;
+  end_ = 1 + held;
+  const size_t needed = end_ + batch_bytes_ + spare_bytes;
+  if (buffer_.size() < needed) buffer_.resize(needed + needed / 2);
+  const size_t count = file_.read({&buffer_[end_], batch_bytes_});
+  end_ += count;
+  file_bytes_ += count;
+  std::memset(&buffer_[end_], ' ', spare_bytes);
+  return count > 0;
+}
+
+bool Splitter::skip_blanks() {
+  for (;; ++position_) {
+    if (position_ == end_ && !fill()) return false;
+    if (!is_blank(buffer_[position_])) return true;
+  }
+}
+
+char Splitter::peek() {
+  // After a crash, a file system may show zeros for what was never written.
+  if (!skip_blanks() || buffer_[position_] == '\0') cut_short();
+  return buffer_[position_];
+}
+
+bool Splitter::take(char mark) {
+  if (peek() != mark) return false;
+  ++position_;
+  return true;
+}
+
+void Splitter::expect(char mark) {
+  if (!take(mark)) fail(offset(), fmt::format("this is not JSON: '{}' was expected", mark));
+}
+
+void Splitter::expect_end() {
+  if (skip_blanks()) fail(offset(), "more text follows the end of the trace");
+}
+
+void Splitter::for_each_member(const std::function<void(const std::string&)>& visit) {
+  expect('{');
+  while (!take('}')) {
+    if (peek() != '"') fail(offset(), "this is not JSON: a key in quotes was expected");
+    const std::string key = scalar();
+    expect(':');
+    visit(key);
+    if (peek() != '}') expect(',');
+  }
+}
+
+void Splitter::for_each_element(const std::function<void()>& visit) {
+  expect('[');
+  while (!take(']')) {
+    visit();
+    if (peek() != ']') expect(',');
+  }
+}
+
+std::string Splitter::scalar() {
+  if (peek() == '{' || peek() == '[') {
+    skip();
+    return {};
+  }
+  const bool is_string = take('"');
+  size_t length = 0;
+  for (bool is_escaped = false;; ++length) {
+    if (position_ + length == end_ && !fill()) cut_short();
+    const char c = buffer_[position_ + length];
+    if (is_string ? c == '"' && !is_escaped : c == ',' || c == '}' || c == ']' || is_blank(c))
+      break;
+    is_escaped = c == '\\' && !is_escaped;
+  }
+  std::string text(&buffer_[position_], length);
+  position_ += length + (is_string ? 1 : 0);
+  return text;
+}
+
+// Returns false if the scan is over: at the end of the file, of the enclosing array or, if one
+// value is wanted, of that.
+bool Splitter::scan_block(Scan& scan) {
+  while (position_ + scan.scanned + block_bytes > end_ && fill()) {
+  }
+  if (position_ + scan.scanned >= end_) return false;
+  const auto [opening, closing] = scan.finder.next(&buffer_[position_ + scan.scanned]);
+  int depth = scan.depth;
+  for (uint64_t rest = opening | closing; rest != 0; rest &= rest - 1) {
+    const int at = std::countr_zero(rest);
+    depth += static_cast<int>(opening >> at & 1) * 2 - 1;
+    if (depth > most_depth) {
+      fail(offset() + scan.scanned + at, fmt::format("values nest more than {} deep", most_depth));
+    }
+    if (depth > 0) continue;
+    if (depth == 0) scan.complete = scan.scanned + at + 1;
+    if (depth < 0 || scan.wants_one) return false;
+  }
+  scan.depth = depth;
+  scan.scanned += block_bytes;
+  return true;
+}
+
+void Splitter::skip() {
+  if (peek() != '{' && peek() != '[') {
+    scalar();
+    return;
+  }
+  Scan scan{.wants_one = true};
+  while (scan_block(scan)) {
+    position_ = std::min(position_ + scan.scanned, end_);
+    scan.scanned = 0;
+  }
+  if (scan.complete == 0) cut_short();
+  position_ += scan.complete;
+}
+
+bool Splitter::next_batch(Batch& batch) {
+  take(',');
+  if (take(']')) return false;
+  if (peek() != '{') fail(offset(), "this is not a trace's JSON: an object was expected");
+
+  // Stopping at the end of what was read leaves only part of one object to copy and scan again.
+  if (end_ - position_ < batch_bytes_ / 2) fill();
+  Scan scan;
+  while (scan_block(scan) &&
+         (scan.complete == 0 || position_ + scan.scanned + block_bytes <= end_)) {
+  }
+  if (scan.complete == 0) cut_short();
+
+  const size_t first = position_;
+  const size_t cut = first + scan.complete;
+  const size_t rest = end_ - cut;
+  batch.offset = offset() - 1;
+  std::swap(batch.storage, buffer_);
+  if (buffer_.size() < 1 + rest + spare_bytes) buffer_.resize(1 + rest + spare_bytes);
+  std::memcpy(&buffer_[1], &batch.storage[cut], rest + spare_bytes);
+  position_ = 1;
+  end_ = 1 + rest;
+
+  batch.text = {&batch.storage[first - 1], scan.complete + 2};
+  batch.text.front() = '[';
+  batch.text.back() = ']';
+  return true;
+}
+
+}  // namespace accelkit::json

@@ -1,0 +1,159 @@
+#include "readers/rocm/csv.h"
+
+#include "base/text.h"
+#include "readers/csv/table.h"
+#include "readers/rocm/common.h"
+#include "readers/text/numbers.h"
+
+namespace accelkit {
+namespace rocm {
+namespace {
+
+using csv::Header;
+using csv::Place;
+using csv::Row;
+using RowReader = std::function<void(Row&)>;
+
+// The columns that all tables of events have.
+struct Common {
+  explicit Common(const Header& header)
+      : start(header.find({"Start_Timestamp"})),
+        end(header.find({"End_Timestamp"})),
+        correlation(header.find({"Correlation_Id"})),
+        stream(header.find({"Stream_Id", "Queue_Id"})) {}
+
+  Event event(Row& row) const {
+    Event event = between(row.timestamp(start), row.timestamp(end));
+    event[Value::correlation] = row.integer(correlation);
+    event[Value::stream] = row.integer(stream);
+    return event;
+  }
+
+  Place start, end, correlation, stream;
+};
+
+// "Agent 4", or "4" before ROCm 6.4. With --agent-index type-relative it is "GPU 0" or "CPU 0".
+int64_t agent_of(Row& row, Place column, TraceBuilder& builder) {
+  constexpr int64_t first_gpu = 1 << 20;
+  const std::string_view text = row.text(column);
+  const size_t blank = text.find(' ');
+  if (blank == std::string_view::npos) return row.integer(column);
+  const int64_t number = number_after(text, " ");
+  if (number < 0 || number >= first_gpu) row.fail(*column, "which is not an agent");
+  if (text.starts_with("CPU")) add_agent({.key = number}, builder);
+  if (!text.starts_with("GPU")) return number;
+  add_agent({first_gpu + number, true, number}, builder);
+  return first_gpu + number;
+}
+
+std::array<Place, 3> axes(const Header& header, const std::string& title) {
+  return {header.find({title + "X"}), header.find({title + "Y"}), header.find({title + "Z"})};
+}
+
+RowReader kernel_reader(const Header& header, TraceBuilder& builder) {
+  return [&builder, common = Common(header), name = header.find({"Kernel_Name"}),
+          agent = header.find({"Agent_Id"}), registers = header.find({"VGPR_Count"}),
+          shared = header.find({"LDS_Block_Size", "Group_Segment_Size"}),
+          grid = axes(header, "Grid_Size"), block = axes(header, "Workgroup_Size")](Row& row) {
+    Event event = common.event(row);
+    if (!builder.admit(Kind::kernel, event)) return;
+    const auto triple = [&](const std::array<Place, 3>& places) {
+      return std::array{row.integer(places[0]), row.integer(places[1]), row.integer(places[2])};
+    };
+    event[Ref::name] = kernel_name(row.text(name), builder);
+    event[Ref::device] = builder.device(agent_of(row, agent, builder));
+    event[Value::registers] = row.integer(registers);
+    event[Value::static_shared_bytes] = row.integer(shared);
+    set_shape_from_items(event, triple(grid), triple(block));
+    builder.add(Kind::kernel, event);
+  };
+}
+
+// A marker has its text in place of the function.
+RowReader call_reader(const Header& header, TraceBuilder& builder) {
+  return [&builder, common = Common(header), domain = header.find({"Domain"}),
+          function = header.find({"Function"}), pid = header.find({"Process_Id"}),
+          tid = header.find({"Thread_Id"})](Row& row) {
+    Event event = common.event(row);
+    const Kind kind = kind_of_domain(row.text(domain));
+    builder.pid = row.integer(pid);
+    if (!builder.admit(kind, event)) return;
+    event[Ref::thread] = builder.thread(builder.pid, row.integer(tid));
+    add_call(event, kind, row.text(function), {}, builder);
+  };
+}
+
+RowReader copy_reader(const Header& header, TraceBuilder& builder) {
+  return [&builder, common = Common(header), direction = header.find({"Direction"}),
+          source = header.find({"Source_Agent_Id"}), target = header.find({"Destination_Agent_Id"}),
+          bytes = header.find({"Bytes", "Size"})](Row& row) {
+    Event event = common.event(row);
+    if (!builder.admit(Kind::copy, event)) return;
+    event[Value::bytes] = unless_negative(row.integer(bytes));
+    add_copy(event, row.text(direction), agent_of(row, source, builder),
+             agent_of(row, target, builder), builder);
+  };
+}
+
+RowReader allocation_reader(const Header& header, TraceBuilder& builder) {
+  builder.allocations.mark_as_host(0);  // with or without the table of agents
+  return [&builder, common = Common(header), operation = header.find({"Operation"}),
+          agent = header.find({"Agent_Id"}), bytes = header.find({"Allocation_Size"}),
+          address = header.find({"Address"})](Row& row) {
+    add_memory_change({.time = row.timestamp(common.start),
+                       .device = agent_of(row, agent, builder),
+                       .address = parse_address(row.text(address)),
+                       .bytes = row.integer(bytes)},
+                      row.text(operation), builder);
+  };
+}
+
+RowReader agent_reader(const Header& header, TraceBuilder& builder) {
+  return [&builder, gpus = int64_t{0}, key = header.find({"Logical_Node_Id"}),
+          type = header.find({"Agent_Type"}), name = header.find({"Product_Name"}),
+          domain = header.find({"Domain"}),
+          location = header.find({"Location_Id"})](Row& row) mutable {
+    const bool is_gpu = row.text(type) == "GPU";
+    add_agent({row.integer(key), is_gpu, is_gpu ? gpus++ : no_value, row.text(name),
+               row.integer(domain), row.integer(location)},
+              builder);
+  };
+}
+
+using MakeReader = RowReader(const Header&, TraceBuilder&);
+
+MakeReader* reader_for(const Header& header) {
+  const auto has = [&](std::string_view title) { return header.find({title}).has_value(); };
+  if (has("Logical_Node_Id") && has("Agent_Type")) return agent_reader;
+  if (!has("Start_Timestamp") || !has("End_Timestamp")) return nullptr;
+  // A table of counters repeats each kernel for every counter.
+  if (has("Kernel_Name")) return has("Counter_Name") || has("GPU_ID") ? nullptr : kernel_reader;
+  if (has("Domain") && has("Function")) return call_reader;
+  if (has("Direction")) return copy_reader;
+  return has("Allocation_Size") && has("Address") ? allocation_reader : nullptr;
+}
+
+}  // namespace
+}  // namespace rocm
+
+std::optional<VendorFile> recognize_rocprof_csv(const Source& source) {
+  const std::optional<csv::Header> header = csv::find_header(
+      source.text, [](const csv::Header& row) { return rocm::reader_for(row) != nullptr; });
+  if (!header) return std::nullopt;
+  const csv::Place start = header->find({"Start_Timestamp"});
+  const auto read = [header = *header](TraceBuilder& builder) {
+    csv::read_rows(builder.path, header, builder.trace.warnings,
+                   rocm::reader_for(header)(header, builder));
+  };
+  return VendorFile{
+      .path = source.path,
+      .form = &rocm::csv_form,
+      .read = read,
+      .home = rocm::home_of(source.path),
+      .is_piece = true,
+      .first_time = csv::first_value(source.path, source.text, *header,
+                                     [&](csv::Row& row) { return row.integer(start); }),
+      .table = join(header->titles, ",")};
+}
+
+}  // namespace accelkit

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "readers/vendor/file.h"
+
+namespace accelkit {
+
+// rocprofv3's tables of kernels, calls, markers, copies, allocations and agents.
+Recognizer recognize_rocprof_csv;
+
+}  // namespace accelkit

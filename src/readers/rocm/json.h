@@ -1,0 +1,10 @@
+#pragma once
+
+#include "readers/vendor/file.h"
+
+namespace accelkit {
+
+// rocprofv3's *_results.json.
+Recognizer recognize_rocprof_json;
+
+}  // namespace accelkit

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "readers/vendor/file.h"
+
+namespace accelkit {
+
+// rocprofv3's *_results.db, of schema 3.
+Recognizer recognize_rocpd;
+
+}  // namespace accelkit

@@ -1,0 +1,72 @@
+#include "readers/text/numbers.h"
+
+#include <charconv>
+
+namespace accelkit {
+namespace {
+
+std::string_view take_digits(std::string_view& text) {
+  size_t count = 0;
+  while (count < text.size() && text[count] >= '0' && text[count] <= '9') ++count;
+  const std::string_view digits(text.data(), count);
+  text.remove_prefix(count);
+  return digits;
+}
+
+bool take(std::string_view& text, char mark) {
+  if (!text.starts_with(mark)) return false;
+  text.remove_prefix(1);
+  return true;
+}
+
+// The number that the first `count` digits spell, rounded by the next.
+int64_t leading_digits(std::string_view whole, std::string_view fraction, int64_t count) {
+  constexpr uint64_t most = std::numeric_limits<int64_t>::max();
+  const auto digit = [&](size_t i) -> uint64_t {
+    if (i < whole.size()) return whole[i] - '0';
+    return i - whole.size() < fraction.size() ? fraction[i - whole.size()] - '0' : 0;
+  };
+  uint64_t value = 0;
+  for (int64_t i = 0; i < count; ++i) {
+    if (value > most / 10) return no_value;
+    value = value * 10 + digit(i);
+  }
+  if (count >= 0 && digit(count) >= 5) ++value;
+  return value > most ? no_value : static_cast<int64_t>(value);
+}
+
+}  // namespace
+
+int64_t parse_decimal(std::string_view text, int shift) {
+  const bool is_negative = take(text, '-');
+  const std::string_view whole = take_digits(text);
+  const std::string_view fraction = take(text, '.') ? take_digits(text) : std::string_view();
+  if (whole.empty() && fraction.empty()) return no_value;
+  if (take(text, 'e') || take(text, 'E')) {
+    const bool shrinks = !take(text, '+') && take(text, '-');
+    const std::string_view exponent = take_digits(text);
+    if (exponent.empty() || exponent.size() > 3) return no_value;
+    shift +=
+        static_cast<int>(leading_digits(exponent, {}, std::ssize(exponent))) * (shrinks ? -1 : 1);
+  }
+  if (!text.empty()) return no_value;
+  const int64_t value = leading_digits(whole, fraction, std::ssize(whole) + shift);
+  return is_negative && value != no_value ? -value : value;
+}
+
+int64_t number_after(std::string_view text, std::string_view mark) {
+  const size_t position = text.find(mark);
+  if (position == std::string_view::npos) return no_value;
+  text.remove_prefix(position + mark.size());
+  return parse_decimal(take_digits(text));
+}
+
+int64_t parse_address(std::string_view text) {
+  if (!text.starts_with("0x")) return parse_decimal(text);
+  uint64_t address = 0;
+  const auto [end, error] =
+      std::from_chars(text.data() + 2, text.data() + text.size(), address, 16);
+  return error == std::errc() ? static_cast<int64_t>(address) : no_value;
+}
+
+}  // namespace accelkit
