@@ -47,7 +47,8 @@ std::string_view why_unreadable(const Source& source) {
     return "this folder is not a capture, and holds no trace of PyTorch, ROCm, Ascend or unitrace; "
            "name Nsight Systems' files one by one";
   }
-  if (text.empty()) return "the file is empty; copy or export it again";
+  if (source.head.empty()) return "the file is empty; copy or export it again";
+  if (text.empty()) return "the compressed file is empty or cut short; copy or export it again";
   if (source.head.find_first_not_of('\0') == std::string::npos) {
     return "the file starts with zeros, as an interrupted export does; export it again";
   }

@@ -37,7 +37,8 @@ bool is_header(const csv::Header& header) {
 void read_table(const csv::Header& header, TraceBuilder& builder) {
   builder.device_word = "NPU";
   const Columns column(header);
-  const int64_t folders_device = number_after(builder.path, "/device_");
+  // A table that names no device is of one.
+  const int64_t only_device = std::max<int64_t>(number_after(builder.path, "/device_"), 0);
   std::map<int64_t, Interval> steps;
   csv::read_rows(builder.path, header, builder.trace.warnings, [&](csv::Row& row) {
     const std::string_view name = row.text(column.name);
@@ -53,7 +54,7 @@ void read_table(const csv::Header& header, TraceBuilder& builder) {
     }
     if (!builder.admit(*kind, event)) return;
     event[Ref::device] =
-        builder.device(column.device ? unless_none(row.integer(column.device)) : folders_device);
+        builder.device(column.device ? unless_none(row.integer(column.device)) : only_device);
     event[Value::stream] = unless_none(row.integer(column.stream));
     if (const int64_t blocks = row.integer(column.blocks); blocks > 0) set_blocks(event, blocks);
     add_task(event, *kind, name, row.text(column.operator_type), builder);
