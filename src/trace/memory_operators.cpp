@@ -6,14 +6,6 @@
 namespace accelkit {
 namespace {
 
-// PyTorch's domain also has the script's own ranges, such as one for a whole step.
-bool is_operator(const Trace& trace, RowIndex range) {
-  const std::string& name = trace.name(Kind::range, range);
-  return name.starts_with("aten::") ||
-         (trace.names[trace[Kind::range][Ref::domain][range]] == "PyTorch" &&
-          name.find("::") != std::string::npos);
-}
-
 struct OpenRange {
   RowIndex row;
   RowIndex outermost_operator;
@@ -24,6 +16,14 @@ struct OpenRange {
 void add_operator_needs(Needs& needs) {
   needs.add(Kind::range, range_fields());
   needs.memory_parts |= memory_part::launches;
+}
+
+// PyTorch's domain also has the script's own ranges, such as one for a whole step.
+bool is_operator(const Trace& trace, RowIndex range) {
+  const std::string& name = trace.name(Kind::range, range);
+  return name.starts_with("aten::") ||
+         (trace.names[trace[Kind::range][Ref::domain][range]] == "PyTorch" &&
+          name.find("::") != std::string::npos);
 }
 
 std::vector<RowIndex> operators_of_launches(const Trace& trace) {

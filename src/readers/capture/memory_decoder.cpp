@@ -102,6 +102,7 @@ void MemoryDecoder::decode_launch(const StoredRecord& record) {
 }
 
 void MemoryDecoder::add_setting(const AccessSettingRecord& record, std::string_view filter) {
+  file_.trace.is_instrumented = true;
   if (record.every == 0 || !wants(memory_part::regions)) return;
   MemoryUse& memory = builder_.memory;
   memory.backend = record.backend != 0 ? file_.text(record.backend) : "unknown";

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "reports/input.h"
+#include "trace/memory.h"
+
+namespace accelkit {
+
+// The overview's part on memory accesses. It has no sentences or rows if none were recorded.
+class MemoryDigest {
+ public:
+  static void add_needs(Needs& needs);
+
+  explicit MemoryDigest(const Input& input) : input_(input) {}
+
+  void add(const Trace& trace);
+
+  // Appends its sentences and tables.
+  void finish(Document& document) const;
+
+ private:
+  struct Sum {
+    int64_t launches = 0;  // those observed
+    AccessCounts counts;
+
+    void add(const Launch& launch);
+    [[nodiscard]] int64_t accesses() const { return counts.accesses(); }
+  };
+
+  static Table sum_table(std::string name, std::string title,
+                         const std::map<std::string, Sum>& sums);
+  void add_allocations(const Trace& trace);
+  void add_lead(std::vector<std::string>& lead) const;
+
+  const Input& input_;
+  std::string backend_;
+  int64_t launches_ = 0;
+  int64_t working_set_ = 0;
+  int64_t footprint_ = 0;
+  Sum all_;
+  std::map<std::string, Sum> kernels_;
+  std::map<std::string, Sum> operators_;
+  std::multimap<int64_t, Row, std::greater<>> allocations_;  // by accesses
+};
+
+}  // namespace accelkit

@@ -1,0 +1,121 @@
+#include "reports/memory/uses.h"
+
+#include <fmt/core.h>
+
+#include "base/statistics.h"
+#include "reports/memory/heat.h"
+#include "reports/memory/observed.h"
+
+namespace accelkit {
+namespace {
+
+constexpr int64_t least_bytes = 1024;  // below this are flags, counters and scalars
+constexpr size_t most_findings = 5;
+
+int64_t count_in(const std::vector<int64_t>& times, Interval time) {
+  return std::ranges::upper_bound(times, time.end) - std::ranges::lower_bound(times, time.start);
+}
+
+Use transfer_use(const BufferTransfer& transfer, RegionIndex allocation) {
+  Use use{.time = transfer.time, .transfer = &transfer};
+  const auto add = [&](const Extent& extent, std::vector<Interval>& list) {
+    if (extent.allocation == allocation)
+      list.push_back({extent.offset, extent.offset + extent.bytes});
+  };
+  add(transfer.source, use.reads);
+  add(transfer.target, use.writes);
+  return use;
+}
+
+}  // namespace
+
+void Uses::add_needs(Needs& needs) {
+  needs.memory_parts |= memory_part::blocks | memory_part::transfers;
+}
+
+Uses::Uses(const MemoryUse& memory)
+    : memory_(memory),
+      launches_(memory.allocations.size()),
+      transfers_(memory.allocations.size()),
+      launch_times_(memory.is_whole.size()),
+      unobserved_times_(memory.is_whole.size()) {
+  const auto add = [](auto& lists, RegionIndex allocation, const auto* user) {
+    if (allocation == no_region) return;
+    if (lists[allocation].empty() || lists[allocation].back() != user)
+      lists[allocation].push_back(user);
+  };
+  for (const Launch& launch : memory.launches) {
+    launch_times_[launch.process].push_back(launch.time);
+    if (launch.coverage != Coverage::whole)
+      unobserved_times_[launch.process].push_back(launch.time);
+    for (const Touch& touch : launch.touches) add(launches_, touch.allocation, &launch);
+  }
+  for (const BufferTransfer& transfer : memory.transfers) {
+    add(transfers_, transfer.source.allocation, &transfer);
+    add(transfers_, transfer.target.allocation, &transfer);
+  }
+}
+
+Use Uses::launch_use(const Launch& launch, RegionIndex allocation) const {
+  const Region& region = memory_.allocations[allocation];
+  Use use{.time = launch.time, .launch = &launch};
+  for (const Touch& touch :
+       std::ranges::equal_range(launch.touches, allocation, {}, &Touch::allocation)) {
+    use.counts.add(touch.counts);
+  }
+  const auto runs = std::ranges::equal_range(launch.blocks, allocation, {}, &BlockRun::allocation);
+  for (const BlockRun& run : runs) {
+    const Interval bytes{bytes_in_blocks(region, 0, run.first),
+                         bytes_in_blocks(region, 0, int64_t{run.first} + run.blocks)};
+    if (run.loads + run.atomics > 0) use.reads.push_back(bytes);
+    if (run.stores + run.atomics > 0) use.writes.push_back(bytes);
+  }
+  if (runs.empty()) use.reads = use.writes = {{0, region.bytes}};
+  return use;
+}
+
+std::vector<Use> Uses::of(RegionIndex allocation) const {
+  std::vector<Use> uses;
+  for (const BufferTransfer* transfer : transfers_[allocation])
+    uses.push_back(transfer_use(*transfer, allocation));
+  for (const Launch* launch : launches_[allocation])
+    uses.push_back(launch_use(*launch, allocation));
+  std::ranges::stable_sort(uses, {}, &Use::time);
+  return uses;
+}
+
+bool Uses::is_observed(uint32_t process, Interval time) const {
+  return count_in(unobserved_times_[process], time) == 0;
+}
+
+int64_t Uses::launches_in(uint32_t process, Interval time) const {
+  return count_in(launch_times_[process], time);
+}
+
+bool Uses::are_all_known(RegionIndex allocation) const {
+  const Region& region = memory_.allocations[allocation];
+  return region.residence == Residence::device && memory_.is_whole[region.process] &&
+         is_observed(region.process, {region.allocated, region.released});
+}
+
+std::string allocation_place(const MemoryUse& memory, RegionIndex allocation) {
+  const bool is_range = memory.allocations[allocation].residence == Residence::address_range;
+  return (is_range ? "memory from " : "allocation ") + allocation_label(memory, allocation);
+}
+
+std::vector<Finding> worth_telling(std::vector<Finding> findings) {
+  std::ranges::stable_sort(findings, std::greater(), &Finding::cost);
+  if (findings.size() > most_findings) {
+    Finding& rest = findings[most_findings - 1];
+    rest.evidence = fmt::format("{} smaller cases. The largest is {}: {}",
+                                findings.size() - most_findings + 1, rest.where, rest.evidence);
+    rest.where = "other allocations";
+    for (const Finding& finding : std::span(findings).subspan(most_findings))
+      accumulate(rest.cost, finding.cost);
+    findings.resize(most_findings);
+  }
+  std::erase_if(findings, [](const Finding& finding) { return finding.cost < least_bytes; });
+  return findings;
+}
+
+}  // namespace accelkit

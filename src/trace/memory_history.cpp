@@ -1,0 +1,44 @@
+#include "trace/memory_history.h"
+
+#include "base/statistics.h"
+
+namespace accelkit {
+
+void add_history_needs(Needs& needs) {
+  needs.add(Kind::allocation,
+            {Value::start, Value::duration, Value::bytes, Value::is_released, Ref::device});
+  needs.memory_parts |= memory_part::regions;
+}
+
+std::vector<MemoryEvent> memory_history(const Trace& trace) {
+  std::vector<MemoryEvent> events;
+  const Events& allocations = trace[Kind::allocation];
+  for (RowIndex row = 0; row < allocations.size(); ++row) {
+    const int64_t device = trace.devices[allocations[Ref::device][row]].physical;
+    const int64_t bytes = allocations[Value::bytes][row];
+    events.push_back({allocations.start(row), false, true, device, bytes});
+    if (allocations[Value::is_released][row] == 1)
+      events.push_back({allocations.end(row), false, false, device, bytes});
+  }
+  for (const Region& tensor : trace.memory ? trace.memory->tensors : std::span<const Region>()) {
+    events.push_back({tensor.allocated, true, true, tensor.device, tensor.bytes});
+    if (tensor.is_released())
+      events.push_back({tensor.released, true, false, tensor.device, tensor.bytes});
+  }
+  std::ranges::stable_sort(events, {}, &MemoryEvent::time);
+
+  std::map<std::pair<bool, int64_t>, int64_t> on_device;
+  std::map<std::pair<bool, bool>, int64_t> in_all;
+  for (MemoryEvent& event : events) {
+    const int64_t bytes = event.bytes == no_value ? 0 : event.bytes;
+    int64_t& live = on_device[{event.is_tensor, event.device}];
+    accumulate(live, event.allocates ? bytes : -bytes);
+    int64_t& all = in_all[{event.is_tensor, event.device == host_device}];
+    accumulate(all, event.allocates ? bytes : -bytes);
+    event.live_on_device = live;
+    event.live_in_all = all;
+  }
+  return events;
+}
+
+}  // namespace accelkit
