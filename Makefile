@@ -47,12 +47,14 @@ format:
 	git ls-files -co --exclude-standard '*.c' '*.cpp' '*.cu' '*.h' | xargs clang-format-19 -i
 	build/deps/lint/bin/ruff format --quiet .
 
-# make bench SAMPLES=folder, where the folder has the exports that docs/performance.md names.
+# make bench DATA=folder, where the folder has the traces and topologies that docs/performance.md names.
 bench: test-build
 	@scripts/install-packages full
+	$(PYTHON) bench/start_up.py $(if $(DATA),$(DATA)/topologies/*.xml)
+	"$$(scripts/get-torch)" bench/inference.py
 	$(PYTHON) bench/overhead.py
 	"$$(scripts/get-torch)" bench/torch_operators.py
-	$(if $(SAMPLES),$(PYTHON) bench/reports.py --nsys "$$(scripts/get-nsys)" "$(SAMPLES)")
+	$(if $(DATA),$(PYTHON) bench/reports.py --nsys "$$(scripts/get-nsys)" "$(DATA)/traces/nsight")
 
 # A pack that runs every hardware test on a machine with an NVIDIA GPU: see docs/cuda.md.
 gpu-check: build

@@ -5,8 +5,7 @@ find_package(SQLite3 3.31 REQUIRED)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
-pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2.4)
-find_package(tomlplusplus REQUIRED)
+
 
 # One library per folder. What follows its name, and its libraries.cmake, is all that it may use.
 function(add_part folder)
@@ -23,7 +22,8 @@ add_part(trace accelkit_base)
 add_part(readers accelkit_trace accelkit_capture SQLite::SQLite3 ${CMAKE_DL_LIBS})
 add_part(reports accelkit_trace)
 add_part(render accelkit_trace)
-add_part(profile accelkit_readers)
+add_part(place accelkit_base accelkit_capture)
+add_part(profile accelkit_readers accelkit_place)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(accelkit ${cli_sources})
@@ -36,6 +36,7 @@ file(MAKE_DIRECTORY ${drop_ins})
 foreach(name accelprof gpumemsizesum ishmrun nsys)
   file(CREATE_LINK ../../../bin/accelkit ${drop_ins}/${name} SYMBOLIC)
 endforeach()
+configure_file(cli/bigdl-nano-init ${drop_ins}/bigdl-nano-init COPYONLY)
 
 # Code that runs inside the user's program must not need a C++ runtime, which may be older than ours.
 function(make_guest target)

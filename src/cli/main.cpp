@@ -25,12 +25,17 @@ constexpr std::array commands{
     Entry{"report", report_command, "print tables and findings from captures and vendors' traces"},
     Entry{"diff", diff_command, "say what changed between runs, and whether it is noise"},
     Entry{"export", export_command, "convert a trace for Perfetto, or for SQL"},
+    Entry{"run", run_command, "give a rank its cores, memory, GPUs and network card, and run it"},
+    Entry{"plan", plan_command, "show what run would do, here or on another machine"},
+    Entry{"env", env_command, "print the allocator and thread settings, for eval"},
 };
 
 // Chosen by the name that the binary is called under.
 constexpr std::array drop_ins{
     Entry{"accelprof", accelprof_drop_in},
+    Entry{"bigdl-nano-init", bigdl_nano_init_drop_in},
     Entry{"gpumemsizesum", gpumemsizesum_drop_in},
+    Entry{"ishmrun", ishmrun_drop_in},
     Entry{"nsys", nsys_drop_in},
 };
 

@@ -3,6 +3,7 @@
 #include <array>
 #include <filesystem>
 
+#include "base/supervise.h"
 #include "base/text.h"
 #include "capture/access_settings.h"
 #include "capture/window_settings.h"
@@ -11,7 +12,6 @@
 #include "profile/capture_folder.h"
 #include "profile/collectors.h"
 #include "profile/job_identity.h"
-#include "profile/supervise.h"
 
 namespace accelkit {
 namespace {

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <string>
 
+#include "base/supervise.h"
 #include "profile/request.h"
-#include "profile/supervise.h"
 
 namespace accelkit {
 

@@ -1,4 +1,4 @@
-#include "profile/signal_witness.h"
+#include "base/signal_witness.h"
 
 #include <sys/prctl.h>
 #include <sys/socket.h>

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <functional>
+
+#include "base/environment.h"
 #include "base/process.h"
-#include "profile/collectors.h"
 
 namespace accelkit {
 
@@ -14,6 +16,13 @@ struct Ending {
 // Runs the program with `variables` added to the environment, and waits for it. It takes over our
 // stdin and stdout, and gets once each signal that is sent to us. It dies if we are killed.
 Ending supervise(const Command& command, const Variables& variables);
+
+// The same for work of our own, which gets SIGTERM if we are killed.
+ExitStatus supervise(const std::function<void()>& work);
+
+// For a parent that only waits: whoever is at the other end must see a stream close when the
+// program closes it.
+void let_go_of_input_and_output();
 
 // Ends this process as the program ended: with its status, or by its signal.
 [[noreturn]] void exit_like(ExitStatus status);

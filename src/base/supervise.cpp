@@ -1,4 +1,4 @@
-#include "profile/supervise.h"
+#include "base/supervise.h"
 
 #include <fcntl.h>
 #include <sys/prctl.h>
@@ -11,71 +11,21 @@
 #include <optional>
 
 #include "base/error.h"
-#include "profile/signal_witness.h"
+#include "base/held_signals.h"
+#include "base/signal_witness.h"
 
 namespace accelkit {
 namespace {
-
-// Those that users, schedulers and launchers send. Job control keeps its default action.
-sigset_t forwarded_signals() {
-  sigset_t set;
-  sigemptyset(&set);
-  for (const int number :
-       {SIGHUP, SIGINT, SIGQUIT, SIGABRT, SIGUSR1, SIGUSR2, SIGALRM, SIGTERM, SIGURG, SIGXCPU,
-        SIGVTALRM, SIGPROF, SIGWINCH, SIGPWR, SIGPIPE, SIGXFSZ, SIGIO, SIGSTKFLT}) {
-    sigaddset(&set, number);
-  }
-  for (int number = SIGRTMIN; number <= SIGRTMAX; ++number) sigaddset(&set, number);
-  return set;
-}
-
-// Holds signals for sigwaitinfo, and remembers how we found things so that the program does too.
-class HeldSignals {
- public:
-  HeldSignals() : held_(forwarded_signals()), on_child_(signal(SIGCHLD, SIG_DFL)) {
-    sigaddset(&held_, SIGCHLD);
-    sigprocmask(SIG_BLOCK, &held_, &mask_);
-  }
-  HeldSignals(const HeldSignals&) = delete;
-  HeldSignals& operator=(const HeldSignals&) = delete;
-  ~HeldSignals() {
-    const timespec at_once{};
-    while (sigtimedwait(&held_, nullptr, &at_once) > 0) continue;  // they were for the program
-    restore();
-  }
-
-  [[nodiscard]] siginfo_t next() const {
-    siginfo_t received{};
-    while (sigwaitinfo(&held_, &received) < 0) continue;
-    return received;
-  }
-
-  void restore() const {
-    signal(SIGCHLD, on_child_);
-    sigprocmask(SIG_SETMASK, &mask_, nullptr);
-  }
-
- private:
-  sigset_t held_;
-  sigset_t mask_{};
-  sighandler_t on_child_;
-};
 
 [[noreturn]] void become_program(const Command& command, const Variables& variables,
                                  const HeldSignals& signals, pid_t parent, int failure_pipe) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (getppid() != parent) _exit(1);
-  for (const auto& [name, value] : variables) setenv(name.c_str(), value.c_str(), 1);
+  set_variables(variables);
   signals.restore();
   execvp(command[0].c_str(), argument_vector(command).data());
   const int error = errno;
   _exit(write(failure_pipe, &error, sizeof error) < 0 ? 126 : 127);
-}
-
-// Whoever is at the other end must see the stream close when the program closes it.
-void let_go_of_input_and_output() {
-  const Descriptor nothing(open("/dev/null", O_RDWR | O_CLOEXEC));
-  for (const int stream : {STDIN_FILENO, STDOUT_FILENO}) dup2(nothing.get(), stream);
 }
 
 // Orphans come to us, so that we know whether any outlive the program.
@@ -120,6 +70,28 @@ Ending supervise(const Command& command, const Variables& variables) {
   }
   ending.left_children = waitpid(-1, nullptr, WNOHANG) >= 0;
   return ending;
+}
+
+ExitStatus supervise(const std::function<void()>& work) {
+  const HeldSignals signals;
+  SignalWitness witness;
+  const pid_t parent = getpid();
+  const pid_t child = fork();
+  if (child < 0) throw Error("cannot start a process: {}", errno_text());
+  if (child == 0) {
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+    if (getppid() != parent) _exit(1);
+    signals.restore();
+    [&]() noexcept { work(); }();  // nothing may unwind into the parent's callers
+    _exit(0);
+  }
+  let_go_of_input_and_output();
+  return pass_signals_until_exit(child, signals, witness);
+}
+
+void let_go_of_input_and_output() {
+  const Descriptor nothing(open("/dev/null", O_RDWR | O_CLOEXEC));
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO}) dup2(nothing.get(), stream);
 }
 
 void exit_like(ExitStatus status) {

@@ -1,0 +1,179 @@
+#include "place/allowance.h"
+
+#include <sched.h>
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+
+#include "base/error.h"
+#include "base/system_files.h"
+#include "base/text.h"
+#include "place/gpu_numbers.h"
+
+namespace accelkit::place {
+namespace {
+
+bool mentions(std::string text, std::initializer_list<std::string_view> words) {
+  std::ranges::transform(text, text.begin(), [](unsigned char c) { return tolower(c); });
+  return std::ranges::any_of(words,
+                             [&](auto word) { return text.find(word) != std::string::npos; });
+}
+
+// Open MPI 4 exports its options to the ranks, and 5 does not.
+bool was_open_mpi_told_to_bind(const LauncherProcess& process) {
+  const bool has_setting = std::ranges::any_of(
+      std::array{"OMPI_MCA_hwloc_base_binding_policy", "OMPI_MCA_hwloc_base_cpu_set",
+                 "OMPI_MCA_hwloc_base_cpu_list", "OMPI_MCA_rmaps_base_cpus_per_proc",
+                 "OMPI_MCA_orte_rankfile", "OMPI_MCA_rmaps_rank_file_path",
+                 "PRTE_MCA_hwloc_default_binding_policy"},
+      [](const char* name) { return is_set(name); });
+  std::string mapping = variable("OMPI_MCA_rmaps_base_mapping_policy").value_or("") +
+                        variable("PRTE_MCA_rmaps_default_mapping_policy").value_or("");
+  const std::vector<std::string> words = split(process.command_line, '\0');
+  for (size_t i = 0; i + 1 < words.size() && !words[i].ends_with("accelkit"); ++i) {
+    if (mentions(words[i], {"-bind-to", "-cpu-set", "-cpu-list", "-rankfile"})) return true;
+    if (words[i].ends_with("-map-by")) mapping += words[i + 1];
+  }
+  return has_setting || mentions(mapping, {"pe=", "pe-list", "rankfile", "hwthread", "core",
+                                           "cache", "numa", "socket", "package"});
+}
+
+// Unasked, it binds to one core, or to whole NUMA nodes.
+bool looks_like_open_mpis_default(const Machine& machine, const Numbers& cpus) {
+  const std::vector<Distance> distances = distances_from(machine, cpus);
+  const CoreList usable = usable_cores(machine);
+  const auto count = [&](Distance distance) {
+    return std::ranges::count(usable, distance, [&](int core) { return distances[core]; });
+  };
+  return count(Distance::beside) == 1 || count(Distance::same_node) == 0;
+}
+
+// Each task's CPUs, from masks such as "0x00FF,0xFF00" or from CPU numbers. Slurm uses a short
+// list again from its start.
+std::vector<Numbers> slurm_bindings(int tasks) {
+  const std::vector<std::string> entries = split(variable("SLURM_CPU_BIND_LIST").value_or(""), ',');
+  const bool are_masks = variable("SLURM_CPU_BIND_TYPE") == "mask_cpu:";
+  std::vector<Numbers> bindings(tasks);
+  for (int task = 0; task < tasks; ++task) {
+    const std::string& entry = entries[task % entries.size()];
+    if (!are_masks) bindings[task] = parse_numbers(entry).value_or(Numbers());
+    for (int bit = 0; are_masks && bit < 4 * std::ssize(entry); ++bit) {
+      const std::optional<int> digit = parse_count(entry.substr(entry.size() - 1 - bit / 4, 1), 16);
+      if ((digit.value_or(0) >> bit % 4 & 1) != 0) bindings[task].push_back(bit);
+    }
+  }
+  return bindings;
+}
+
+void add_cpus(const LocalRank& rank, const Machine& machine,
+              const std::optional<LauncherProcess>& process, Allowance& allowance) {
+  if (rank.launcher == Launcher::slurm) {
+    std::vector<Numbers> bindings = slurm_bindings(rank.count);
+    if (bindings[rank.number] == allowance.cpus) {
+      allowance.are_cpus_own = std::ranges::count(bindings, allowance.cpus) < rank.count;
+      allowance.others_cpus = std::move(bindings);
+      return;
+    }
+  }
+  const Numbers pool =
+      process ? intersection(process->cpus, usable_cpus(machine)) : usable_cpus(machine);
+  if (pool.empty() || intersection(pool, allowance.cpus) == pool) return;
+  if (rank.launcher == Launcher::open_mpi && process && !was_open_mpi_told_to_bind(*process) &&
+      looks_like_open_mpis_default(machine, allowance.cpus)) {
+    allowance.cpus = pool;
+    return;
+  }
+  allowance.are_cpus_own = true;
+  allowance.sharers = std::max<int>(1, rank.count * allowance.cpus.size() / pool.size());
+}
+
+bool slurm_binds_gpus() {
+  const std::string binding =
+      variable("SLURM_GPU_BIND").value_or("") + variable("SLURM_TRES_BIND").value_or("");
+  if (!binding.empty() && mentions(binding, {"none"})) return false;
+  return is_set("SLURM_GPU_BIND") || is_set("SLURM_GPUS_PER_TASK") ||
+         is_set("SLURM_NTASKS_PER_GPU") ||
+         mentions(binding + variable("SLURM_TRES_PER_TASK").value_or(""), {"gpu"});
+}
+
+bool are_gpus_own(const LocalRank& rank, const Machine& machine,
+                  const std::optional<LauncherProcess>& process, const std::vector<Gpu>& visible) {
+  if (rank.launcher == Launcher::slurm && slurm_binds_gpus()) return true;
+  if (visible.empty() || visible.size() == machine.gpus.size()) return false;
+  if (const auto of_step = parse_count(variable("SLURM_GPUS_ON_NODE").value_or("")))
+    if (std::ssize(visible) >= *of_step) return false;
+  const std::string& name = visible[0].variable;
+  if (process &&
+      (std::ranges::count(process->environment, name + '=' + variable(name).value_or("")) > 0 ||
+       process->command_line.find(name + '=' + variable(name).value_or("")) != std::string::npos)) {
+    return false;
+  }
+  // It was set after the launch, so perhaps for each rank apart, if there are GPUs enough for that.
+  return visible.size() == 1 || visible.size() * rank.count <= machine.gpus.size();
+}
+
+std::optional<double> quota_in(const std::string& folder) {
+  std::vector<std::string> words = split(read_system_file(folder + "/cpu.max").value_or(""), ' ');
+  if (words.size() != 2) {
+    words = {read_system_file(folder + "/cpu.cfs_quota_us").value_or(""),
+             read_system_file(folder + "/cpu.cfs_period_us").value_or("")};
+  }
+  const std::optional<int> time = parse_count(words[0]);
+  const std::optional<int> period = parse_count(words[1]);
+  return time && period > 0 ? std::optional(1.0 * *time / *period) : std::nullopt;
+}
+
+}  // namespace
+
+std::string placed_value(const LocalRank& rank) {
+  return fmt::format("{}/{}", rank.number, rank.count);
+}
+
+Allowance allowance_of(const LocalRank& rank, const Machine& machine) {
+  Allowance allowance{.cpus = own_cpus(), .gpus = visible_gpus(machine.gpus)};
+  if (variable(placed_variable) == placed_value(rank)) {
+    allowance.are_cpus_own = allowance.are_gpus_own = true;
+  } else if (rank.launcher != Launcher::none) {
+    const std::optional<LauncherProcess> process = launcher_process(rank.launcher);
+    add_cpus(rank, machine, process, allowance);
+    allowance.are_gpus_own = rank.count > 1 && are_gpus_own(rank, machine, process, allowance.gpus);
+  }
+  return allowance;
+}
+
+Numbers own_cpus() {
+  std::vector<cpu_set_t> mask(max_number / CPU_SETSIZE);
+  const size_t bytes = mask.size() * sizeof(cpu_set_t);
+  if (sched_getaffinity(0, bytes, mask.data()) < 0)
+    throw Error("cannot read our CPUs: {}", errno_text());
+  Numbers cpus;
+  for (int cpu = 0, count = CPU_COUNT_S(bytes, mask.data()); std::ssize(cpus) < count; ++cpu) {
+    if (CPU_ISSET_S(cpu, bytes, mask.data())) cpus.push_back(cpu);
+  }
+  return cpus;
+}
+
+// A limit anywhere above us counts. In a container the upper folders stand for the lower ones.
+std::optional<double> cpu_quota() {
+  const std::string root = variable("HWLOC_FSROOT").value_or("");
+  std::optional<double> least;
+  for (const std::string& line :
+       split(read_system_file(root + "/proc/self/cgroup").value_or(""), '\n')) {
+    const std::vector<std::string> fields =
+        split(line, ':');  // "0::/path", or "3:cpu,cpuacct:/path"
+    if (fields.size() < 3 ||
+        (!fields[1].empty() && std::ranges::count(split(fields[1], ','), "cpu") == 0))
+      continue;
+    std::filesystem::path folder =
+        fmt::format("{}/sys/fs/cgroup/{}", root, fields[1].empty() ? "" : "cpu");
+    for (const std::string& step :
+         split(line.substr(fields[0].size() + fields[1].size() + 2), '/')) {
+      folder /= step;
+      if (const auto quota = quota_in(folder)) least = std::min(*quota, least.value_or(*quota));
+    }
+  }
+  return least;
+}
+
+}  // namespace accelkit::place

@@ -1,0 +1,83 @@
+#include <algorithm>
+#include <string_view>
+
+#include "place/hwloc_objects.h"
+
+namespace accelkit::place {
+namespace {
+
+// Efficiency cores reach at most 81% of the others' clock or capacity, and cores of one design
+// differ by a few percent.
+constexpr double slow_below = 0.85;
+
+int index_above(hwloc_obj_t object, hwloc_obj_type_t type) {
+  while (object != nullptr && object->type != type) object = object->parent;
+  return object == nullptr ? -1 : static_cast<int>(object->logical_index);
+}
+
+// Of the nodes that serve the same cores, the others are HBM, a GPU's or persistent memory, which
+// the kernel numbers later.
+hwloc_obj_t main_node(hwloc_obj_t holder) {
+  hwloc_obj_t best = nullptr;
+  for (hwloc_obj_t node = holder->memory_first_child; node != nullptr; node = node->next_sibling) {
+    if (best == nullptr || node->os_index < best->os_index) best = node;
+  }
+  return best;
+}
+
+void add_memory(hwloc_topology_t topology, hwloc_obj_t object, Core& core) {
+  while (object != nullptr && object->memory_arity == 0) object = object->parent;
+  if (object == nullptr) return;
+  hwloc_obj_t node = main_node(object);
+  core.node = static_cast<int>(node->os_index);
+  if (hwloc_bitmap_isset(hwloc_topology_get_allowed_nodeset(topology), node->os_index) != 0 &&
+      node->attr->numanode.local_memory > 0) {
+    core.memory = core.node;
+  }
+}
+
+// In any unit that is the same for the whole machine; 0 if not known.
+int speed_of(hwloc_topology_t topology, hwloc_obj_t core) {
+  const int kind = hwloc_cpukinds_get_by_cpuset(topology, core->cpuset, 0);
+  unsigned count = 0;
+  hwloc_info_s* infos = nullptr;
+  if (kind < 0 || hwloc_cpukinds_get_info(topology, kind, nullptr, nullptr, &count, &infos, 0) < 0)
+    return 0;
+  for (const std::string_view name : {"CoreType", "LinuxCapacity", "FrequencyMaxMHz"}) {
+    const auto* info = std::ranges::find(infos, infos + count, name, &hwloc_info_s::name);
+    if (info == infos + count) continue;
+    return parse_count(info->value).value_or(std::string_view(info->value) == "IntelAtom" ? 1 : 2);
+  }
+  return 0;
+}
+
+}  // namespace
+
+Numbers numbers_in(hwloc_const_bitmap_t bitmap) {
+  Numbers numbers;
+  for (int i = hwloc_bitmap_first(bitmap); i >= 0 && i < max_number;
+       i = hwloc_bitmap_next(bitmap, i))
+    numbers.push_back(i);
+  return numbers;
+}
+
+std::vector<Core> cores_in(hwloc_topology_t topology) {
+  const int depth = hwloc_get_type_or_below_depth(topology, HWLOC_OBJ_CORE);
+  std::vector<Core> cores;
+  std::vector<int> speeds;
+  for (hwloc_obj_t object = nullptr;
+       (object = hwloc_get_next_obj_by_depth(topology, depth, object)) != nullptr;) {
+    Core core{.cpus = numbers_in(object->cpuset),
+              .package = index_above(object, HWLOC_OBJ_PACKAGE),
+              .l3 = index_above(object, HWLOC_OBJ_L3CACHE)};
+    if (core.cpus.empty()) continue;
+    add_memory(topology, object, core);
+    cores.push_back(std::move(core));
+    speeds.push_back(speed_of(topology, object));
+  }
+  const int fastest = speeds.empty() ? 0 : std::ranges::max(speeds);
+  for (size_t i = 0; i < cores.size(); ++i) cores[i].is_slow = speeds[i] < slow_below * fastest;
+  return cores;
+}
+
+}  // namespace accelkit::place

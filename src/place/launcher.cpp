@@ -1,0 +1,178 @@
+#include "place/launcher.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+#include <span>
+
+#include "base/environment.h"
+#include "base/error.h"
+#include "base/system_files.h"
+#include "base/text.h"
+
+namespace accelkit::place {
+namespace {
+
+struct Convention {
+  Launcher launcher;
+  std::string_view name;
+  const char* number;
+  const char* count;
+};
+
+// Inner launchers first.
+constexpr std::array<Convention, 7> conventions{{
+    {Launcher::torchrun, "torchrun", "LOCAL_RANK", "LOCAL_WORLD_SIZE"},
+    {Launcher::open_mpi, "openmpi", "OMPI_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_SIZE"},
+    {Launcher::hydra, "hydra", "MPI_LOCALRANKID", "MPI_LOCALNRANKS"},
+    {Launcher::mvapich, "mvapich", "MV2_COMM_WORLD_LOCAL_RANK", "MV2_COMM_WORLD_LOCAL_SIZE"},
+    {Launcher::pals, "pals", "PALS_LOCAL_RANKID", "PALS_LOCAL_SIZE"},
+    {Launcher::flux, "flux", "FLUX_TASK_LOCAL_ID", "FLUX_JOB_SIZE"},
+    {Launcher::slurm, "slurm", "SLURM_LOCALID", "SLURM_STEP_TASKS_PER_NODE"},
+}};
+
+const Convention& convention_of(Launcher launcher) {
+  return *std::ranges::find(conventions, launcher, &Convention::launcher);
+}
+
+std::optional<int> count_in(const char* name) {
+  return parse_count(variable(name).value_or(""));
+}
+
+// "2(x3),1" is two tasks on each of three nodes, and one on the fourth.
+std::optional<int> tasks_on_node(const std::string& layout, int node) {
+  for (const std::string& group : split(layout, ',')) {
+    const size_t bracket = std::min(group.find("(x"), group.size());
+    const std::optional<int> nodes =
+        group.ends_with(')')
+            ? parse_count(
+                  group.substr(0, group.size() - 1).substr(std::min(bracket + 2, group.size() - 1)))
+            : 1;
+    node -= nodes.value_or(node + 1);
+    if (node < 0) return parse_count(group.substr(0, bracket));
+  }
+  return std::nullopt;
+}
+
+std::optional<int> ranks_on_node(const Convention& convention) {
+  if (convention.launcher == Launcher::slurm)
+    return tasks_on_node(variable(convention.count).value_or(""),
+                         count_in("SLURM_NODEID").value_or(0));
+  const std::optional<int> count = count_in(convention.count);
+  // Flux gives only the job's size. By default it spreads the tasks evenly.
+  const int nodes =
+      convention.launcher == Launcher::flux ? count_in("FLUX_JOB_NNODES").value_or(1) : 1;
+  return count && *count > 0 && nodes > 0 ? std::optional((*count - 1) / nodes + 1) : std::nullopt;
+}
+
+// A batch script has SLURM_LOCALID too, and is no rank.
+bool is_present(const Convention& convention) {
+  return is_set(convention.number) &&
+         (convention.launcher != Launcher::slurm || is_set(convention.count));
+}
+
+const Convention* innermost(std::span<const Convention> candidates) {
+  const auto found = std::ranges::find_if(candidates, is_present);
+  if (found == candidates.end()) return nullptr;
+  // srun passes on the variables of an MPI launcher around it.
+  const Convention& slurm = convention_of(Launcher::slurm);
+  if (found->launcher != Launcher::torchrun && is_present(slurm)) {
+    const std::optional<LauncherProcess> process = launcher_process(found->launcher);
+    if (process && process->name == "slurmstepd") return &slurm;
+  }
+  return &*found;
+}
+
+// With --virtual-local-rank, torchrun tells every worker that it is 0.
+int true_torchrun_number(int number, int count) {
+  const int64_t even_size = int64_t{count_in("GROUP_WORLD_SIZE").value_or(0)} * count;
+  return count_in("WORLD_SIZE") == even_size ? count_in("RANK").value_or(number) % count : number;
+}
+
+bool is_one_of(std::string_view name, std::initializer_list<std::string_view> names) {
+  return std::ranges::count(names, name) > 0;
+}
+
+}  // namespace
+
+Launcher parse_launcher(const std::string& name) {
+  if (name == "none") return Launcher::none;
+  std::vector<std::string> names;
+  for (const Convention& convention : conventions) {
+    if (convention.name == name) return convention.launcher;
+    names.emplace_back(convention.name);
+  }
+  throw UsageError("--launcher takes {} or none, not '{}'", join(names, ", "), name);
+}
+
+LocalRank local_rank(std::optional<Launcher> named) {
+  if (named == Launcher::none) return {};
+  const Convention* convention = named ? &convention_of(*named) : innermost(conventions);
+  if (convention == nullptr) return {};
+  const Convention* counter = convention;
+  // Job scripts set LOCAL_RANK from the real launcher's variable, and seldom the count.
+  if (convention->launcher == Launcher::torchrun && !is_set(convention->count)) {
+    counter = innermost(std::span(conventions).subspan(1));
+    if (counter == nullptr && !named && count_in(convention->number) == 0 && !is_set("WORLD_SIZE"))
+      return {};
+    if (counter == nullptr) counter = convention;
+  }
+  const std::optional<int> number = count_in(convention->number);
+  const std::optional<int> count = ranks_on_node(*counter);
+  if (!number || !count || *number >= *count || *count > max_number) {
+    throw Error(
+        "cannot tell this rank's place on its node from {}={} and {}={}; give --local-rank I/N, or "
+        "another --launcher",
+        convention->number, variable(convention->number).value_or(""), counter->count,
+        variable(counter->count).value_or(""));
+  }
+  const bool is_torchrun = convention->launcher == Launcher::torchrun;
+  return {convention->launcher, is_torchrun ? true_torchrun_number(*number, *count) : *number,
+          *count};
+}
+
+// Shells and wrappers between the launcher and us have our rank in their environment already.
+std::optional<LauncherProcess> launcher_process(Launcher launcher) {
+  if (launcher == Launcher::none) return std::nullopt;
+  const char* name = convention_of(launcher).number;
+  const std::string ours = fmt::format("{}={}", name, variable(name).value_or(""));
+  for (int pid = getppid(); pid > 0; pid = parent_of(pid)) {
+    const auto text = [&](const char* file) {
+      return read_system_file(fmt::format("/proc/{}/{}", pid, file)).value_or("");
+    };
+    std::vector<std::string> environment = split(text("environ"), '\0');
+    std::erase(environment, "");
+    if (std::ranges::count(environment, ours) > 0) continue;
+    const std::string status = text("status");
+    const std::optional<Numbers> cpus = parse_numbers(field_of(status, "Cpus_allowed_list:"));
+    if (!cpus) break;
+    return LauncherProcess{field_of(status, "Name:"), *cpus, std::move(environment),
+                           text("cmdline")};
+  }
+  return std::nullopt;
+}
+
+std::string launcher_in(const Command& command) {
+  const auto stem = [](const std::string& word) {  // of mpirun.mpich too
+    return std::filesystem::path(word).stem().native();
+  };
+  const std::string first = stem(command[0]);
+  const bool is_wrapper = is_one_of(first, {"env", "time", "timeout", "nice", "nohup", "stdbuf",
+                                            "taskset", "numactl", "uv", "conda", "accelkit"});
+  for (size_t i = 0; i < command.size(); ++i) {
+    const std::string& word = command[i];
+    if (i > 0 && command[i - 1] == "-m" &&
+        is_one_of(word, {"torch.distributed.run", "torch.distributed.launch"}))
+      return "torchrun";
+    if ((i == 0 || is_wrapper) && !word.ends_with(".py") &&
+        is_one_of(stem(word), {"torchrun", "mpirun", "mpiexec", "mpirun_rsh", "orterun", "prterun",
+                               "srun", "aprun", "flux", "deepspeed", "accelerate", "horovodrun"})) {
+      return stem(word);
+    }
+  }
+  return "";
+}
+
+}  // namespace accelkit::place

@@ -1,0 +1,166 @@
+#include "place/local_ranks.h"
+
+#include <fcntl.h>
+#include <netinet/in.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <map>
+#include <random>
+#include <set>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/held_signals.h"
+#include "base/message.h"
+#include "base/numbers.h"
+#include "base/supervise.h"
+#include "base/system_files.h"
+
+namespace accelkit::place {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+int free_port() {
+  const Descriptor probe(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  sockaddr_in address{.sin_family = AF_INET};
+  socklen_t size = sizeof address;
+  auto* generic = reinterpret_cast<sockaddr*>(&address);
+  if (bind(probe.get(), generic, size) < 0 || getsockname(probe.get(), generic, &size) < 0)
+    throw Error("cannot find a free port: {}; set MASTER_PORT", errno_text());
+  return ntohs(address.sin_port);
+}
+
+std::vector<pid_t> own_children() {
+  std::vector<pid_t> children;
+  for (const std::string& name : names_in("/proc")) {
+    const std::optional<int> pid = parse_count(name);
+    if (pid && parent_of(*pid) == getpid()) children.push_back(*pid);
+  }
+  return children;
+}
+
+// The ranks' parent, and that of every orphan of theirs. It is a process apart from the one that
+// the user started, so that it can still end them when that one is killed.
+class Keeper {
+ public:
+  explicit Keeper(std::chrono::nanoseconds grace) : grace_(grace) {
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+  }
+
+  void start(int rank, const std::function<int(int)>& become) {
+    const pid_t child = fork();
+    if (child < 0) return fail(rank, {.code = 1}, "could not be started: " + errno_text());
+    if (child == 0) {
+      prctl(PR_SET_PDEATHSIG, SIGKILL);
+      if (rank > 0) dup2(Descriptor(open("/dev/null", O_RDONLY | O_CLOEXEC)).get(), STDIN_FILENO);
+      signals_.restore();
+      _exit(become(rank));
+    }
+    ranks_.emplace(child, rank);
+  }
+
+  [[nodiscard]] bool is_ending() const { return deadline_.has_value(); }
+
+  ExitStatus wait() {
+    while (reap() && (is_ending() || !ranks_.empty())) {
+      if (is_ending()) end_children();
+      // Nothing tells us when an orphan is handed to us, so while ending we look by turns.
+      const siginfo_t received =
+          is_ending() ? signals_.next(std::chrono::milliseconds(20)) : signals_.next();
+      if (received.si_signo != 0 && received.si_signo != SIGCHLD) pass_on(received);
+    }
+    return failure_;
+  }
+
+ private:
+  void fail(int rank, ExitStatus status, const std::string& how) {
+    if (failure_.ok()) failure_ = status;
+    if (is_ending()) return;
+    tell(fmt::format("rank {} {}{}", rank, how, ranks_.empty() ? "" : "; ending the others"));
+    deadline_ = Clock::now() + grace_;
+  }
+
+  // Returns whether any child is left.
+  bool reap() {
+    int status = 0;
+    pid_t child = 0;
+    while ((child = waitpid(-1, &status, WNOHANG)) > 0) {
+      told_.erase(child);
+      const auto rank = ranks_.extract(child);
+      const ExitStatus ending = ExitStatus::from_wait(status);
+      if (rank && !ending.ok()) fail(rank.mapped(), ending, ending.describe());
+    }
+    return child == 0;
+  }
+
+  // What does not come from our parent went to the whole process group, so the ranks have it.
+  void pass_on(const siginfo_t& received) {
+    const int number = received.si_signo;
+    const bool means_end =
+        number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT;
+    for (const auto& [child, rank] : ranks_) {
+      if (received.si_pid == parent_ || getpgid(child) != getpgrp()) kill(child, number);
+      if (means_end) told_.insert(child);
+    }
+    if (!means_end) return;
+    const bool is_repeated_interrupt = number == SIGINT && std::exchange(was_interrupted_, true);
+    if (!is_ending() || is_repeated_interrupt)
+      deadline_ = Clock::now() + (is_repeated_interrupt ? 0 : 1) * grace_;
+  }
+
+  void end_children() {
+    const bool is_late = Clock::now() >= *deadline_;
+    for (const pid_t child : own_children()) {
+      if (is_late || told_.insert(child).second) kill(child, is_late ? SIGKILL : SIGTERM);
+    }
+  }
+
+  const HeldSignals signals_;
+  const pid_t parent_ = getppid();
+  std::chrono::nanoseconds grace_;
+  std::map<pid_t, int> ranks_;
+  std::set<pid_t> told_;  // to end
+  std::optional<Clock::time_point> deadline_;
+  bool was_interrupted_ = false;
+  ExitStatus failure_;
+};
+
+}  // namespace
+
+std::vector<Variables> torchrun_variables(int count) {
+  const std::string size = std::to_string(count);
+  const Variables common{{"WORLD_SIZE", size},
+                         {"LOCAL_WORLD_SIZE", size},
+                         {"ROLE_WORLD_SIZE", size},
+                         {"GROUP_RANK", "0"},
+                         {"GROUP_WORLD_SIZE", "1"},
+                         {"ROLE_NAME", "default"},
+                         {"MASTER_ADDR", variable("MASTER_ADDR").value_or("127.0.0.1")},
+                         {"MASTER_PORT", is_set("MASTER_PORT") ? *variable("MASTER_PORT")
+                                                               : std::to_string(free_port())},
+                         {"TORCHELASTIC_RUN_ID", fmt::format("{:08x}", std::random_device{}())},
+                         {"TORCHELASTIC_RESTART_COUNT", "0"},
+                         {"TORCHELASTIC_MAX_RESTARTS", "0"},
+                         {"TORCHELASTIC_USE_AGENT_STORE", "False"}};
+  std::vector<Variables> all(count, common);
+  for (int rank = 0; rank < count; ++rank) {
+    for (const char* name : {"RANK", "LOCAL_RANK", "ROLE_RANK"})
+      all[rank].emplace_back(name, std::to_string(rank));
+  }
+  return all;
+}
+
+ExitStatus run_local_ranks(int count, const std::function<int(int)>& become,
+                           std::chrono::nanoseconds grace) {
+  return supervise([&] {
+    Keeper keeper(grace);
+    for (int rank = 0; rank < count && !keeper.is_ending(); ++rank) keeper.start(rank, become);
+    let_go_of_input_and_output();
+    exit_like(keeper.wait());
+  });
+}
+
+}  // namespace accelkit::place

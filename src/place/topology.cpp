@@ -1,0 +1,94 @@
+#include "place/topology.h"
+
+#include <cstdlib>
+#include <memory>
+
+#include "base/environment.h"
+#include "base/error.h"
+#include "base/file.h"
+#include "place/hwloc_objects.h"
+#include "place/live_devices.h"
+
+namespace accelkit::place {
+namespace {
+
+using Topology = std::unique_ptr<hwloc_topology, decltype(&hwloc_topology_destroy)>;
+
+// The largest real files have a few hundred kilobytes.
+constexpr uint64_t max_file_bytes = 64 << 20;
+
+// hwloc's plugins load OpenCL, X11 and libxml2, which takes longer than all the rest.
+Topology new_topology() {
+  constexpr const char* plugins = "HWLOC_PLUGINS_PATH";
+  const std::optional<std::string> before = variable(plugins);
+  setenv(plugins, "/dev/null", 1);
+  hwloc_topology_t topology = nullptr;
+  const int result = hwloc_topology_init(&topology);
+  before ? setenv(plugins, before->c_str(), 1) : unsetenv(plugins);
+  if (result < 0) throw Error("cannot start hwloc: {}", errno_text());
+
+  hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
+  hwloc_topology_set_cache_types_filter(topology, HWLOC_TYPE_FILTER_KEEP_NONE);
+  hwloc_topology_set_type_filter(topology, HWLOC_OBJ_L3CACHE, HWLOC_TYPE_FILTER_KEEP_ALL);
+  return {topology, hwloc_topology_destroy};
+}
+
+Machine machine_of(const Topology& topology) {
+  Machine machine{.cores = cores_in(topology.get())};
+  restrict_to(machine, numbers_in(hwloc_topology_get_allowed_cpuset(topology.get())));
+  return machine;
+}
+
+// hwloc's own parser knows only the bytes that hwloc writes.
+std::string read_xml(const std::string& path) {
+  const InputFile file(path);
+  if (file.size() > max_file_bytes)
+    throw Error("{}: too large for a topology, which has at most {} MB", path,
+                max_file_bytes >> 20);
+  std::string xml = file.head(file.size());
+  if (xml.starts_with("\xff\xfe") || xml.starts_with("\xfe\xff"))
+    throw Error("{}: the file is UTF-16; save it as UTF-8", path);
+  const size_t start = xml.find("<topology");
+  if (start == std::string::npos)
+    throw Error("{}: not an hwloc topology; write one with `lstopo node.xml`", path);
+  xml.erase(0, start);
+  if (xml.find('\r') != std::string::npos) std::erase(xml, '\r');
+  if (xml.rfind("</topology>") == std::string::npos)
+    throw Error("{}: the file is cut short; copy it again", path);
+  return xml;
+}
+
+}  // namespace
+
+Machine this_machine() {
+  const Topology topology = new_topology();
+  // That component visits every CPU in turn, for details that Linux has given already.
+  hwloc_topology_set_components(topology.get(), HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
+  if (hwloc_topology_load(topology.get()) < 0)
+    throw Error("cannot read this machine's topology: {}", errno_text());
+  Machine machine = machine_of(topology);
+  add_live_devices(variable("HWLOC_FSROOT").value_or(""), machine);
+  return machine;
+}
+
+Machine machine_in_file(const std::string& path) {
+  const std::string xml = read_xml(path);
+  const Topology topology = new_topology();
+  hwloc_topology_set_io_types_filter(topology.get(), HWLOC_TYPE_FILTER_KEEP_ALL);
+  if (hwloc_topology_set_xmlbuffer(topology.get(), xml.c_str(), static_cast<int>(xml.size() + 1)) <
+          0 ||
+      hwloc_topology_load(topology.get()) < 0) {
+    throw Error(
+        "{}: {}", path,
+        xml.starts_with("<topology version=\"3")
+            ? "this is hwloc 3's format; write it with `lstopo --export-xml-flags v2 node.xml`"
+            : "hwloc cannot read it; write it again with `lstopo node.xml`, and do not reformat "
+              "it");
+  }
+  Machine machine = machine_of(topology);
+  if (usable_cores(machine).empty()) throw Error("{}: it allows no CPU", path);
+  add_described_devices(topology.get(), machine);
+  return machine;
+}
+
+}  // namespace accelkit::place
