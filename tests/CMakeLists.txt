@@ -6,7 +6,7 @@ add_executable(unit_tests support/main.cpp ${unit_sources})
 target_include_directories(unit_tests PRIVATE support)
 target_compile_definitions(unit_tests PRIVATE ACCELKIT_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 target_link_libraries(unit_tests PRIVATE
-  accelkit_profile accelkit_reports accelkit_render GTest::gmock rapidcheck)
+  accelkit_tune accelkit_render GTest::gmock rapidcheck)
 # The code under test is optimised; the tests need only compile quickly.
 target_compile_options(unit_tests PRIVATE -O0)
 

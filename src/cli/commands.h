@@ -12,8 +12,10 @@ int export_command(const Arguments& arguments);
 int run_command(const Arguments& arguments);
 int plan_command(const Arguments& arguments);
 int env_command(const Arguments& arguments);
+int verify_command(const Arguments& arguments);
 
 int accelprof_drop_in(const Arguments& arguments);
+int dynamic_tiling_drop_in(const Arguments& arguments);
 int gpumemsizesum_drop_in(const Arguments& arguments);
 int bigdl_nano_init_drop_in(const Arguments& arguments);
 int ishmrun_drop_in(const Arguments& arguments);

@@ -28,12 +28,14 @@ constexpr std::array commands{
     Entry{"run", run_command, "give a rank its cores, memory, GPUs and network card, and run it"},
     Entry{"plan", plan_command, "show what run would do, here or on another machine"},
     Entry{"env", env_command, "print the allocator and thread settings, for eval"},
+    Entry{"verify", verify_command, "compare a tensor file with the right answer"},
 };
 
 // Chosen by the name that the binary is called under.
 constexpr std::array drop_ins{
     Entry{"accelprof", accelprof_drop_in},
     Entry{"bigdl-nano-init", bigdl_nano_init_drop_in},
+    Entry{"dynamic-tiling", dynamic_tiling_drop_in},
     Entry{"gpumemsizesum", gpumemsizesum_drop_in},
     Entry{"ishmrun", ishmrun_drop_in},
     Entry{"nsys", nsys_drop_in},

@@ -1,0 +1,29 @@
+// Comparing a program's output with the right answer.
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "base/document.h"
+
+namespace accelkit::tune {
+
+// Keys and values, as in a spec's [verify] table or, with dashes for underscores, on the command
+// line: output, golden, dtype and so on. Paths are ready to open.
+using CheckSettings = std::vector<std::pair<std::string, std::string>>;
+
+// The keys that there are.
+std::vector<std::string> check_keys();
+
+struct Verdict {
+  bool passed = false;
+  std::string summary;  // one line
+  Document worst;       // the elements that are furthest off
+};
+
+// An output that is missing or of the wrong size has not passed. Throws UsageError for settings that
+// make no sense, and Error for a golden or baseline file that cannot be used.
+Verdict check(const CheckSettings& settings);
+
+}  // namespace accelkit::tune
