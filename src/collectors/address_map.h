@@ -8,14 +8,19 @@
 
 namespace accelkit {
 
+// For device addresses and ids.
+inline const void* key_of(uint64_t number) {
+  return reinterpret_cast<const void*>(number);  // NOLINT(performance-no-int-to-ptr): only a key
+}
+
 // Values by ranges of addresses that do not overlap; a handle is a range of one byte. It is built
 // on the C library's tree, since std::map needs the C++ runtime. The caller locks.
 template <class Value>
 class AddressMap {
  public:
-  // The value whose range holds the address, or null. It stays where it is until it is erased.
-  Value* find(const void* address) const {
-    const Range key = range_of(address, 1);
+  // The value of a range that holds any of the bytes, or null. It does not move until it is erased.
+  Value* find(const void* address, size_t bytes = 1) const {
+    const Range key = range_of(address, bytes);
     void* node = tfind(&key, &root_, compare);
     return node == nullptr ? nullptr : &(*static_cast<Entry**>(node))->value;
   }
@@ -39,6 +44,16 @@ class AddressMap {
       tdelete(&key, &root_, compare);
       free(entry);
     }
+  }
+
+  // In order of address. `visit` must not add or erase.
+  template <class Visit>
+  void for_each(Visit visit) const {
+    const auto step = [](const void* node, VISIT order, void* data) {
+      if (order == postorder || order == leaf)
+        (*static_cast<Visit*>(data))((*static_cast<Entry* const*>(node))->value);
+    };
+    twalk_r(root_, step, &visit);
   }
 
  private:

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <cstdio>
 
+#include "capture/access_format.h"
 #include "capture/writer.h"
 #include "collectors/address_map.h"
 #include "collectors/cuda/bind.h"
@@ -16,25 +17,24 @@ namespace {
 constexpr uint32_t max_devices = 256;
 constinit std::atomic<bool> is_used[max_devices]{};
 constinit bool is_described[max_devices]{};
+constinit size_t least_memory = SIZE_MAX;
 
 constinit pthread_mutex_t contexts_mutex = PTHREAD_MUTEX_INITIALIZER;
 constinit AddressMap<uint32_t> context_devices;
-
-const void* key_of(uintptr_t context) {
-  return reinterpret_cast<const void*>(context);  // NOLINT(performance-no-int-to-ptr): only a key
-}
 
 struct Driver {
   decltype(&cuDeviceGet) get_device;
   decltype(&cuDeviceGetName) get_name;
   decltype(&cuDeviceGetAttribute) get_attribute;
+  decltype(&cuDeviceTotalMem) get_memory;
 };
 
 bool bind_driver(Driver& driver) {
   void* library = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
   return library != nullptr && bind(library, "cuDeviceGet", driver.get_device) &&
          bind(library, "cuDeviceGetName", driver.get_name) &&
-         bind(library, "cuDeviceGetAttribute", driver.get_attribute);
+         bind(library, "cuDeviceGetAttribute", driver.get_attribute) &&
+         bind(library, "cuDeviceTotalMem_v2", driver.get_memory);
 }
 
 void add_location(const Driver& driver, CUdevice device, capture::DeviceRecord& record) {
@@ -60,6 +60,15 @@ void add_location(const Driver& driver, CUdevice device, capture::DeviceRecord& 
   }
 }
 
+void note_memory(const Driver& driver, CUdevice device) {
+  size_t bytes = 0;
+  if (driver.get_memory(&bytes, device) != CUDA_SUCCESS || bytes >= least_memory) return;
+  least_memory = bytes;
+  char text[24];
+  snprintf(text, sizeof text, "%zu", bytes);
+  capture::write(capture::PropertyRecord{capture::name_id(capture::device_memory_property)}, text);
+}
+
 void describe(uint32_t ordinal) {
   capture::DeviceRecord record{
       .id = ordinal + 1, .position = ordinal, .platform = capture::name_id("CUDA")};
@@ -70,6 +79,7 @@ void describe(uint32_t ordinal) {
   if (bind_driver(driver) && driver.get_device(&device, ordinal) == CUDA_SUCCESS) {
     driver.get_name(name, sizeof name, device);
     add_location(driver, device, record);
+    note_memory(driver, device);
   }
   record.name = capture::name_id(name);
   capture::write(record);

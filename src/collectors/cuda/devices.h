@@ -1,4 +1,4 @@
-// The GPUs that the process uses. All but describe_new_devices() may be called in CUPTI's
+// The GPUs that the process uses. All but describe_new_devices() may be called in the driver's
 // callbacks.
 #pragma once
 
@@ -12,7 +12,8 @@ uint32_t use_device(uint32_t ordinal);
 void note_context(uint32_t context, uint32_t device);
 uint32_t device_of_context(uint32_t context);  // 0 if not known
 
-// Records the name and place of each newly used device. It calls the driver.
+// Records the name, place and memory of each newly used device. It calls the driver, and is for one
+// thread at a time.
 void describe_new_devices();
 
 }  // namespace accelkit::cuda

@@ -4,9 +4,9 @@
 #include <semaphore.h>
 
 #include <atomic>
-#include <csignal>
 
 #include "collectors/cuda/buffers.h"
+#include "collectors/cuda/thread.h"
 #include "collectors/cuda/warning.h"
 #include "collectors/window/window.h"
 
@@ -67,19 +67,9 @@ bool start_flusher() {
   sem_init(&wake_up, 0, 0);
   order = Order::go_on;
   is_running = true;
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);  // the program's signals are not for our thread
-  pthread_t thread{};
-  const bool started = pthread_create(&thread, nullptr, flush_on_a_timer, nullptr) == 0;
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
-  if (started) {
-    pthread_detach(thread);
-  } else {
-    is_running = false;
-  }
-  return started;
+  if (start_thread(flush_on_a_timer)) return true;
+  is_running = false;
+  return false;
 }
 
 void wake_flusher() {

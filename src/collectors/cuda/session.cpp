@@ -3,13 +3,15 @@
 #include "collectors/cuda/buffers.h"
 #include "collectors/cuda/callbacks.h"
 #include "collectors/cuda/calls.h"
-#include "collectors/cuda/cupti_search.h"
 #include "collectors/cuda/flusher.h"
+#include "collectors/cuda/library_search.h"
 #include "collectors/cuda/unified_memory.h"
 #include "collectors/cuda/warning.h"
 
 namespace accelkit::cuda {
 namespace {
+
+constexpr const char* cupti_variable = "ACCELKIT_CUPTI";
 
 struct Kind {
   CUpti_ActivityKind kind;
@@ -75,7 +77,14 @@ bool try_library(void* library) {
 }  // namespace
 
 bool start_session() {
-  search_for_cupti(try_library);
+  search_for_library(
+      {.variable = cupti_variable,
+       .name_in_cuda_13 = "libcupti.so.13",
+       .name_in_cuda_12 = "libcupti.so.12",
+       .wheel_folders = {"nvidia/cu13/lib", "nvidia/cuda_cupti/lib"},
+       .runtime_folders = {".", "../extras/CUPTI/lib64", "../../../extras/CUPTI/lib64"},
+       .toolkit_folders = {"lib64", "lib", "extras/CUPTI/lib64"}},
+      try_library);
   if (!has_found_library) {
     warn(
         "CUDA work is not recorded: no libcupti of CUDA 12 or 13 was found. Install the toolkit or "

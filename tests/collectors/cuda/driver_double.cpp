@@ -17,3 +17,8 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice
   *value = attribute == CU_DEVICE_ATTRIBUTE_PCI_BUS_ID ? 0xc1 + device : 0;
   return CUDA_SUCCESS;
 }
+
+CUresult cuDeviceTotalMem(size_t* bytes, CUdevice device) {
+  *bytes = size_t{80U - 16 * device} << 30;
+  return CUDA_SUCCESS;
+}

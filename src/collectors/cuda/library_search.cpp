@@ -1,4 +1,4 @@
-#include "collectors/cuda/cupti_search.h"
+#include "collectors/cuda/library_search.h"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -43,12 +43,15 @@ int note_origin(dl_phdr_info* library, size_t /*size*/, void* data) {
 
 class Search {
  public:
-  Search(Accept accept, bool prefers_12) : accept_(accept) {
+  Search(const LibraryPlaces& places, Accept accept, bool prefers_12)
+      : accept_(accept),
+        names_{places.name_in_cuda_13, places.name_in_cuda_12},
+        toolkit_folders_(places.toolkit_folders) {
     if (prefers_12) std::swap(names_[0], names_[1]);
   }
 
   bool at(const char* path, int flags = 0) const {
-    void* library = dlopen(path, RTLD_LAZY | RTLD_LOCAL | flags);
+    void* library = path == nullptr ? nullptr : dlopen(path, RTLD_LAZY | RTLD_LOCAL | flags);
     return library != nullptr && accept_(library);
   }
 
@@ -56,9 +59,10 @@ class Search {
     return at(names_[0], flags) || at(names_[1], flags);
   }
 
-  bool under(const char* root, std::initializer_list<const char*> folders) const {
+  bool under(const char* root, Folders folders) const {
     if (root == nullptr || root[0] == '\0') return false;
     for (const char* name : names_) {
+      if (name == nullptr) continue;
       for (const char* folder : folders) {
         char path[PATH_MAX];
         const size_t length = snprintf(path, sizeof path, "%s/%s/%s", root, folder, name);
@@ -68,9 +72,7 @@ class Search {
     return false;
   }
 
-  bool in_toolkit(const char* root) const {
-    return under(root, {"lib64", "lib", "extras/CUPTI/lib64"});
-  }
+  bool in_toolkit(const char* root) const { return under(root, toolkit_folders_); }
 
   [[nodiscard]] bool in_toolkit_on_path() const {
     for (const char* entry = getenv("PATH"); entry != nullptr && entry[0] != '\0';) {
@@ -89,26 +91,25 @@ class Search {
 
  private:
   Accept accept_;
-  std::array<const char*, 2> names_{"libcupti.so.13", "libcupti.so.12"};
+  std::array<const char*, 2> names_;
+  Folders toolkit_folders_;
 };
 
 }  // namespace
 
-void search_for_cupti(Accept accept) {
+void search_for_library(const LibraryPlaces& places, Accept accept) {
   Origins origins{};
   dl_iterate_phdr(note_origin, &origins);
-  const Search search(accept, origins.runtime_is_12);
-  if (const char* chosen = getenv(cupti_variable); chosen != nullptr && chosen[0] != '\0') {
+  const Search search(places, accept, origins.runtime_is_12);
+  if (const char* chosen = getenv(places.variable); chosen != nullptr && chosen[0] != '\0') {
     search.at(chosen);
   } else {
     // Wheels come before toolkits, since a PyTorch that is imported later gets the one we load.
-    search.by_name(RTLD_NOLOAD) ||
-        search.under(origins.packages, {"nvidia/cu13/lib", "nvidia/cuda_cupti/lib"}) ||
-        search.under(origins.runtime,
-                     {".", "../extras/CUPTI/lib64", "../../../extras/CUPTI/lib64"}) ||
-        search.by_name() || search.in_toolkit(getenv("CUDA_HOME")) ||
-        search.in_toolkit(getenv("CUDA_PATH")) || search.in_toolkit_on_path() ||
-        search.in_toolkit("/usr/local/cuda");
+    search.by_name(RTLD_NOLOAD) || search.under(origins.packages, places.wheel_folders) ||
+        search.under(origins.runtime, places.runtime_folders) || search.by_name() ||
+        search.in_toolkit(getenv("CUDA_HOME")) || search.in_toolkit(getenv("CUDA_PATH")) ||
+        search.in_toolkit_on_path() || search.in_toolkit("/usr/local/cuda") ||
+        search.under(places.last_folder, {"."});
   }
   dlerror();  // our failures are not for the program to find
 }
