@@ -15,6 +15,11 @@ from typing import Any
 
 LIBRARY = os.path.join(os.path.dirname(os.path.dirname(__file__)), "libaccelkit_torch.so")
 
+CUDA_FUNCTIONS = {
+    "libaccelkit_cuda.so": ("accelkit_cuda_flush", "accelkit_cuda_yield", "accelkit_cuda_resume"),
+    "libaccelkit_sanitizer.so": ("accelkit_cuda_flush",),
+}
+
 OLDEST_RELEASE = (2, 0)
 NEWEST_KNOWN_RELEASE = (2, 16)
 # What abi.h relies on, as it reads in PyTorch's header without comments and spaces.
@@ -54,7 +59,7 @@ class Collector:
 
     def call_cuda_collector(self, function: str) -> None:
         path = os.environ.get("CUDA_INJECTION64_PATH", "")
-        if os.path.basename(path) == "libaccelkit_cuda.so":
+        if function in CUDA_FUNCTIONS.get(os.path.basename(path), ()):
             with self.guard("CUDA work may be missing, or torch.profiler may lack it"):
                 ctypes.CDLL(path)[function]()
 
@@ -88,6 +93,18 @@ def record_operators(collector: Collector) -> None:
     with_operators = os.environ.get("ACCELKIT_TORCH_OPERATORS") != "0"
     if not observe(os.fsencode(str(sys.modules["torch._C"].__file__)), with_operators):
         raise UnsupportedError("this build of PyTorch does not export RecordFunction")
+
+
+def record_tensors() -> None:
+    """Unlike all else here, it runs before PyTorch's libraries are loaded."""
+    Collector().library.accelkit_torch_stand_in_for_memory_profiler()
+
+
+def check_tensors(collector: Collector) -> None:
+    if "ACCELKIT_TENSORS" in os.environ and not collector.library.accelkit_torch_sees_tensors():
+        raise UnsupportedError(
+            "PyTorch's libraries were loaded before `import torch`, or report blocks in a new way"
+        )
 
 
 def record_garbage_collections(collector: Collector) -> None:
@@ -173,6 +190,8 @@ def attach(profiler: ModuleType) -> None:
         return
     with collector.guard("PyTorch's operators, DataLoader and optimizers are not recorded"):
         record_operators(collector)
+    with collector.guard("PyTorch's tensors are not recorded"):
+        check_tensors(collector)
     with collector.guard("Python's garbage collections are not recorded"):
         record_garbage_collections(collector)
     with collector.guard("Forked workers may lose their last records"):

@@ -15,16 +15,17 @@ if TYPE_CHECKING:
 FOLDER = os.path.dirname(os.path.abspath(__file__))
 # Not "torch", which programs look for without importing it. This comes during that import.
 AWAITED = "torch.autograd.profiler"
+LOADS_LIBRARIES = "torch._C"
 
 
-def attach(profiler: "ModuleType") -> None:
+def call_hook(function: str, *arguments: "ModuleType") -> None:
     try:
         # Not imported, which would need our folder on the path.
         path = os.path.join(FOLDER, "accelkit_torch.py")
         hook: dict[str, Any] = {"__name__": "accelkit_torch", "__file__": path}
         with open(path, "rb") as source:
             exec(compile(source.read(), path, "exec"), hook)
-        hook["attach"](profiler)
+        hook[function](*arguments)
     except Exception as error:  # without the collector, nothing can be put in the capture
         print(f"accelkit: PyTorch is not recorded: {error}", file=sys.stderr)
 
@@ -41,13 +42,15 @@ class AttachingLoader:
         self.loader.exec_module(module)
         if not TorchFinder.has_attached:
             TorchFinder.has_attached = True
-            attach(module)
+            call_hook("attach", module)
 
 
 class TorchFinder:
     has_attached = False
 
     def find_spec(self, name: str, path: "Any" = None, target: "Any" = None) -> "ModuleSpec | None":
+        if name == LOADS_LIBRARIES and "ACCELKIT_TENSORS" in os.environ:
+            call_hook("record_tensors")
         if name != AWAITED:
             return None
         for finder in sys.meta_path[sys.meta_path.index(self) + 1 :]:
@@ -63,7 +66,7 @@ class TorchFinder:
 sys.path[:] = [entry for entry in sys.path if os.path.abspath(entry) != FOLDER]
 sys.path_importer_cache.pop(FOLDER, None)
 if AWAITED in sys.modules:  # by a .pth file
-    attach(sys.modules[AWAITED])
+    call_hook("attach", sys.modules[AWAITED])
 else:
     sys.meta_path.insert(0, TorchFinder())
 
