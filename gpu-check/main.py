@@ -9,6 +9,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+import memory_checks
 import program_checks
 from rig import CheckError, Rig
 from training_checks import Training
@@ -16,6 +17,7 @@ from training_checks import Training
 PACK = Path(__file__).resolve().parent
 SECONDS_FOR_ALL = 460
 CANNOT_RUN = 3
+PROGRAMS = {"known_answers": program_checks.CHECKS, "memory_answers": memory_checks.CHECKS}
 
 
 def why_no_gpu() -> str | None:
@@ -31,7 +33,8 @@ def why_no_gpu() -> str | None:
 
 def compile_program(rig: Rig, program: Path) -> str:
     nvcc = shutil.which("nvcc") or "/usr/local/cuda/bin/nvcc"
-    rig.run([nvcc, "-std=c++17", "-arch=native", "-o", program, PACK / "known_answers.cu", "-ldl"])
+    source = PACK / f"{program.name}.cu"
+    rig.run([nvcc, "-std=c++17", "-arch=native", "-lineinfo", "-o", program, source, "-ldl"])
     return rig.run([nvcc, "--version"]).stdout.strip().rpartition("\n")[2]
 
 
@@ -63,14 +66,16 @@ def main() -> int:
         return CANNOT_RUN
     results = Path(tempfile.mkdtemp(prefix="gpu-check-results-", dir=Path.cwd()))
     rig = Rig(PACK / "bin/accelkit", results, start + SECONDS_FOR_ALL)
-    program = results / "known_answers"
     training = Training(rig)
 
     print_row("Check", "Result", "Seconds", "Detail")
-    outcomes = [passes("nvcc", partial(compile_program, rig, program))]
-    if outcomes[-1]:
-        for check in program_checks.CHECKS:
-            outcomes.append(passes(check.__name__, partial(check, rig, program)))
+    outcomes = []
+    for name, checks in PROGRAMS.items():
+        program = results / name
+        outcomes.append(passes(f"nvcc: {name}", partial(compile_program, rig, program)))
+        if outcomes[-1]:
+            for check in checks:
+                outcomes.append(passes(check.__name__, partial(check, rig, program)))
     outcomes.append(passes("PyTorch", partial(find_pytorch, rig)))
     if outcomes[-1]:
         for method in (
@@ -80,6 +85,8 @@ def main() -> int:
             training.python_workers,
             training.overhead_when_gpu_bound,
             training.overhead_when_host_bound,
+            training.tensor_accesses,
+            training.training_accesses,
         ):
             outcomes.append(passes(method.__name__, method))
     print(f"\n{sum(outcomes)} of {len(outcomes)} passed in {time.monotonic() - start:.0f} s.")

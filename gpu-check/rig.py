@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import shutil
 import signal
 import subprocess
 import time
@@ -48,12 +49,18 @@ class Capture:
     def kernel_counts(self) -> dict[str, int]:
         return self.by("kernels", "Name", "Instances")
 
-    def warnings(self) -> str:
-        return " ".join(self.report("work").stderr.split())
+    def rules(self) -> list[str]:
+        return [row["Rule"] for row in self.rows("findings")]
 
-    def expect_no_warnings(self) -> None:
-        if said := self.warnings():
+    def warnings(self, report: str = "work") -> str:
+        return " ".join(self.report(report).stderr.split())
+
+    def expect_no_warnings(self, report: str = "work") -> None:
+        if said := self.warnings(report):
             raise CheckError(said)
+
+    def discard(self) -> None:
+        shutil.rmtree(self.folder)
 
 
 @dataclass

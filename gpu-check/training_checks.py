@@ -10,6 +10,7 @@ from pathlib import Path
 from rig import Capture, CheckError, Rig, expect
 
 TRANSFORMER = [sys.executable, str(Path(__file__).with_name("transformer.py"))]
+MEMORY = ["-q", "-d", "nvc", "-t", "memory"]
 ROUNDS = 3
 MOST_SLOWDOWN = 0.02
 
@@ -27,6 +28,13 @@ def expect_same_kernels(ours: dict[str, int], theirs: dict[str, int]) -> str:
     for name in expected | found:
         expect(name[:60], found[name], expected[name])
     return f"{sum(found.values())} launches of {len(found)} kernels, as torch.profiler counts"
+
+
+def expect_tensors_of_addition(capture: Capture) -> str:
+    rows = [row for row in capture.rows("mem_tensor_sum") if row["Operator"] == "aten::add"]
+    found = sorted((row["Size (B)"], row["Bytes (B)"], row["Stores"] > 0) for row in rows)
+    expect("size, bytes and stores", found, [(16384, 16384, stores) for stores in (0, 0, 1)])
+    return "aten::add reads two tensors and writes a third"
 
 
 class Training:
@@ -62,6 +70,23 @@ class Training:
         counts = [row["Count"] for row in capture.rows("launches") if "neg" in row["Kernel Name"]]
         expect("kernels by worker", counts, [9, 9])
         return "a forked and a spawned worker keep their last kernels"
+
+    def tensor_accesses(self) -> str:
+        script = "import torch; a, b = torch.ones(4096).cuda(), torch.ones(4096).cuda(); a + b"
+        return expect_tensors_of_addition(self.rig.profile([sys.executable, "-c", script], MEMORY))
+
+    def training_accesses(self) -> str:
+        capture = self.rig.profile([*TRANSFORMER, "window"], [*MEMORY, "--trigger", "api"])
+        said = capture.warnings("mem_access_sum")
+        if "could not be" in said:
+            raise CheckError(said)
+        outside = [
+            row["Kernel"]
+            for row in capture.rows("mem_access_sum")
+            if row["Launches"] and row["Allocation"] is None
+        ]
+        expect("kernels that reach outside all allocations", outside, [])
+        return expect_same_kernels(capture.kernel_counts(), self.reference_counts)
 
     @cached_property
     def step_seconds(self) -> dict[str, dict[str, float]]:

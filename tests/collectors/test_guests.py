@@ -9,7 +9,8 @@ ENTRY_POINTS = {
     "mpi": r"ACCELKIT|(P?MPI_\w+|__asan_default_options)@*\w*",
     "nvtx": r"InitializeInjectionNvtx(2|Extension)",
     "opencl": r"clGetLayerInfo|clInitLayer",
-    "torch": r"accelkit_torch_\w+",
+    "sanitizer": r"InitializeInjection|accelkit_cuda_\w+",
+    "torch": r"accelkit_torch_\w+|_ZN3c10\d+(reportMemoryUsage|memoryProfilingEnabled)\w+",
     "window": r"_ZN8accelkit6window\w+",
 }
 

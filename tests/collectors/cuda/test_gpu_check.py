@@ -101,10 +101,11 @@ def test_the_transformer_trains_on_the_cpu():
 
 
 @pytest.mark.hardware
-def test_the_known_answer_program_compiles():
+@pytest.mark.parametrize("name", ["known_answers", "memory_answers"])
+def test_the_known_answer_programs_compile(name):
     nvcc = shutil.which("nvcc") or pytest.skip("there is no nvcc")
-    run(nvcc, "-std=c++17", "-o", "known_answers", SOURCES / "known_answers.cu", "-ldl")
-    assert "name one case" in run("./known_answers", status=1).stderr
+    run(nvcc, "-std=c++17", "-o", name, SOURCES / f"{name}.cu", "-ldl")
+    assert "name one case" in run(f"./{name}", status=1).stderr
 
 
 @pytest.mark.hardware
