@@ -22,8 +22,8 @@ struct Verdict {
   Document worst;       // the elements that are furthest off
 };
 
-// An output that is missing or of the wrong size has not passed. Throws UsageError for settings that
-// make no sense, and Error for a golden or baseline file that cannot be used.
+// An output that is missing or of the wrong size has not passed. Throws UsageError for settings
+// that make no sense, and Error for a golden or baseline file that cannot be used.
 Verdict check(const CheckSettings& settings);
 
 }  // namespace accelkit::tune

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace accelkit::tune::verify {
+
+enum class Kind { ieee_float, brain_float, signed_integer, unsigned_integer };
+
+struct ElementType {
+  Kind kind;
+  size_t bytes;
+
+  bool operator==(const ElementType&) const = default;
+  [[nodiscard]] bool is_integer() const {
+    return kind == Kind::signed_integer || kind == Kind::unsigned_integer;
+  }
+  [[nodiscard]] std::string name() const;
+};
+
+inline constexpr ElementType fp16{Kind::ieee_float, 2};
+inline constexpr ElementType bf16{Kind::brain_float, 2};
+inline constexpr ElementType fp32{Kind::ieee_float, 4};
+inline constexpr ElementType fp64{Kind::ieee_float, 8};
+
+// Takes our names and NumPy's. Throws UsageError.
+ElementType parse_element_type(std::string_view name);
+
+// The type itself, or the wider one of its family, that has this size.
+std::optional<ElementType> widened(ElementType type, size_t bytes);
+
+// Elements are worked on in blocks that stay in the first-level cache.
+inline constexpr size_t block_length = 512;
+using Block = std::array<double, block_length>;
+
+// Reads a whole block. It is exact, but for 64-bit integers beyond 2^53.
+void decode(ElementType type, const char* elements, Block& values);
+
+// One element, exactly.
+long double exact_value(ElementType type, const char* element);
+
+}  // namespace accelkit::tune::verify

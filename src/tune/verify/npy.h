@@ -1,0 +1,28 @@
+// The header of NumPy's .npy files, versions 1 to 3.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "base/file.h"
+#include "tune/verify/element_type.h"
+
+namespace accelkit::tune::verify {
+
+using Shape = std::vector<uint64_t>;
+
+// Where and how a file stores its elements.
+struct Storage {
+  ElementType type;
+  uint64_t offset = 0;
+  uint64_t count = 0;
+  Shape shape = {};  // empty for a raw file
+  bool is_big_endian = false;
+  bool is_column_major = false;
+};
+
+// Nothing if it is not a .npy file. Throws Error if it is damaged or holds no plain numbers.
+std::optional<Storage> read_npy_header(const InputFile& file);
+
+}  // namespace accelkit::tune::verify

@@ -1,0 +1,113 @@
+#include "tune/verify/operands.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "base/units.h"
+
+namespace accelkit::tune::verify {
+namespace {
+
+struct OpenFile {
+  std::shared_ptr<const InputFile> file;
+  std::optional<Storage> header;
+};
+
+OpenFile open_file(const std::string& path) {
+  OpenFile opened{std::make_shared<InputFile>(path)};
+  opened.header = read_npy_header(*opened.file);
+  return opened;
+}
+
+// A header has the last word, except that bf16 is often saved as its bits, in 16-bit integers.
+Tensor from_npy(const OpenFile& opened, std::optional<ElementType> type) {
+  Storage storage = *opened.header;
+  if (type == bf16 && storage.type.is_integer() && storage.type.bytes == 2) storage.type = bf16;
+  return {opened.file, storage};
+}
+
+Tensor as_declared(const OpenFile& opened, std::optional<ElementType> type) {
+  const std::string& path = opened.file->path();
+  if (opened.header) {
+    Tensor tensor = from_npy(opened, type);
+    if (type && tensor.type() != *type)
+      throw Error("{}: it holds {}, not {}", path, tensor.type().name(), type->name());
+    return tensor;
+  }
+  if (!type) throw UsageError("{} is a raw file, so give its dtype", path);
+  const uint64_t bytes = opened.file->size();
+  if (bytes % type->bytes != 0)
+    throw Error("{}: its {} bytes are no whole number of {} elements", path, bytes, type->name());
+  return {opened.file, {*type, 0, bytes / type->bytes}};
+}
+
+Tensor open_output(const Files& files) {
+  try {
+    return as_declared(open_file(files.output), files.type);
+  } catch (const UsageError&) {
+    throw;
+  } catch (const Error& error) {
+    throw WrongOutput("{}", error.what());
+  }
+}
+
+// A raw file has the output's type, unless its size is that of a wider one.
+Tensor like_output(const OpenFile& opened, const Tensor& output) {
+  if (opened.header) return from_npy(opened, output.type());
+  const uint64_t bytes = opened.file->size();
+  const bool divides = output.count() > 0 && bytes % output.count() == 0;
+  return as_declared(
+      opened, widened(output.type(), divides ? bytes / output.count() : 0).value_or(output.type()));
+}
+
+// A flat tensor fits any shape, and axes of length one do not count.
+bool fits(const Tensor& a, const Tensor& b) {
+  Shape first = a.shape();
+  Shape second = b.shape();
+  std::erase(first, 1);
+  std::erase(second, 1);
+  return a.count() == b.count() && (first.size() < 2 || second.size() < 2 || first == second);
+}
+
+std::string describe(const Tensor& tensor) {
+  if (tensor.shape().size() < 2) {
+    const std::string one = tensor.type().name() + " element";
+    return counted(static_cast<int64_t>(tensor.count()), one, one + "s");
+  }
+  return fmt::format("{} {} elements", fmt::join(tensor.shape(), " x "), tensor.type().name());
+}
+
+}  // namespace
+
+Operands open_operands(const Files& files) {
+  // These come first, so that a wrong output does not hide their faults.
+  const OpenFile golden = open_file(files.golden);
+  const OpenFile baseline = files.baseline ? open_file(*files.baseline) : OpenFile();
+  if (golden.header ? golden.header->count == 0 : golden.file->size() == 0)
+    throw Error("{}: it is empty, so it proves nothing; make it again", files.golden);
+
+  const Tensor output = open_output(files);
+  Operands operands{output, files.golden_type ? as_declared(golden, files.golden_type)
+                                              : like_output(golden, output)};
+  operands.golden_type_is_guessed =
+      !files.golden_type && !golden.header && operands.golden.type() != output.type();
+  if (!fits(output, operands.golden)) {
+    throw WrongOutput("wrong size: {} has {}, and {} has {}", output.path(), describe(output),
+                      files.golden, describe(operands.golden));
+  }
+  if (!files.baseline) return operands;
+
+  operands.baseline = like_output(baseline, output);
+  if (!fits(*operands.baseline, operands.golden) && !operands.golden_type_is_guessed) {
+    throw Error("{}: it has {}, and {} has {}; make the baseline from the same inputs",
+                *files.baseline, describe(*operands.baseline), files.golden,
+                describe(operands.golden));
+  }
+  if (!fits(*operands.baseline, output)) {
+    throw WrongOutput("wrong size: {} has {}, and {} has {}", output.path(), describe(output),
+                      *files.baseline, describe(*operands.baseline));
+  }
+  return operands;
+}
+
+}  // namespace accelkit::tune::verify

@@ -1,0 +1,37 @@
+// Opening the files of a comparison, and working out the types of the raw ones.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "base/error.h"
+#include "tune/verify/tensor.h"
+
+namespace accelkit::tune::verify {
+
+struct Files {
+  std::string output;
+  std::string golden;
+  std::optional<std::string> baseline;
+  std::optional<ElementType> type;
+  std::optional<ElementType> golden_type;
+};
+
+// All have the same number of elements, which is not zero.
+struct Operands {
+  Tensor output;
+  Tensor golden;
+  std::optional<Tensor> baseline = {};
+  bool golden_type_is_guessed = false;  // as a wider one, from the files' sizes
+};
+
+// The output is missing, damaged, or of the wrong size, shape or type.
+class WrongOutput : public Error {
+ public:
+  using Error::Error;
+};
+
+// Throws WrongOutput, UsageError, and Error for a golden or baseline that cannot be used.
+Operands open_operands(const Files& files);
+
+}  // namespace accelkit::tune::verify

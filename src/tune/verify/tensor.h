@@ -1,0 +1,38 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+
+#include "tune/verify/npy.h"
+
+namespace accelkit::tune::verify {
+
+// A file of elements, read in row-major order however it stores them. Threads may share one.
+class Tensor {
+ public:
+  Tensor(std::shared_ptr<const InputFile> file, Storage storage);
+
+  [[nodiscard]] const std::string& path() const { return file_->path(); }
+  [[nodiscard]] ElementType type() const { return storage_.type; }
+  [[nodiscard]] uint64_t count() const { return storage_.count; }
+  [[nodiscard]] const Shape& shape() const { return storage_.shape; }
+
+  // The same bytes, as a raw file of another type and length.
+  [[nodiscard]] Tensor as_raw(ElementType type, uint64_t count) const;
+
+  // Fills the buffer with little-endian elements from `first` on, and with zeros past the last.
+  void read(uint64_t first, std::span<char> buffer) const;
+
+ private:
+  void gather(uint64_t first, std::span<char> buffer) const;
+
+  std::shared_ptr<const InputFile> file_;
+  Storage storage_;
+  std::shared_ptr<const char> mapping_;  // of a column-major file
+};
+
+// The coordinates of the element that comes `index`th in row-major order.
+Shape coordinates_of(uint64_t index, const Shape& shape);
+
+}  // namespace accelkit::tune::verify
