@@ -20,6 +20,7 @@ demo:
 test-build:
 	@scripts/install-packages test
 	@scripts/get-nvtx-headers
+	@scripts/get-perfetto >/dev/null
 	@scripts/get-cuda-headers test
 	cmake --preset test $(CONFIGURE_FLAGS) >/dev/null
 	cmake --build --preset test

@@ -1,10 +1,110 @@
+#include <algorithm>
+#include <filesystem>
+
 #include "base/error.h"
+#include "base/message.h"
 #include "cli/commands.h"
+#include "readers/reader.h"
+#include "render/export/trace_writer.h"
+#include "reports/input.h"
 
 namespace accelkit {
+namespace {
 
-int export_command(const Arguments& /*arguments*/) {
-  throw Error("export is not written yet");
+namespace fs = std::filesystem;
+
+struct Target {
+  std::string_view name;
+  std::string_view extension;
+  std::unique_ptr<TraceWriter> (*make_writer)(const PendingFile&, const std::string&);
+  bool holds_several_jobs;
+  std::string_view advice;
+};
+
+constexpr std::array targets{
+    Target{"perfetto", ".pftrace", make_perfetto_writer, true, "open it at ui.perfetto.dev"},
+    Target{"sqlite", ".sqlite", make_nsight_writer, false, "query it with sqlite3 or nsys stats"},
+};
+
+const Target& choose_target(const std::string& name, const fs::path& output) {
+  for (const Target& target : targets) {
+    if (name.empty() ? output.extension() == target.extension : name == target.name) return target;
+  }
+  if (!name.empty()) throw UsageError("--to takes perfetto or sqlite, not '{}'", name);
+  throw UsageError("add --to perfetto or --to sqlite, or end the output in .pftrace or .sqlite");
+}
+
+// Returns the file that a link leads to, since that is the one to replace.
+std::string checked_output(const std::string& output, const Arguments& inputs, bool overwrite) {
+  if (output == "-") throw UsageError("export writes a file; give -o its name");
+  if (!fs::exists(fs::symlink_status(output))) return output;
+  const fs::path file = fs::weakly_canonical(output);
+  if (fs::exists(file) && !fs::is_regular_file(file)) {
+    throw UsageError("{} is not a regular file; give -o another name", output);
+  }
+  for (const std::string& input : inputs) {
+    const fs::path whole = fs::weakly_canonical(input);
+    if (std::ranges::mismatch(whole, file).in1 == whole.end()) {
+      throw UsageError("{} is an input, or inside one; give -o another name", output);
+    }
+  }
+  if (!overwrite) throw Error("{} exists; give -o another name, or add --force-overwrite", output);
+  return file;
+}
+
+}  // namespace
+
+int export_command(const Arguments& arguments) {
+  std::string target_name;
+  std::string output;
+  bool overwrite = false;
+  bool quiet = false;
+  Filter filter;
+  const CommandLine command_line{
+      "accelkit export [OPTIONS] --to perfetto|sqlite -o OUT TRACE...",
+      "Converts a capture or a vendor's trace to a timeline for Perfetto, or to a database in the\n"
+      "schema of Nsight Systems. The file appears whole or not at all.",
+      {{0, "to", "FORMAT", "perfetto or sqlite; by default, as OUT ends in\n.pftrace or .sqlite",
+        store(target_name)},
+       {'o', "output", "OUT", "the file to write", store(output)},
+       {'q', "quiet", nullptr, "print only warnings", store(quiet)},
+       {0, "filter-time", "START/END", "only events that overlap it, as in 1s/2.5s",
+        [&](const std::string& text) { filter.window = parse_window(text); }},
+       {0, "filter-nvtx", "RANGE", "only events that overlap NAME[@DOMAIN][/INDEX]",
+        [&](const std::string& text) { filter.range = parse_range_instance(text); }},
+       {0, "force-overwrite", nullptr, "replace OUT if it exists", store(overwrite)}}};
+  const std::optional<Arguments> paths = parse(command_line, arguments);
+  if (!paths) return 0;
+  if (paths->empty() || output.empty()) {
+    throw UsageError("export needs a trace and an output: {}", command_line.usage);
+  }
+  const Target& target = choose_target(target_name, output);
+  const std::string destination = checked_output(output, *paths, overwrite);
+  const std::vector<Job> jobs = open_jobs(*paths, {.quiet = quiet});
+  const bool several_jobs = jobs.size() > 1;
+  if (several_jobs && !target.holds_several_jobs) {
+    throw UsageError("{} and {} are different runs, and a database holds one; export each apart",
+                     jobs[0].source, jobs[1].source);
+  }
+
+  const auto warnings = std::make_shared<Warnings>();
+  PendingFile file(destination);
+  const std::unique_ptr<TraceWriter> writer = target.make_writer(file, output);
+  for (const Job& job : jobs) {
+    const Input input{
+        .job = job, .options = {filter}, .show_source = several_jobs, .warnings = warnings};
+    input.for_each_rank(exported_columns(), [&](const Trace& trace) {
+      if (trace.is_instrumented)
+        input.warn("Kernels ran instrumented, so times give only the order.");
+      writer->add(trace, several_jobs ? fmt::format("{}, rank {}", job.source, trace.rank)
+                                      : fmt::format("Rank {}", trace.rank));
+    });
+  }
+  writer->finish();
+  file.commit();
+  warnings->tell_all();
+  if (!quiet) tell(fmt::format("wrote {}; {}", output, target.advice));
+  return 0;
 }
 
 }  // namespace accelkit

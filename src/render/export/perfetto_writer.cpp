@@ -1,0 +1,192 @@
+// Lays a rank out as tracks: under each process, its threads, and its devices with their streams
+// and memory.
+#include <map>
+
+#include "base/message.h"
+#include "render/export/perfetto_lanes.h"
+#include "render/export/perfetto_slices.h"
+#include "render/export/trace_writer.h"
+#include "render/export/unique_ids.h"
+
+namespace accelkit {
+namespace perfetto {
+namespace {
+
+// Of events with the same times, the outer kinds come first.
+constexpr std::array host_kinds{Kind::range, Kind::communication, Kind::call, Kind::os_call};
+
+struct Placed {
+  Interval time;
+  Kind kind;
+  RowIndex row;
+};
+
+// Perfetto's times cannot be negative, as Nsight's sometimes are.
+int64_t time_before_zero(const Trace& trace) {
+  int64_t earliest = 0;
+  for (const Events& events : trace.events) {
+    for (const int64_t start : events[Value::start]) earliest = std::min(earliest, start);
+  }
+  return -earliest;
+}
+
+std::string numbered(std::string_view noun, int64_t number, std::string_view name = {}) {
+  return fmt::format("{}{}{}{}", noun, number == no_value ? "" : fmt::format(" {}", number),
+                     name.empty() ? "" : ": ", name);
+}
+
+class RankWriter {
+ public:
+  RankWriter(const Trace& trace, std::string label, Sequence& sequence, UniqueIds& pids)
+      : trace_(trace), label_(std::move(label)), sequence_(sequence), pids_(pids) {}
+
+  void write() {
+    if (shift_ > 0) {
+      tell(fmt::format("{} has times before zero, so all its times are moved on by {} ns", label_,
+                       shift_));
+    }
+    write_threads();
+    write_streams();
+    write_memory();
+    write_warnings();
+  }
+
+ private:
+  TrackId process_track(uint32_t index) {
+    const auto [track, is_new] = processes_.try_emplace(index);
+    if (!is_new) return track->second;
+    const Process& process = trace_.processes[index];
+    std::string name = label_;
+    if (!trace_.program.empty()) name += ": " + trace_.program;
+    if (process.host != 0) name += " on " + trace_.names[process.host];
+    if (trace_.is_instrumented) name += " (instrumented: times give only the order)";
+    return track->second = sequence_.add_process(pids_.take(process.pid), name);
+  }
+
+  TrackId device_track(uint32_t process, uint32_t index) {
+    const auto [track, is_new] = devices_.try_emplace({process, index});
+    if (!is_new) return track->second;
+    const Device& device = trace_.devices[index];
+    return track->second =
+               sequence_.add_track(process_track(process),
+                                   numbered("Device", device.number, trace_.names[device.name]));
+  }
+
+  [[nodiscard]] Placed placed(Kind kind, RowIndex row) const {
+    const int64_t start = trace_[kind].start(row) + shift_;
+    return {{start, start + std::max<int64_t>(trace_[kind].duration(row), 0)}, kind, row};
+  }
+
+  void write_row(Lanes lanes, std::vector<Placed>& events) {
+    std::ranges::stable_sort(events, {}, [](const Placed& event) {
+      return std::pair(event.time.start, -event.time.end);
+    });
+    for (const Placed& event : events) lanes.add(event.time, slices_.of(event.kind, event.row));
+    lanes.finish();
+  }
+
+  void write_threads() {
+    std::map<std::pair<uint32_t, bool>, std::vector<Placed>> rows;  // by thread, and if they nest
+    for (const Kind kind : host_kinds) {
+      const Events& events = trace_[kind];
+      for (RowIndex row = 0; row < events.size(); ++row) {
+        const bool nests = kind != Kind::range ||
+                           events[Ref::style][row] == static_cast<uint32_t>(RangeStyle::push_pop);
+        rows[{events[Ref::thread][row], nests}].push_back(placed(kind, row));
+      }
+    }
+    for (auto& [key, events] : rows) {
+      const auto [index, nests] = key;
+      const Thread& thread = trace_.threads[index];
+      const std::string name = numbered("Thread", thread.tid, trace_.names[thread.name]) +
+                               (nests ? "" : " (start/end ranges)");
+      write_row(Lanes(sequence_, process_track(thread.process), name, nests), events);
+    }
+  }
+
+  void write_streams() {
+    std::map<std::tuple<uint32_t, uint32_t, int64_t>, std::vector<Placed>> streams;
+    for (const Kind kind : device_work) {
+      const Events& events = trace_[kind];
+      for (RowIndex row = 0; row < events.size(); ++row) {
+        streams[{events[Ref::process][row], events[Ref::device][row], events[Value::stream][row]}]
+            .push_back(placed(kind, row));
+      }
+    }
+    for (auto& [key, events] : streams) {
+      const auto [process, device, stream] = key;
+      write_row(Lanes(sequence_, device_track(process, device), numbered("Stream", stream), false),
+                events);
+    }
+  }
+
+  void write_memory() {
+    std::map<std::pair<uint32_t, uint32_t>, std::map<int64_t, uint64_t>> changes;
+    const Events& allocations = trace_[Kind::allocation];
+    for (RowIndex row = 0; row < allocations.size(); ++row) {
+      const int64_t bytes = allocations[Value::bytes][row];
+      if (bytes == no_value) continue;
+      auto& by_time = changes[{allocations[Ref::process][row], allocations[Ref::device][row]}];
+      const Interval life = placed(Kind::allocation, row).time;
+      by_time[life.start] += bytes;
+      if (allocations[Value::is_released][row] != 0) by_time[life.end] -= bytes;
+    }
+    for (const auto& [place, by_time] : changes) {
+      const TrackId track =
+          sequence_.add_byte_counter(device_track(place.first, place.second), "Memory");
+      uint64_t live = 0;
+      for (const auto& [time, change] : by_time)
+        sequence_.count(track, time, static_cast<int64_t>(live += change));
+    }
+  }
+
+  // The file will be read without our stderr.
+  void write_warnings() {
+    if (trace_.warnings.empty()) return;
+    Lanes lanes(sequence_, process_track(processes_.empty() ? 0 : processes_.begin()->first),
+                "Warnings", false);
+    Interval span{max_time, 0};
+    for (const Kind kind : {Kind::kernel, Kind::call, Kind::range}) {
+      for (RowIndex row = 0; row < trace_[kind].size(); ++row)
+        span = hull(span, placed(kind, row).time);
+    }
+    span.start = std::min(span.start, span.end);
+    for (const std::string& text : trace_.warnings) lanes.add(span, {text, "warning"});
+  }
+
+  const Trace& trace_;
+  std::string label_;
+  Sequence& sequence_;
+  UniqueIds& pids_;
+  Slices slices_{trace_, sequence_};
+  int64_t shift_ = time_before_zero(trace_);
+  std::map<uint32_t, TrackId> processes_;
+  std::map<std::pair<uint32_t, uint32_t>, TrackId> devices_;
+};
+
+class Writer : public TraceWriter {
+ public:
+  Writer(const PendingFile& file, const std::string& name) : output_(file.descriptor(), name) {}
+
+  void add(const Trace& trace, const std::string& label) override {
+    Sequence sequence(output_, ++ranks_);
+    RankWriter(trace, label, sequence, pids_).write();
+  }
+
+  void finish() override { output_.flush(); }
+
+ private:
+  Output output_;
+  UniqueIds pids_{first_spare_pid};
+  uint32_t ranks_ = 0;
+};
+
+}  // namespace
+}  // namespace perfetto
+
+std::unique_ptr<TraceWriter> make_perfetto_writer(const PendingFile& file,
+                                                  const std::string& name) {
+  return std::make_unique<perfetto::Writer>(file, name);
+}
+
+}  // namespace accelkit

@@ -1,0 +1,29 @@
+#include "render/export/trace_writer.h"
+
+namespace accelkit {
+
+Needs exported_columns() {
+  using enum Value;
+  const Fields timed{start, duration, Ref::name};
+  const Fields on_thread = timed | Fields{Ref::thread};
+  const Fields on_device =
+      timed | Fields{correlation, context, green_context, stream, Ref::process, Ref::device};
+  return Needs()
+      .add(device_work, on_device)
+      .add(Kind::synchronization, on_device)
+      .add(Kind::kernel, {grid_x, grid_y, grid_z, block_x, block_y, block_z, registers,
+                          static_shared_bytes, dynamic_shared_bytes})
+      .add(transfer_kinds, {bytes, Ref::source_memory})
+      .add(Kind::copy, {address, Ref::target_memory, Ref::direction})
+      .add(Kind::call, on_thread | Fields{correlation, result})
+      .add(Kind::os_call, on_thread | Fields{result})
+      .add(Kind::range, on_thread | Fields{Ref::domain, Ref::style})
+      .add(Kind::communication, on_thread | Fields{bytes, received_bytes, peer, tag, Ref::exchange})
+      .add(Kind::allocation,
+           {start, duration, bytes, address, is_released, Ref::process, Ref::device})
+      .add(Kind::overhead, {start, duration, Ref::thread})
+      .add(std::array{Kind::host_fault, Kind::device_fault},
+           {start, duration, address, faults, Ref::process});
+}
+
+}  // namespace accelkit

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "base/file.h"
+#include "trace/trace.h"
+
+namespace accelkit {
+
+// Writes a trace file one rank at a time, and keeps none of a rank's events afterwards.
+class TraceWriter {
+ public:
+  virtual ~TraceWriter() = default;
+
+  // The trace has exported_columns(). The label tells it from the others: "Rank 3".
+  virtual void add(const Trace& trace, const std::string& label) = 0;
+  // After this the file can be committed.
+  virtual void finish() = 0;
+};
+
+Needs exported_columns();
+
+// The file must outlive the writer. Errors call it `name`.
+std::unique_ptr<TraceWriter> make_perfetto_writer(const PendingFile& file, const std::string& name);
+std::unique_ptr<TraceWriter> make_nsight_writer(const PendingFile& file, const std::string& name);
+
+}  // namespace accelkit

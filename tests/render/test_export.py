@@ -1,0 +1,155 @@
+"""What both exports do alike, and the SQLite one."""
+
+import csv
+import io
+import os
+import resource
+import signal
+import sqlite3
+from pathlib import Path
+
+import pytest
+
+from exports import DOMAIN, START_END
+from harness import accelkit, profile, program, rows, run, table
+
+MPIRUN = ["mpirun.mpich", "-n", "3"]
+
+
+def exported(*traces, output="out.sqlite"):
+    accelkit("export", "-o", output, *traces)
+    return sqlite3.connect(output)
+
+
+def without_cuda(report, trace):
+    """Nsight's schema calls every copy CUDA's."""
+    return str(rows(report, trace)).replace("[CUDA ", "[")
+
+
+@pytest.fixture
+def varied(export):
+    export.range("mine", 0, None, kind=DOMAIN, domain=4)
+    export.range("outer", 5, 900, domain=4)
+    export.range("handed over", 7, 80, kind=START_END, end_tid=2)
+    export.range("'); DROP TABLE StringIds; --", 9, 70, kind=START_END)
+    export.kernel("void n::k<int>(float*)", 30, 60, base="k", correlation=export.call(10, 20))
+    export.kernel("other", 40, 55, pid=2, device=1, correlation=export.call(11, 21, pid=2, tid=2))
+    export.copy(100, 200, 4096, correlation=export.call(90, 95))
+    export.copy(210, 220, 7, kind=77)
+    export.fill(300, 310, 64)
+    export.graph(400, 500, graph=9, correlation=export.call(390, 395))
+    return export
+
+
+def test_an_export_reads_back_as_its_source_does(varied):
+    exported(varied)
+    for report in [
+        "cuda_gpu_trace",
+        "cuda_api_trace",
+        "cuda_gpu_kern_sum:base",
+        "nvtx_sum",
+        "nvtx_gpu_proj_sum",
+        "cuda_kern_exec_sum",
+        "gpu_breakdown",
+    ]:
+        assert rows(report, "out.sqlite") == rows(report, varied) != []
+
+
+def test_a_capture_keeps_its_numbers_and_its_leak():
+    profile(program("known"))
+    database = exported("cap")
+    for report in ["kernels", "cuda_gpu_mem_size_sum", "cuda_api_sum", "cuda_kern_exec_sum"]:
+        assert without_cuda(report, "out.sqlite") == without_cuda(report, "cap")
+    changes = "SELECT count(*), sum(bytes) FROM CUDA_GPU_MEMORY_USAGE_EVENTS GROUP BY "
+    assert database.execute(changes + "memoryOperationType").fetchall() == [
+        (6, 262144),
+        (5, 262144 - 16384),
+    ]
+
+
+def test_ranks_keep_their_own_processes_and_devices():
+    profile(*MPIRUN, program("known"))
+    by_rank = """SELECT rank, count(*), count(DISTINCT k.globalPid), min(deviceId)
+        FROM CUPTI_ACTIVITY_KIND_KERNEL k JOIN ACCELKIT_PROCESSES USING (globalPid) GROUP BY 1"""
+    assert exported("cap").execute(by_rank).fetchall() == [(r, 4, 1, r) for r in range(3)]
+
+
+def test_nothing_of_the_environment_is_copied(export):
+    export.kernel("k", 0, 1)
+    export.string("API_TOKEN=hunter2")
+    for output in ["out.sqlite", "out.pftrace"]:
+        accelkit("export", "-o", output, export)
+        assert b"hunter2" not in Path(output).read_bytes()
+
+
+def test_a_filter_keeps_what_overlaps_it(varied):
+    exported("--filter-time", "56/150", varied)
+    assert table("cuda_gpu_trace", ["Start (ns)"], "out.sqlite") == [(30,), (100,)]
+
+
+def test_files_are_replaced_only_when_asked_and_inputs_never(varied):
+    Path("old.sqlite").write_text("mine")
+    assert "--force-overwrite" in accelkit("export", "-o", "old.sqlite", varied, status=1).stderr
+    assert Path("old.sqlite").read_text() == "mine"
+    os.symlink(str(varied), "link.sqlite")
+    for output in [varied, "link.sqlite"]:
+        accelkit("export", "--force-overwrite", "-o", output, varied, status=2)
+    exported("--force-overwrite", varied, output="old.sqlite")
+    assert rows("kernels", "old.sqlite") == rows("kernels", varied)
+
+
+@pytest.mark.parametrize("target", ["perfetto", "sqlite"])
+def test_a_failed_export_leaves_the_old_file_and_no_other(target):
+    def limit_file_size():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))
+
+    profile(program("launches"), 2000)
+    Path("out").write_text("mine")
+    arguments = ["export", "--force-overwrite", "--to", target, "-o", "out", "cap"]
+    assert "cannot write out" in accelkit(*arguments, preexec_fn=limit_file_size, status=1).stderr
+    assert sorted(os.listdir()) == ["cap", "out"] and Path("out").read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [[], ["-o", "x"], ["--to", "csv", "-o", "x"], ["--to", "sqlite", "-o", "/dev/null"]],
+)
+def test_bad_usage_writes_nothing(varied, arguments):
+    accelkit("export", *arguments, varied, status=2)
+    assert os.listdir() == [str(varied)]
+
+
+def test_a_database_holds_one_run_and_only_real_times(varied):
+    profile(program("known"), flags=["-d", "oclgrind", "-q"])
+    assert "different runs" in accelkit("export", "-o", "o.sqlite", "cap", varied, status=2).stderr
+    assert "instrumented" in accelkit("export", "-o", "o.sqlite", "cap", status=1).stderr
+    assert not Path("o.sqlite").exists()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["known", "steps"])
+def test_the_real_nsys_gives_our_numbers(name):
+    if not os.environ.get("NSYS"):
+        pytest.skip("NSYS does not name the real nsys; see scripts/get-nsys")
+    profile(*MPIRUN, program(name))
+    exported("cap")
+    reports = ["cuda_gpu_kern_sum", "cuda_api_sum", "cuda_gpu_trace", "cuda_kern_exec_sum"]
+    if name == "known":
+        reports += ["cuda_gpu_mem_size_sum", "cuda_gpu_mem_time_sum", "cuda_gpu_sum"]
+    else:
+        reports += ["nvtx_sum", "nvtx_gpu_proj_sum", "nvtx_kern_sum"]
+    for report in reports:
+        arguments = ["-q", "-f", "csv:mem=B", "-r", report]
+        theirs = run(os.environ["NSYS"], "stats", *arguments, "out.sqlite").stdout
+        ours = accelkit("report", *arguments, "cap").stdout
+        assert numbers(theirs) == numbers(ours) != [], report
+
+
+def numbers(text):
+    """The names, counts and exact totals of each row."""
+    wanted = ("Name", "Operation", "Range", "Count", "Instances", "Num Calls", "Total", "Duration")
+    return sorted(
+        [cell.replace("[CUDA ", "[") for title, cell in row.items() if title.startswith(wanted)]
+        for row in csv.DictReader(io.StringIO(text))
+    )
