@@ -1,35 +1,27 @@
 #include "profile/profile.h"
 
-#include <charconv>
+#include <climits>
 #include <csignal>
 
 #include "base/error.h"
 #include "base/message.h"
+#include "base/numbers.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/commands.h"
 #include "cli/profile_outcome.h"
+#include "cli/program.h"
 
 namespace accelkit {
 namespace {
 
 constexpr int64_t least_size_limit = 1'000'000;
 
-// A bare number is seconds here, as it is to sleep and timeout.
-int64_t parse_seconds(const std::string& text) {
-  const bool is_bare = !text.empty() && isdigit(static_cast<unsigned char>(text.back())) != 0;
-  return parse_nanoseconds(is_bare ? text + "s" : text);
-}
-
 std::string checked_rank_list(const std::string& text) {
-  const auto is_number = [](const std::string& word) {
-    return !word.empty() && word.size() < 10 &&
-           word.find_first_not_of("0123456789") == std::string::npos;
-  };
   for (const std::string& part : split(text, ',')) {
     const std::vector<std::string> ends = split(part, '-');
-    if (ends.size() > 2 || !is_number(ends.front()) || !is_number(ends.back()) ||
-        std::stoi(ends.front()) > std::stoi(ends.back())) {
+    const std::optional<int> first = parse_count(ends.front());
+    if (ends.size() > 2 || !first || first > parse_count(ends.back())) {
       throw UsageError("'{}' is not a list of ranks; write it like 0,4-7", text);
     }
   }
@@ -42,12 +34,10 @@ int switch_command(const std::string& capture, bool on) {
   return 0;
 }
 
-int64_t parse_count(std::string_view option, const std::string& text) {
-  int64_t count = 0;
-  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), count);
-  if (error != std::errc{} || *stop != '\0' || count < 1) {
-    throw UsageError("{} takes a whole number from 1, not '{}'", option, text);
-  }
+int64_t positive_count(std::string_view option, const std::string& text) {
+  const int count = parse_count(text).value_or(0);
+  if (count < 1)
+    throw UsageError("{} takes a number from 1 to {}, not '{}'", option, INT_MAX, text);
   return count;
 }
 
@@ -97,13 +87,17 @@ int profile_command(const Arguments& arguments) {
        {0, "kernel", "TEXT", "count accesses only where the name holds this; may\nbe repeated",
         [&](const std::string& text) { request.kernels.push_back(checked_kernel_filter(text)); }},
        {0, "sample", "N", "count the accesses of each kernel's every Nth launch",
-        [&](const std::string& text) { request.sample_every = parse_count("--sample", text); }},
+        [&](const std::string& text) { request.sample_every = positive_count("--sample", text); }},
        {0, "max-accesses", "N", "list this many in a process; count the rest (32000000)",
         [&](const std::string& text) {
-          request.trace_limit = parse_count("--max-accesses", text);
+          request.trace_limit = positive_count("--max-accesses", text);
         }},
        {'q', "quiet", nullptr, "print no overview", store(quiet)},
        {0, "force", nullptr, "replace a capture that is there", store(request.replace)},
+       {0, "keep-raw", nullptr,
+        "keep rocprofv3's or msprof's own output, which holds\nthe whole environment, in "
+        "CAPTURE.raw",
+        store(request.keep_raw)},
        {0, "max-size", "SIZE", "stop recording, not the job, at this size (2GB)",
         [&](const std::string& text) { request.size_limit = parse_bytes(text); }},
        {0, "ranks", "LIST", "record only these, as in 0,4-7",
@@ -133,11 +127,12 @@ int profile_command(const Arguments& arguments) {
   check_request(request);
   if (command->empty()) throw UsageError("profile needs a program: {}", command_line.usage);
   request.command = *command;
+  if (request.tool.detail == Detail::nothing) return become_program(request.command);
   if (const int status = check_program(request.command[0])) return status;
-  if (request.tool.detail == Detail::nothing) execute(request.command);
 
   const ProfileResult result = profile(request);
-  if (const int status = check_start(result.ending, request.command[0])) return status;
+  if (const int error = result.ending.start_error)
+    return tell_start_error(request.command[0], error);
   // Whatever goes wrong from here on, the exit status is the program's.
   signal(SIGPIPE, SIG_IGN);
   signal(SIGXFSZ, SIG_IGN);

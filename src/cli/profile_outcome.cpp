@@ -2,11 +2,9 @@
 
 #include <unistd.h>
 
-#include <cstring>
-#include <filesystem>
-
 #include "base/message.h"
 
+#include "profile/collectors.h"
 #include "readers/reader.h"
 #include "render/renderer.h"
 #include "reports/report.h"
@@ -43,28 +41,6 @@ void explain_empty_capture(const ProfileRequest& request, Output& output) {
 }
 
 }  // namespace
-
-int check_program(const std::string& name) {
-  if (!find_programs(name).empty()) return 0;
-  std::error_code ignored;
-  const bool is_path = name.find('/') != std::string::npos;
-  const bool exists = std::filesystem::exists(name, ignored);
-  if (is_path && exists) {
-    tell(name + ": not an executable file");
-    return 126;
-  }
-  tell(fmt::format("{}: {}{}", name, is_path ? "no such file" : "command not found",
-                   exists ? "; for the one in this folder, write ./" + name : ""));
-  return 127;
-}
-
-int check_start(const Ending& ending, const std::string& program) {
-  const int error = ending.start_error;
-  if (error == 0) return 0;
-  tell(fmt::format("cannot run {}: {}", program,
-                   error == ENOENT ? "its interpreter does not exist" : strerror(error)));
-  return error == ENOENT ? 127 : 126;
-}
 
 void print_outcome(const ProfileResult& result, const ProfileRequest& request, bool quiet) {
   const std::string path =

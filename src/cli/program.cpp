@@ -11,6 +11,20 @@
 
 namespace accelkit {
 
+int check_program(const std::string& name) {
+  if (!find_programs(name).empty()) return 0;
+  std::error_code ignored;
+  const bool is_path = name.find('/') != std::string::npos;
+  const bool exists = std::filesystem::exists(name, ignored);
+  if (is_path && exists) {
+    tell(name + ": not an executable file");
+    return 126;
+  }
+  tell(fmt::format("{}: {}{}", name, is_path ? "no such file" : "command not found",
+                   exists ? "; for the one in this folder, write ./" + name : ""));
+  return 127;
+}
+
 int tell_start_error(const std::string& name, int error) {
   tell(fmt::format("cannot run {}: {}", name,
                    error == ENOENT ? "its interpreter does not exist" : strerror(error)));

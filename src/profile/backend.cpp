@@ -61,6 +61,12 @@ Recorder prepare_or_fail(const Backend& backend, const ProfileRequest& request) 
 
 }  // namespace
 
+Recorder recorder_for(const Collector& collector) {
+  Recorder recorder;
+  add_collector(collector, recorder.variables);
+  return recorder;
+}
+
 std::vector<Recorder> choose_recorders(const ProfileRequest& request, bool tell_problems) {
   if (!request.backend.empty())
     return {prepare_or_fail(named_backend(request.backend, request.tool), request)};

@@ -1,17 +1,34 @@
 #pragma once
 
+#include <filesystem>
+#include <functional>
 #include <string_view>
 #include <vector>
 
+#include "base/supervise.h"
+#include "capture/rank.h"
 #include "profile/collectors.h"
 #include "profile/request.h"
+#include "trace/trace.h"
 
 namespace accelkit {
 
+struct EndedRun {
+  std::filesystem::path capture;
+  capture::Rank rank;  // of this `profile`
+  Ending ending;
+  std::optional<Interval> window;  // from --delay and --duration, on the capture's clock
+};
+
 // What a back end does to one run.
 struct Recorder {
-  Variables variables;
+  Variables variables = {};
+  Command wrapper = {};  // a command that becomes the program which follows it
+  std::function<void(const EndedRun&)> finish = {};
 };
+
+// One that only loads a collector.
+Recorder recorder_for(const Collector& collector);
 
 // A way to record a device's work: what -d chooses.
 struct Backend {
@@ -19,12 +36,15 @@ struct Backend {
   bool sees_accesses = false;  // at the price of true times
   // Whether it is used without -d. Null for never.
   bool (*suits_machine)() = nullptr;
-  // Throws Error if it cannot record this request here. It changes nothing.
+  // Throws Error if it cannot record this request here. Dropping the result undoes all.
   Recorder (*prepare)(const ProfileRequest&) = nullptr;
 };
 
 #define ACCELKIT_BACKEND(backend) extern const Backend backend;
+#include "base/supervise.h"
+#include "capture/rank.h"
 #include "profile/backends/list.inc"
+#include "trace/trace.h"
 #undef ACCELKIT_BACKEND
 
 // The back end that the user named must work. Otherwise a timeline takes all that suit the machine

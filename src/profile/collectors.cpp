@@ -15,48 +15,56 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string value_of(const char* variable) {
-  const char* value = getenv(variable);
-  return value == nullptr ? "" : value;
+// As the program would find it.
+std::string value_of(const char* name, const Variables& variables) {
+  const auto last = std::find_if(variables.rbegin(), variables.rend(),
+                                 [&](const auto& entry) { return entry.first == name; });
+  return last != variables.rend() ? last->second : variable(name).value_or("");
 }
 
 }  // namespace
 
-Variable collector_variable(const Collector& collector) {
-  const auto& [file, variable, place, separators] = collector;
+void add_collector(const Collector& collector, Variables& variables) {
+  const auto& [file, name, place, separators] = collector;
   const std::string path =
       fs::path(own_executable()).parent_path().parent_path() / "lib/accelkit" / file;
   if (!fs::exists(path)) {
     throw Error("{} is missing; build it with that API's headers installed", path);
   }
   if (place != Place::alone && path.find_first_of(separators) != std::string::npos) {
-    throw Error("{} cannot hold the path {}; move accelkit to a plainer one", variable, path);
+    throw Error("{} cannot hold the path {}; move accelkit to a plainer one", name, path);
   }
-  const std::string before = value_of(variable);
-  if (before.empty()) return {variable, path};
-  if (std::ranges::count(split(before, ':'), path) > 0) return {variable, before};
-  if (place == Place::alone) throw Error("{} names another tool; unset it", variable);
-  return {variable, place == Place::first ? path + ':' + before : before + ':' + path};
+  const std::string before = value_of(name, variables);
+  if (std::ranges::count(split(before, ':'), path) > 0) return;
+  if (before.empty()) {
+    variables.emplace_back(name, path);
+  } else if (place == Place::alone) {
+    throw Error("{} names another tool; unset it", name);
+  } else {
+    variables.emplace_back(name, place == Place::first ? path + ':' + before : before + ':' + path);
+  }
 }
 
-Variables host_collector_variables(bool mpi, bool tell_problems) {
-  Variables variables;
-  const auto offer = [&](std::string_view name, const Collector& collector) {
+void add_preloaded(const char* file, Variables& variables) {
+  add_collector({file, "LD_PRELOAD", Place::last, ": "}, variables);
+  // A program built with AddressSanitizer refuses to start after any preloaded library.
+  const std::string sanitizer = variable("ASAN_OPTIONS").value_or("");
+  variables.emplace_back("ASAN_OPTIONS",
+                         "verify_asan_link_order=0" + (sanitizer.empty() ? "" : ':' + sanitizer));
+}
+
+void add_host_collectors(bool mpi, bool tell_problems, Variables& variables) {
+  const auto offer = [&](std::string_view name, auto add, const auto& collector) {
     try {
-      variables.push_back(collector_variable(collector));
+      add(collector, variables);
     } catch (const Error& problem) {
       if (tell_problems) tell(fmt::format("{} is not recorded: {}", name, problem.what()));
     }
   };
-  offer("nvtx", {"libaccelkit_nvtx.so", "NVTX_INJECTION64_PATH", Place::alone});
-  offer("pytorch", {"python", "PYTHONPATH", Place::first});
-  if (!mpi) return variables;
-  offer("mpi", {"libaccelkit_mpi.so", "LD_PRELOAD", Place::last, ": "});
-  // A program built with AddressSanitizer refuses to start after any preloaded library.
-  const std::string sanitizer = value_of("ASAN_OPTIONS");
-  variables.emplace_back("ASAN_OPTIONS",
-                         "verify_asan_link_order=0" + (sanitizer.empty() ? "" : ':' + sanitizer));
-  return variables;
+  offer("nvtx", add_collector,
+        Collector{"libaccelkit_nvtx.so", "NVTX_INJECTION64_PATH", Place::alone});
+  offer("pytorch", add_collector, Collector{"python", "PYTHONPATH", Place::first});
+  if (mpi) offer("mpi", add_preloaded, "libaccelkit_mpi.so");
 }
 
 bool any_collector_attached(const std::string& capture) {
@@ -70,7 +78,7 @@ bool any_collector_attached(const std::string& capture) {
 
 std::vector<std::string> why_nothing_attached() {
   return {
-      "It may use another API. HIP and Level Zero work is not recorded.",
+      "It may use another API. HIP needs -d rocm and Ascend -d msprof; Level Zero is not recorded.",
       "It may have found no device (see `nvidia-smi` or `clinfo -l`), or ended before its first "
       "call.",
       "Its OpenCL loader may predate layers, as some that come with a vendor's toolkit do. Check "

@@ -1,13 +1,11 @@
 #pragma once
 
 #include <string>
-#include <utility>
 #include <vector>
 
-namespace accelkit {
+#include "base/environment.h"
 
-using Variable = std::pair<std::string, std::string>;
-using Variables = std::vector<Variable>;
+namespace accelkit {
 
 // Where we go in a variable that the user has set too.
 enum class Place { alone, first, last };
@@ -19,11 +17,13 @@ struct Collector {
   const char* separators = ":";  // of a list
 };
 
-// The variable that makes the program, and its children, load it. Throws Error if none can.
-Variable collector_variable(const Collector& collector);
+// These add what makes the program, and its children, load a collector, extending what `variables`
+// or the user set before. They throw Error if that cannot be done.
+void add_collector(const Collector& collector, Variables& variables);
+void add_preloaded(const char* file, Variables& variables);
 
-// Those of the collectors that stand beside any back end: NVTX, PyTorch and, if wanted, MPI.
-Variables host_collector_variables(bool mpi, bool tell_problems);
+// The collectors that stand beside any back end: NVTX, PyTorch and, if wanted, MPI.
+void add_host_collectors(bool mpi, bool tell_problems, Variables& variables);
 
 // Whether any process loaded a collector.
 bool any_collector_attached(const std::string& capture);

@@ -1,8 +1,11 @@
 #include "profile/profile.h"
 
 #include <array>
+#include <csignal>
 #include <filesystem>
 
+#include "base/error.h"
+#include "base/message.h"
 #include "base/supervise.h"
 #include "base/text.h"
 #include "capture/access_settings.h"
@@ -76,14 +79,31 @@ void append(Variables& variables, const Variables& more) {
   variables.insert(variables.end(), more.begin(), more.end());
 }
 
+// The program has run, so nothing that fails here may change the exit status.
+void finish_all(const std::vector<Recorder>& recorders, const EndedRun& run) {
+  const sighandler_t before = signal(SIGXFSZ, SIG_IGN);
+  for (const Recorder& recorder : recorders) {
+    try {
+      if (recorder.finish) recorder.finish(run);
+    } catch (const std::exception& problem) {
+      tell(fmt::format("device work is missing from the capture: {}", problem.what()));
+    }
+  }
+  signal(SIGXFSZ, before);
+}
+
 }  // namespace
 
 ProfileResult profile(const ProfileRequest& request) {
   const capture::Rank rank = capture::own_rank();
   const std::vector<Recorder> recorders = choose_recorders(request, rank.number == 0);
   Variables variables = setting_variables(request);
-  append(variables, host_collector_variables(request.mpi, rank.number == 0));
-  for (const Recorder& recorder : recorders) append(variables, recorder.variables);
+  Command command = request.command;
+  for (const Recorder& recorder : recorders) {
+    append(variables, recorder.variables);
+    command.insert(command.begin(), recorder.wrapper.begin(), recorder.wrapper.end());
+  }
+  add_host_collectors(request.mpi, rank.number == 0, variables);
 
   const Claimant claimant{job_identity(rank), rank, request.ranks};
   const CaptureFolder folder =
@@ -96,9 +116,14 @@ ProfileResult profile(const ProfileRequest& request) {
                   static_cast<uint64_t>(request.size_limit), rank});
   record_setting(request.command);
   append(variables, request.window.begin(folder.root()));
-  const Ending ending = supervise(request.command, variables);
+  const int64_t started = capture::now();
+  const Ending ending = supervise(command, variables);
   capture::finish(ending.status.code, ending.status.signal);
-  if (ending.start_error != 0) folder.discard();
+  if (ending.start_error != 0) {
+    folder.discard();
+  } else {
+    finish_all(recorders, {folder.root(), rank, ending, request.window.interval(started)});
+  }
   const bool is_last = folder.finish();
   return {folder.path(), ending, rank.number, is_last,
           is_last && any_collector_attached(folder.root())};

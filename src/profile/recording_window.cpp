@@ -53,6 +53,12 @@ Variables RecordingWindow::begin(const std::filesystem::path& capture) const {
   return variables;
 }
 
+std::optional<Interval> RecordingWindow::interval(int64_t start) const {
+  if (!delay && !duration) return std::nullopt;
+  start += delay.value_or(0);
+  return Interval{start, duration ? start + *duration : max_time};
+}
+
 bool switch_recording(const std::string& capture, bool on) {
   const std::string path = std::filesystem::path(capture) / capture::switches_name;
   constexpr int64_t notice = 3 * capture::switch_poll_nanoseconds;

@@ -5,7 +5,8 @@
 #include <optional>
 #include <string>
 
-#include "profile/collectors.h"
+#include "base/environment.h"
+#include "trace/trace.h"
 
 namespace accelkit {
 
@@ -20,6 +21,9 @@ struct RecordingWindow {
 
   // Starts the clock, and returns the variables that tell the collectors.
   [[nodiscard]] Variables begin(const std::filesystem::path& capture) const;
+
+  // What the delay and the duration leave of a run with that start; nothing if neither is given.
+  [[nodiscard]] std::optional<Interval> interval(int64_t start) const;
 };
 
 // Starts or stops the recording of a running job that has the manual trigger, and returns once that

@@ -14,17 +14,18 @@ namespace accelkit {
 struct ProfileRequest {
   Command command;
   Tool tool = all_tools().front();
-  std::string output;   // empty for a numbered name
-  std::string backend;  // empty for those that suit the tool and the machine
-  std::string ranks;    // "0,4-7"; empty for all
-  RecordingWindow window;
+  std::string output = {};   // empty for a numbered name
+  std::string backend = {};  // empty for those that suit the tool and the machine
+  std::string ranks = {};    // "0,4-7"; empty for all
+  RecordingWindow window = {};
   // Accesses are recorded of every Nth launch of each kernel whose name holds one of the texts.
-  std::vector<std::string> kernels;
+  std::vector<std::string> kernels = {};
   int64_t sample_every = 1;
-  std::optional<int64_t> trace_limit;  // accesses, for each process
-  bool operators = true;               // PyTorch's, as ranges
+  std::optional<int64_t> trace_limit = {};  // accesses, for each process
+  bool operators = true;                    // PyTorch's, as ranges
   bool mpi = true;
   bool replace = false;
+  bool keep_raw = false;               // a vendor's own output
   int64_t size_limit = 2'000'000'000;  // about 15 million launches
 };
 

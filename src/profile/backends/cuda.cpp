@@ -18,7 +18,7 @@ bool has_driver() {
 
 Recorder prepare_cupti(const ProfileRequest& request) {
   try {
-    return {{collector_variable({"libaccelkit_cuda.so", injection_variable, Place::alone})}};
+    return recorder_for({"libaccelkit_cuda.so", injection_variable, Place::alone});
   } catch (const Error&) {
     if (request.backend.empty() && !has_driver()) return {};  // nothing is lost
     throw;
@@ -26,7 +26,7 @@ Recorder prepare_cupti(const ProfileRequest& request) {
 }
 
 Recorder prepare_sanitizer(const ProfileRequest& /*request*/) {
-  return {{collector_variable({"libaccelkit_sanitizer.so", injection_variable, Place::alone})}};
+  return recorder_for({"libaccelkit_sanitizer.so", injection_variable, Place::alone});
 }
 
 }  // namespace

@@ -28,13 +28,11 @@ Recorder prepare(const ProfileRequest& request) {
     throw Error("PATH has no oclgrind with a liboclgrind-rt-icd.so beside it; install Oclgrind");
   }
   Recorder recorder = opencl_backend.prepare(request);
-  recorder.variables.insert(
-      recorder.variables.end(),
-      {collector_variable({"libaccelkit_oclgrind.so", "OCLGRIND_PLUGINS", Place::last}),
-       // ocl-icd takes a library in the first. Khronos's loader finds no folder there, and so no
-       // other driver, and takes the second.
-       {"OCL_ICD_VENDORS", driver},
-       {"OCL_ICD_FILENAMES", driver}});
+  add_collector({"libaccelkit_oclgrind.so", "OCLGRIND_PLUGINS", Place::last}, recorder.variables);
+  // ocl-icd takes a library in the first. Khronos's loader finds no folder there, and so no other
+  // driver, and takes the second.
+  for (const char* name : {"OCL_ICD_VENDORS", "OCL_ICD_FILENAMES"})
+    recorder.variables.emplace_back(name, driver);
   return recorder;
 }
 

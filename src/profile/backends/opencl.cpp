@@ -5,7 +5,7 @@ namespace {
 
 Recorder prepare(const ProfileRequest& /*request*/) {
   // The first layer is nearest the driver, where it also sees what the others queue.
-  return {{collector_variable({"libaccelkit_opencl.so", "OPENCL_LAYERS", Place::first})}};
+  return recorder_for({"libaccelkit_opencl.so", "OPENCL_LAYERS", Place::first});
 }
 
 }  // namespace
