@@ -1,15 +1,11 @@
 #include "readers/reader.h"
 
-#include <filesystem>
-
 #include "base/error.h"
-#include "base/file.h"
 #include "base/units.h"
 #include "readers/capture/reader.h"
 #include "readers/nsight/export_reader.h"
 #include "readers/nsight/report_reader.h"
 #include "readers/refusal.h"
-#include "readers/text/text_file.h"
 #include "readers/vendor/folder.h"
 #include "readers/vendor/runs.h"
 
@@ -62,17 +58,6 @@ std::string source_of(const std::vector<Recording>& run, const Source& source, b
 }
 
 }  // namespace
-
-Source look_at_source(const std::string& path) {
-  constexpr size_t text_bytes = 16 << 10;
-  std::error_code ignored;
-  Source source{path, std::filesystem::is_directory(path, ignored)};
-  if (source.is_folder) return source;
-  source.head = InputFile(path).head(64);
-  source.text.resize(text_bytes);
-  source.text.resize(TextFile(path).read(source.text));
-  return source;
-}
 
 Job open_job(const std::string& path, const ExportOptions& options) {
   std::vector<Job> jobs = open_jobs({path}, options);

@@ -3,19 +3,10 @@
 #include <optional>
 #include <string>
 
+#include "readers/source.h"
 #include "trace/trace.h"
 
 namespace accelkit {
-
-struct Source {
-  std::string path;
-  bool is_folder = false;
-  std::string head;  // the first bytes of a file
-  std::string text;  // more of them, unpacked if the file is gzipped
-};
-
-// Throws Error if the path is neither a folder nor a file that can be read.
-Source look_at_source(const std::string& path);
 
 // For a vendor's closed format, which its own tool must export first.
 struct ExportOptions {

@@ -6,9 +6,6 @@
 namespace accelkit {
 namespace {
 
-constexpr std::string_view legacy_rocprof =
-    "this is output of the legacy rocprof, which accelkit does not read; record with rocprofv3";
-
 std::string_view why_not_database(const Source& source) {
   const std::set<std::string> tables = sqlite::Database(source.path).tables();
   if (tables.contains("KERN") || tables.contains("OPS")) return legacy_rocprof;
@@ -32,7 +29,7 @@ std::string_view why_not_table(const std::string& words) {
     return "this table of Ascend's holds only totals; name kernel_details.csv or op_summary_*.csv, "
            "or their folder";
   }
-  if (has("starttimestamp") || has("starttimeus") || has("durationus")) {
+  if (has("starttimestamp") || has("starttimeus") || has("durationus") || has("tasktimeus")) {
     return "this table lacks a column for each event's name, start, or end or duration, or is of a "
            "kind that accelkit does not read; name the profiler's own kernel table, or its folder";
   }

@@ -41,7 +41,7 @@ void read_table(const csv::Header& header, TraceBuilder& builder) {
   const int64_t only_device = std::max<int64_t>(number_after(builder.path, "/device_"), 0);
   std::map<int64_t, Interval> steps;
   csv::read_rows(builder.path, header, builder.trace.warnings, [&](csv::Row& row) {
-    const std::string_view name = row.text(column.name);
+    const std::string_view name = row.name(column.name);
     const std::optional<Kind> kind =
         column.task_type ? kind_of_task(row.text(column.task_type), name) : Kind::kernel;
     if (!kind) return;

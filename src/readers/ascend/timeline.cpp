@@ -34,6 +34,7 @@ class TimelineDecoder : public chrome::Decoder {
                  "args/count", "args/data_type", "args/size(B)", "args/operation"}),
         queue_(builder) {
     builder.device_word = "NPU";
+    leave_out(key::phase, {"f", "s", "C"});
   }
 
  private:

@@ -4,9 +4,20 @@
 
 namespace accelkit::chrome {
 
-Decoder::Decoder(TraceBuilder& builder, std::initializer_list<std::string_view> own_paths)
-    : builder(builder), paths_{"ph", "cat", "name", "pid", "tid", "ts", "dur", "args/name"} {
-  paths_.insert(paths_.end(), own_paths);
+Decoder::Decoder(TraceBuilder& builder, const std::vector<std::string_view>& own_paths)
+    : builder(builder), selection_{{"ph", "cat", "name", "pid", "tid", "ts", "dur", "args/name"}} {
+  selection_.paths.insert(selection_.paths.end(), own_paths.begin(), own_paths.end());
+}
+
+void Decoder::leave_out(size_t key, std::initializer_list<std::string_view> texts) {
+  for (const std::string_view text : texts) {
+    selection_.shortcuts.push_back({key, text, json::Selection::Shortcut::leave_out});
+  }
+}
+
+void Decoder::ignore_arguments(std::string_view category) {
+  selection_.shortcuts.push_back(
+      {key::category, category, json::Selection::Shortcut::ignore_inner_objects});
 }
 
 void Decoder::decode(const json::Record& record) {

@@ -28,18 +28,22 @@ class Decoder {
   Decoder& operator=(const Decoder&) = delete;
   virtual ~Decoder() = default;
 
-  [[nodiscard]] json::Paths paths() const { return paths_; }
+  [[nodiscard]] const json::Selection& selection() const { return selection_; }
   void decode(const json::Record& record);
   void finish();
 
  protected:
   // The dialect's own paths follow the common ones, from key::count_ on.
-  Decoder(TraceBuilder& builder, std::initializer_list<std::string_view> own_paths);
+  Decoder(TraceBuilder& builder, const std::vector<std::string_view>& own_paths);
 
   virtual void add_span(Span& span) = 0;
   virtual void add_other(const json::Record& /*record*/, char /*phase*/) {}
   virtual void name_process(int64_t /*pid*/, std::string_view /*name*/) {}
   virtual void complete() {}
+
+  // For speed: events that the dialect has no use for, or of which it needs only the times.
+  void leave_out(size_t key, std::initializer_list<std::string_view> texts);
+  void ignore_arguments(std::string_view category);
 
   // Tools also use words as ids. Those get negative numbers.
   int64_t id(const json::Record& record, size_t key);
@@ -59,7 +63,7 @@ class Decoder {
   void add_metadata(const json::Record& record);
   void end_span(const json::Record& record);
 
-  std::vector<std::string_view> paths_;
+  json::Selection selection_;
   std::map<Lane, std::vector<Begun>> begun_;
 };
 

@@ -7,7 +7,7 @@
 namespace accelkit::chrome {
 namespace {
 
-// In the order of the decoder's paths.
+// In the order of argument_paths().
 namespace arg {
 enum : size_t {
   device = key::count_,
@@ -35,6 +35,51 @@ enum : size_t {
   memory_change,
   memory_total
 };
+}
+
+bool wants_any(const Needs& needs, Kind kind, std::initializer_list<Fields::Field> fields) {
+  return std::ranges::any_of(fields, [&](Fields::Field field) { return needs[kind].has(field); });
+}
+
+bool wants_shape(const Needs& needs) {
+  using enum Value;
+  return wants_any(needs, Kind::kernel, {grid_x, grid_y, grid_z, block_x, block_y, block_z});
+}
+
+// Picking an argument costs time, so the most frequent are picked only when they are wanted.
+std::vector<std::string_view> argument_paths(const Needs& needs) {
+  const auto when = [](bool is_wanted, std::string_view path) { return is_wanted ? path : ""; };
+  const auto of_kernels = [&](Value value, std::string_view path) {
+    return when(needs[Kind::kernel].has(value), path);
+  };
+  const bool wants_correlation =
+      wants_shape(needs) || std::ranges::any_of(needs.fields, [](const Fields& fields) {
+        return fields.has(Value::correlation);
+      });
+  return {"args/device",
+          "args/stream",
+          when(wants_correlation, "args/correlation"),
+          "args/context",
+          "args/bytes",
+          when(wants_shape(needs), "args/grid"),
+          when(wants_shape(needs), "args/block"),
+          of_kernels(Value::registers, "args/registers per thread"),
+          of_kernels(Value::static_shared_bytes, "args/shared memory"),
+          "args/wait_on_stream",
+          "args/Collective name",
+          "args/Process Group Name",
+          "args/Process Group ID",
+          "args/Seq",
+          "args/In msg nelems",
+          "args/Out msg nelems",
+          "args/dtype",
+          "args/Src Rank",
+          "args/Dst Rank",
+          "args/Device Type",
+          "args/Device Id",
+          "args/Addr",
+          "args/Bytes",
+          "args/Total Allocated"};
 }
 
 enum class Category {
@@ -111,40 +156,16 @@ void set_collective(const json::Record& record, Event& event) {
 class KinetoDecoder : public Decoder {
  public:
   KinetoDecoder(TraceBuilder& builder, bool is_generic)
-      : Decoder(builder, {"args/device",
-                          "args/stream",
-                          "args/correlation",
-                          "args/context",
-                          "args/bytes",
-                          wants_shape(builder) ? "args/grid" : "",
-                          wants_shape(builder) ? "args/block" : "",
-                          "args/registers per thread",
-                          "args/shared memory",
-                          "args/wait_on_stream",
-                          "args/Collective name",
-                          "args/Process Group Name",
-                          "args/Process Group ID",
-                          "args/Seq",
-                          "args/In msg nelems",
-                          "args/Out msg nelems",
-                          "args/dtype",
-                          "args/Src Rank",
-                          "args/Dst Rank",
-                          "args/Device Type",
-                          "args/Device Id",
-                          "args/Addr",
-                          "args/Bytes",
-                          "args/Total Allocated"}),
+      : Decoder(builder, argument_paths(builder.needs)),
         is_generic_(is_generic),
-        wants_shape_(wants_shape(builder)) {}
-
- private:
-  static bool wants_shape(const TraceBuilder& builder) {
-    const auto is_wanted = [&](Value value) { return builder.needs[Kind::kernel].has(value); };
-    return std::ranges::any_of(grid_values, is_wanted) ||
-           std::ranges::any_of(block_values, is_wanted);
+        wants_shape_(wants_shape(builder.needs)) {
+    leave_out(key::phase, {"f", "s"});
+    ignore_arguments("python_function");
+    if (!builder.wants(Kind::communication)) ignore_arguments("cpu_op");
+    if (!builder.wants(Kind::call) && !wants_shape_) ignore_arguments("cuda_runtime");
   }
 
+ private:
   void add_span(Span& span) override {
     switch (category_of(span.category)) {
       case Category::kernel:

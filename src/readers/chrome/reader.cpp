@@ -5,6 +5,7 @@
 #include "readers/chrome/kineto.h"
 #include "readers/chrome/unitrace.h"
 #include "readers/json/file.h"
+#include "readers/refusal.h"
 
 namespace accelkit {
 namespace chrome {
@@ -27,16 +28,16 @@ void read_ranks(json::Splitter& splitter, int64_t& rank, int64_t& rank_count) {
 
 void read_devices(json::Splitter& splitter, TraceBuilder& builder) {
   if (splitter.peek() != '[') return splitter.skip();
-  splitter.for_each_element([&] {
-    Device device;
-    splitter.for_each_member([&](const std::string& key) {
-      const std::string value = splitter.scalar();
-      if (key == "id") device.number = device.physical = parse_decimal(value);
-      if (key == "name") device.name = builder.name(value);
-      if (key == "totalGlobalMem") device.memory_bytes = unless_negative(parse_decimal(value));
-    });
-    builder.describe_device(device.number, device);
-  });
+  enum : size_t { id, name, memory };
+  json::read_records(splitter, {{"id", "name", "totalGlobalMem"}}, builder.trace.warnings,
+                     [&](const json::Record& record) {
+                       const int64_t number = record.number(id);
+                       builder.describe_device(
+                           number, {.number = number,
+                                    .physical = number,
+                                    .name = builder.name(record.text(name)),
+                                    .memory_bytes = unless_negative(record.number(memory))});
+                     });
 }
 
 // Of the other members, which may hold the user's environment, none is kept.
@@ -58,7 +59,7 @@ void read_trace(MakeDecoder* make_decoder, TraceBuilder& builder) {
   const std::unique_ptr<Decoder> decoder = make_decoder(builder);
   json::read_file(builder.path, builder.trace.warnings, [&](json::Splitter& splitter) {
     const auto read_events = [&] {
-      json::read_records(splitter, decoder->paths(), builder.trace.warnings,
+      json::read_records(splitter, decoder->selection(), builder.trace.warnings,
                          [&](const json::Record& record) { decoder->decode(record); });
     };
     if (splitter.peek() == '[') return read_events();
@@ -109,8 +110,8 @@ class Sample {
   }
 
   [[noreturn]] void read_events(json::Splitter& splitter) {
-    static constexpr std::array<std::string_view, 7> paths{
-        "ph", "cat", "ts", "args/name", "id", "args/connection_id", "args/BeginNs"};
+    const json::Selection paths{
+        {"ph", "cat", "ts", "args/name", "id", "args/connection_id", "args/BeginNs"}};
     json::sample_records(splitter, paths, [&](const json::Record& record) { add(record); });
     throw Enough();
   }
@@ -143,12 +144,7 @@ std::optional<VendorFile> recognize_chrome_trace(const Source& source) {
   if (first != '{' && first != '[') return std::nullopt;
   const Sample sample(source.path);
   if (!sample.is_trace) return std::nullopt;
-  if (sample.has_legacy_rocprof_events) {
-    throw Error(
-        "{}: this is output of the legacy rocprof, which accelkit does not read; record "
-        "with rocprofv3",
-        source.path);
-  }
+  if (sample.has_legacy_rocprof_events) throw Error("{}: {}", source.path, legacy_rocprof);
 
   const auto file_of = [&](const Form& form, MakeDecoder* make_decoder) {
     return VendorFile{.path = source.path,

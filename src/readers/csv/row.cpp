@@ -11,7 +11,8 @@ namespace accelkit::csv {
 namespace {
 
 constexpr size_t nowhere = std::string_view::npos;
-constexpr size_t spreadsheet_digits = 15;
+constexpr int spreadsheet_digits = 15;
+constexpr int64_t first_inexact = 1'000'000'000'000'000;  // with a digit more
 
 // That so many readings of a clock all end in zero by chance is one in a hundred million.
 constexpr size_t timestamps_to_judge = 8;
@@ -37,6 +38,16 @@ std::string ungrouped(std::string_view text) {
   return std::string(text);
 }
 
+// "1.25E+2" does, and "1.25E+9" does not.
+bool reaches_units(std::string_view number) {
+  const size_t exponent = number.find_first_of("eE");
+  if (exponent == nowhere) return true;
+  const size_t point = number.find('.');
+  const int64_t decimals = point < exponent ? static_cast<int64_t>(exponent - point - 1) : 0;
+  number.remove_prefix(exponent + (number[exponent + 1] == '+' ? 2 : 1));
+  return parse_decimal(number) <= decimals;
+}
+
 }  // namespace
 
 Place Header::find(std::initializer_list<std::string_view> wanted) const {
@@ -56,6 +67,12 @@ std::string_view Row::text(Place column) const {
   if (!column || *column >= cells.size()) return {};
   const std::string_view cell = trimmed(cells[*column]);
   return cell == "N/A" ? std::string_view() : cell;
+}
+
+std::string_view Row::name(Place column) const {
+  const std::string_view cell = *column < cells.size() ? trimmed(cells[*column]) : "";
+  if (cell.empty() || cell == "Total") fail(*column, "as in a row of totals");
+  return cell;
 }
 
 // The mark before the number's fraction, or 0 if it has none.
@@ -95,10 +112,8 @@ int64_t Row::number(Place column, int shift) {
   const std::string plain = is_plain ? std::string(cell) : plain_number(*column, shift > 0);
   const int64_t value = parse_decimal(plain, shift);
   if (value == no_value) fail(*column, "which is not a number, or is too large");
-  // A profiler writes exponents only for tiny fractions.
-  if (const size_t exponent = plain.find_first_of("eE"); exponent != nowhere) {
-    if (plain[exponent + 1] != '-') fail(*column, "which a spreadsheet has rounded");
-  } else if (shift == 0 && plain.find('.') != nowhere) {
+  if (!reaches_units(plain)) fail(*column, "which a spreadsheet has rounded");
+  if (shift == 0 && plain.find('.') != nowhere && parse_decimal(plain, 1) % 10 != 0) {
     fail(*column, "which is not a whole number");
   }
   return value;
@@ -112,23 +127,22 @@ int64_t Row::microseconds(Place column) {
   return number(column, micro_to_nano);
 }
 
-void Row::watch_precision(size_t column) {
-  if (has_exact_timestamp_) return;
-  size_t digits = 0;
-  for (const char c : text(column)) {
-    if (is_digit(c) && ++digits > spreadsheet_digits && c != '0') has_exact_timestamp_ = true;
-  }
-  if (digits > spreadsheet_digits) ++long_timestamps_;
+// `unit` is how many nanoseconds the cell's 1 stands for.
+int64_t Row::watch_precision(int64_t time, int64_t unit) {
+  if (time / unit < first_inexact) return time;
+  int64_t last_kept_digit = 1;
+  while (time / last_kept_digit >= first_inexact) last_kept_digit *= 10;
+  has_exact_timestamp_ |= time % last_kept_digit != 0;
+  ++long_timestamps_;
+  return time;
 }
 
 int64_t Row::timestamp(Place column) {
-  if (column) watch_precision(*column);
-  return integer(column);
+  return watch_precision(integer(column), 1);
 }
 
 int64_t Row::timestamp_in_microseconds(Place column) {
-  if (column) watch_precision(*column);
-  return microseconds(column);
+  return watch_precision(microseconds(column), 1000);
 }
 
 void Row::check_precision() const {

@@ -28,6 +28,7 @@ class Row {
   Row(const std::string& path, const Header& header) : path_(path), header_(header) {}
 
   [[nodiscard]] std::string_view text(Place column) const;
+  [[nodiscard]] std::string_view name(Place column) const;  // in a column that every event fills
   int64_t integer(Place column);
   int64_t microseconds(Place column);  // as nanoseconds
 
@@ -47,7 +48,7 @@ class Row {
   std::string plain_number(size_t column, bool may_have_fraction);
   char decimal_mark(size_t column, std::string_view number);
   int64_t number(Place column, int shift);
-  void watch_precision(size_t column);
+  int64_t watch_precision(int64_t time, int64_t unit);
 
   const std::string& path_;
   const Header& header_;

@@ -99,6 +99,7 @@ bool is_data(const Header& header, const RowParser::Cells& cells, size_t line) {
 std::optional<Header> find_header(std::string_view text,
                                   const std::function<bool(const Header&)>& accepts) {
   std::optional<Header> found;
+  if (text.substr(0, 16).find('\0') != std::string_view::npos) return found;  // binary, or UTF-16
   for (const char delimiter : {',', ';', '\t', '|'}) {
     RowParser parser(delimiter, [&](RowParser::Cells& cells, size_t line) {
       if (found || line > most_lines_above_header + 1) return;

@@ -12,6 +12,7 @@ namespace {
 
 namespace ondemand = simdjson::ondemand;
 using simdjson::error_code;
+using Shortcut = Selection::Shortcut;
 static_assert(Batch::padding >= simdjson::SIMDJSON_PADDING);
 
 // The wanted members of one object.
@@ -77,32 +78,45 @@ std::optional<size_t> replace_forbidden_bytes(std::span<char> text) {
 }  // namespace
 
 struct BatchParser::State {
-  struct Object {
-    size_t end;  // of its tokens
-    uint64_t offset;
-  };
+  State(const Splitter& splitter, const Selection& selection)
+      : splitter(splitter), shortcuts(selection.paths.size()), record(selection.paths.size()) {
+    for (uint32_t path = 0; path < selection.paths.size(); ++path) {
+      if (!selection.paths[path].empty()) top.add(selection.paths[path], path);
+    }
+    for (const Shortcut& shortcut : selection.shortcuts)
+      shortcuts[shortcut.path].push_back(shortcut);
+  }
 
-  State(const Splitter& splitter, Paths paths) : splitter(splitter), record(paths.size()) {
-    for (uint32_t path = 0; path < paths.size(); ++path) {
-      if (!paths[path].empty()) top.add(paths[path], path);
+  // Set member by member: copying a Token that was just made stalls the processor.
+  [[gnu::always_inline]] void add_token(std::string_view text, uint32_t path, bool is_string) {
+    Token& token = tokens.emplace_back();
+    token.text = text;
+    token.path = path;
+    token.is_string = is_string;
+    for (const Shortcut& shortcut : shortcuts[path]) {
+      // Most differ at once, and most that do not are one letter long.
+      if (text.size() != shortcut.text.size() || text[0] != shortcut.text[0]) continue;
+      if (text.size() == 1 || text == shortcut.text) action = shortcut.action;
     }
   }
 
-  void add_scalar(ondemand::value value, std::string_view raw, uint32_t path) {
+  [[gnu::always_inline]] void add_scalar(ondemand::value& value, std::string_view raw,
+                                         uint32_t path) {
     while (raw.size() > 1 && static_cast<uint8_t>(raw.back()) <= ' ') raw.remove_suffix(1);
     if (raw.size() < 2 || raw[0] != '"') {
-      if (raw != "null") tokens.push_back({raw, path, false});
+      if (raw != "null") add_token(raw, path, false);
       return;
     }
     raw = raw.substr(1, raw.size() - 2);
     // A string whose escapes are wrong, as in an unescaped Windows path, stays as it was written.
     std::string_view unescaped;
-    if (raw.find('\\') != std::string_view::npos && !value.get_string().get(unescaped))
+    if (has_escapes && raw.find('\\') != std::string_view::npos &&
+        !value.get_string().get(unescaped))
       raw = unescaped;
-    tokens.push_back({raw, path, true});
+    add_token(raw, path, true);
   }
 
-  error_code add_elements(ondemand::value list, uint32_t path) {
+  error_code add_elements(ondemand::value& list, uint32_t path) {
     ondemand::array array;
     if (const error_code error = list.get_array().get(array)) return error;
     for (auto element : array) {
@@ -114,7 +128,17 @@ struct BatchParser::State {
     return simdjson::SUCCESS;
   }
 
-  error_code add_members(ondemand::value whole, const Level& level) {
+  [[gnu::always_inline]] error_code add_member(ondemand::value& value,
+                                               const Level::Member& member) {
+    const std::string_view raw = value.raw_json_token();
+    if (raw.starts_with('{') != (member.inner != nullptr)) return simdjson::SUCCESS;
+    if (member.inner) return action ? simdjson::SUCCESS : add_members(value, *member.inner);
+    if (raw.starts_with('[')) return add_elements(value, member.path);
+    add_scalar(value, raw, member.path);
+    return simdjson::SUCCESS;
+  }
+
+  error_code add_members(ondemand::value& whole, const Level& level) {
     ondemand::object object;
     if (const error_code error = whole.get_object().get(object)) return error;
     for (auto result : object) {
@@ -122,26 +146,17 @@ struct BatchParser::State {
       ondemand::field& field = result.value_unsafe();
       const Level::Member* member = level.find(field.key().raw());
       if (member == nullptr) continue;
-      const std::string_view raw = field.value().raw_json_token();
-      error_code error = simdjson::SUCCESS;
-      if (raw.starts_with('{')) {
-        if (member->inner) error = add_members(field.value(), *member->inner);
-      } else if (member->inner) {
-        continue;
-      } else if (raw.starts_with('[')) {
-        error = add_elements(field.value(), member->path);
-      } else {
-        add_scalar(field.value(), raw, member->path);
-      }
-      if (error) return error;
+      if (const error_code error = add_member(field.value(), *member)) return error;
+      if (action == Shortcut::leave_out) break;
     }
     return simdjson::SUCCESS;
   }
 
   error_code add_objects(const Batch& batch) {
     tokens.clear();
-    objects.clear();
+    object_ends.clear();
     offset = batch.offset + 1;
+    has_escapes = std::memchr(batch.text.data(), '\\', batch.text.size()) != nullptr;
     ondemand::document document;
     ondemand::array array;
     const size_t size = batch.text.size();
@@ -153,24 +168,33 @@ struct BatchParser::State {
       error = element.get(value);
       if (error) return error;
       offset = batch.offset + (value.raw_json_token().data() - batch.text.data());
+      const size_t first = tokens.size();
+      action.reset();
       error = add_members(value, top);
       if (error) return error;
-      objects.push_back({tokens.size(), offset});
+      if (action == Shortcut::leave_out) {
+        tokens.resize(first);
+      } else {
+        object_ends.push_back(tokens.size());
+      }
     }
     return simdjson::SUCCESS;
   }
 
   const Splitter& splitter;
   Level top;
+  std::vector<std::vector<Shortcut>> shortcuts;  // by path
   ondemand::parser parser;
   std::vector<Token> tokens;
-  std::vector<Object> objects;
-  uint64_t offset = 0;  // of the object being parsed
+  std::vector<size_t> object_ends;         // among the tokens
+  std::optional<Shortcut::Action> action;  // for the object being parsed
+  uint64_t offset = 0;                     // of the object being parsed
+  bool has_escapes = false;
   Record record;
 };
 
-BatchParser::BatchParser(const Splitter& splitter, Paths paths)
-    : state_(std::make_unique<State>(splitter, paths)) {}
+BatchParser::BatchParser(const Splitter& splitter, const Selection& selection)
+    : state_(std::make_unique<State>(splitter, selection)) {}
 
 BatchParser::~BatchParser() = default;
 
@@ -189,12 +213,12 @@ std::optional<uint64_t> BatchParser::parse(Batch& batch) {
 void BatchParser::visit(const RecordVisitor& visitor) {
   const std::span<const Token> tokens = state_->tokens;
   size_t first = 0;
-  for (const auto& [end, offset] : state_->objects) {
-    state_->record.assign(tokens.subspan(first, end - first), offset);
+  for (const size_t end : state_->object_ends) {
+    state_->record.assign(tokens.subspan(first, end - first));
     visitor(state_->record);
     first = end;
   }
-  state_->record.assign({}, 0);
+  state_->record.assign({});
 }
 
 }  // namespace accelkit::json

@@ -10,7 +10,7 @@ namespace accelkit::json {
 // One worker's simdjson parser, and the tokens that it picked from its last batch.
 class BatchParser {
  public:
-  BatchParser(const Splitter& splitter, Paths paths);
+  BatchParser(const Splitter& splitter, const Selection& selection);
   ~BatchParser();
 
   // Returns the offset of the first byte that had to be replaced, if any. The batch must stay as it

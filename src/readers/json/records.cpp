@@ -17,11 +17,11 @@ constexpr size_t most_workers = 8;
 // waits for its turn, so that all before it is visited, and the first in the file is reported.
 class Pipeline {
  public:
-  Pipeline(Splitter& splitter, Paths paths, const RecordVisitor& visit)
-      : splitter_(splitter), paths_(paths), visit_(visit) {}
+  Pipeline(Splitter& splitter, const Selection& selection, const RecordVisitor& visit)
+      : splitter_(splitter), selection_(selection), visit_(visit) {}
 
   void work() {
-    BatchParser parser(splitter_, paths_);
+    BatchParser parser(splitter_, selection_);
     for (Batch batch; !is_over_;) {
       size_t turn = 0;
       bool has_batch = false;
@@ -77,7 +77,7 @@ class Pipeline {
   }
 
   Splitter& splitter_;
-  Paths paths_;
+  const Selection& selection_;
   const RecordVisitor& visit_;
   std::atomic<bool> is_over_ = false;
 
@@ -94,7 +94,7 @@ class Pipeline {
 
 }  // namespace
 
-void Record::assign(std::span<const Token> tokens, uint64_t offset) {
+void Record::assign(std::span<const Token> tokens) {
   for (const Token& token : tokens_) found_[token.path] = {};
   for (const Token& token : tokens) {
     std::span<const Token>& list = found_[token.path];
@@ -102,22 +102,21 @@ void Record::assign(std::span<const Token> tokens, uint64_t offset) {
     list = continues ? std::span(list.data(), list.size() + 1) : std::span(&token, 1);
   }
   tokens_ = tokens;
-  offset_ = offset;
 }
 
-void read_records(Splitter& splitter, Paths paths, std::vector<std::string>& warnings,
-                  const RecordVisitor& visit) {
+void read_records(Splitter& splitter, const Selection& selection,
+                  std::vector<std::string>& warnings, const RecordVisitor& visit) {
   splitter.enter_array();
-  Pipeline pipeline(splitter, paths, visit);
+  Pipeline pipeline(splitter, selection, visit);
   parallel_for(std::min(worker_count(), most_workers), [&](size_t, size_t) { pipeline.work(); });
   pipeline.finish(warnings);
 }
 
-void sample_records(Splitter& splitter, Paths paths, const RecordVisitor& visit) {
+void sample_records(Splitter& splitter, const Selection& selection, const RecordVisitor& visit) {
   splitter.enter_array();
   Batch batch;
   if (!splitter.next_batch(batch)) return;
-  BatchParser parser(splitter, paths);
+  BatchParser parser(splitter, selection);
   parser.parse(batch);
   parser.visit(visit);
 }

@@ -10,8 +10,19 @@
 
 namespace accelkit::json {
 
-// Members to pick from each object, by path: "args/device". An empty path picks nothing.
-using Paths = std::span<const std::string_view>;
+// What to pick from each object of an array.
+struct Selection {
+  // Saves work on objects that have this text at this path, which is one without a slash.
+  struct Shortcut {
+    enum Action { leave_out, ignore_inner_objects };
+    size_t path;
+    std::string_view text;
+    Action action;
+  };
+
+  std::vector<std::string_view> paths;   // such as "args/device"; an empty one picks nothing
+  std::vector<Shortcut> shortcuts = {};  // a visitor must not count on their being taken
+};
 
 // A number, a literal or a string's content, that was found at a path.
 struct Token {
@@ -25,9 +36,8 @@ class Record {
  public:
   explicit Record(size_t paths) : found_(paths) {}
 
-  void assign(std::span<const Token> tokens, uint64_t offset);
+  void assign(std::span<const Token> tokens);
 
-  [[nodiscard]] uint64_t offset() const { return offset_; }
   [[nodiscard]] bool has(size_t path) const { return !found_[path].empty(); }
 
   // The elements of an array; a single value is a list of one.
@@ -43,17 +53,16 @@ class Record {
  private:
   std::vector<std::span<const Token>> found_;
   std::span<const Token> tokens_;
-  uint64_t offset_ = 0;
 };
 
 using RecordVisitor = std::function<void(const Record&)>;
 
 // Takes an array of objects, parses it on all cores, and visits the objects in order, one at a
 // time. Bytes that JSON forbids in strings are read as '?', and told of in `warnings`.
-void read_records(Splitter& splitter, Paths paths, std::vector<std::string>& warnings,
-                  const RecordVisitor& visit);
+void read_records(Splitter& splitter, const Selection& selection,
+                  std::vector<std::string>& warnings, const RecordVisitor& visit);
 
 // Visits only the array's first batch, and leaves the splitter inside the array.
-void sample_records(Splitter& splitter, Paths paths, const RecordVisitor& visit);
+void sample_records(Splitter& splitter, const Selection& selection, const RecordVisitor& visit);
 
 }  // namespace accelkit::json

@@ -55,12 +55,13 @@ RowReader kernel_reader(const Header& header, TraceBuilder& builder) {
           agent = header.find({"Agent_Id"}), registers = header.find({"VGPR_Count"}),
           shared = header.find({"LDS_Block_Size", "Group_Segment_Size"}),
           grid = axes(header, "Grid_Size"), block = axes(header, "Workgroup_Size")](Row& row) {
+    const std::string_view symbol = row.name(name);
     Event event = common.event(row);
     if (!builder.admit(Kind::kernel, event)) return;
     const auto triple = [&](const std::array<Place, 3>& places) {
       return std::array{row.integer(places[0]), row.integer(places[1]), row.integer(places[2])};
     };
-    event[Ref::name] = kernel_name(row.text(name), builder);
+    event[Ref::name] = kernel_name(symbol, builder);
     event[Ref::device] = builder.device(agent_of(row, agent, builder));
     event[Value::registers] = row.integer(registers);
     event[Value::static_shared_bytes] = row.integer(shared);
@@ -75,7 +76,7 @@ RowReader call_reader(const Header& header, TraceBuilder& builder) {
           function = header.find({"Function"}), pid = header.find({"Process_Id"}),
           tid = header.find({"Thread_Id"})](Row& row) {
     Event event = common.event(row);
-    const Kind kind = kind_of_domain(row.text(domain));
+    const Kind kind = kind_of_domain(row.name(domain));
     builder.pid = row.integer(pid);
     if (!builder.admit(kind, event)) return;
     event[Ref::thread] = builder.thread(builder.pid, row.integer(tid));
@@ -87,11 +88,12 @@ RowReader copy_reader(const Header& header, TraceBuilder& builder) {
   return [&builder, common = Common(header), direction = header.find({"Direction"}),
           source = header.find({"Source_Agent_Id"}), target = header.find({"Destination_Agent_Id"}),
           bytes = header.find({"Bytes", "Size"})](Row& row) {
+    const std::string_view operation = row.name(direction);
     Event event = common.event(row);
     if (!builder.admit(Kind::copy, event)) return;
     event[Value::bytes] = unless_negative(row.integer(bytes));
-    add_copy(event, row.text(direction), agent_of(row, source, builder),
-             agent_of(row, target, builder), builder);
+    add_copy(event, operation, agent_of(row, source, builder), agent_of(row, target, builder),
+             builder);
   };
 }
 

@@ -98,7 +98,7 @@ class ProcessReader {
 
   void each(json::Splitter& splitter, std::initializer_list<std::string_view> paths,
             const json::RecordVisitor& visit) {
-    json::read_records(splitter, paths, builder_.trace.warnings, visit);
+    json::read_records(splitter, {paths}, builder_.trace.warnings, visit);
   }
 
   void read_table(const std::string& member, json::Splitter& splitter) {
@@ -133,9 +133,10 @@ class ProcessReader {
     int64_t gpus = 0;
     each(splitter, {"id/handle", "type", "gpu_index", "product_name", "domain", "location_id"},
          [&](const Record& agent) {
-           const bool is_gpu = agent.number(1) == gpu;
-           add_agent({agent.number(0), is_gpu, agent.has(2) ? agent.number(2) : gpus, agent.text(3),
-                      agent.number(4), agent.number(5)},
+           enum : size_t { id, type, index, name, domain, location };
+           const bool is_gpu = agent.number(type) == gpu;
+           add_agent({agent.number(id), is_gpu, agent.has(index) ? agent.number(index) : gpus,
+                      agent.text(name), agent.number(domain), agent.number(location)},
                      builder_);
            if (is_gpu) ++gpus;
          });
@@ -160,9 +161,11 @@ class ProcessReader {
     if (!builder_.wants(Kind::kernel)) return splitter.skip();
     each(splitter, {"kernel_id", "kernel_name", "formatted_kernel_name", "arch_vgpr_count"},
          [&](const Record& record) {
-           const bool is_raw = builder_.needs.spelling == KernelSpelling::mangled || !record.has(2);
-           symbols_[record.number(0)] = {std::string(record.text(is_raw ? 1 : 2)),
-                                         record.number(3)};
+           enum : size_t { id, mangled, formatted, registers };
+           const bool is_raw =
+               builder_.needs.spelling == KernelSpelling::mangled || !record.has(formatted);
+           symbols_[record.number(id)] = {std::string(record.text(is_raw ? mangled : formatted)),
+                                          record.number(registers)};
          });
   }
 
@@ -173,13 +176,15 @@ class ProcessReader {
     if (table == "memory_copy") add = &ProcessReader::add_transfer;
     if (table == "memory_allocation") add = &ProcessReader::add_allocation;
     if (add == nullptr) return splitter.skip();
-    json::read_records(splitter, event_paths, builder_.trace.warnings, [&](const Record& record) {
-      Event event = between(record.number(key::start), record.number(key::end));
-      event[Value::correlation] = record.number(key::correlation);
-      event[Value::stream] = record.number(record.has(key::stream) ? key::stream : key::queue);
-      event[Ref::process] = builder_.process(pid_);
-      (this->*add)(record, event);
-    });
+    json::read_records(splitter, {{event_paths.begin(), event_paths.end()}},
+                       builder_.trace.warnings, [&](const Record& record) {
+                         Event event = between(record.number(key::start), record.number(key::end));
+                         event[Value::correlation] = record.number(key::correlation);
+                         event[Value::stream] =
+                             record.number(record.has(key::stream) ? key::stream : key::queue);
+                         event[Ref::process] = builder_.process(pid_);
+                         (this->*add)(record, event);
+                       });
   }
 
   // The names of the record's domain and operation.

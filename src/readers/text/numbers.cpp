@@ -1,6 +1,7 @@
 #include "readers/text/numbers.h"
 
 #include <charconv>
+#include <utility>
 
 namespace accelkit {
 namespace {
@@ -35,9 +36,32 @@ int64_t leading_digits(std::string_view whole, std::string_view fraction, int64_
   return value > most ? no_value : static_cast<int64_t>(value);
 }
 
+// Most numbers are digits, with no more decimals than the shift. Returns no_value for others.
+int64_t parse_usual(std::string_view text, int shift) {
+  constexpr size_t safe_digits = std::numeric_limits<uint64_t>::digits10;
+  uint64_t value = 0;
+  size_t point = text.size();
+  for (size_t i = 0; i < text.size(); ++i) {
+    const unsigned digit = static_cast<uint8_t>(text[i]) - unsigned{'0'};
+    if (digit < 10) {
+      value = value * 10 + digit;
+    } else if (text[i] == '.' && point == text.size()) {
+      point = i;
+    } else {
+      return no_value;
+    }
+  }
+  const size_t decimals = point == text.size() ? 0 : text.size() - point - 1;
+  if (point == 0 || point + shift > safe_digits || std::cmp_greater(decimals, shift))
+    return no_value;
+  for (size_t i = decimals; std::cmp_less(i, shift); ++i) value *= 10;
+  return std::in_range<int64_t>(value) ? static_cast<int64_t>(value) : no_value;
+}
+
 }  // namespace
 
 int64_t parse_decimal(std::string_view text, int shift) {
+  if (const int64_t value = parse_usual(text, shift); value != no_value) return value;
   const bool is_negative = take(text, '-');
   const std::string_view whole = take_digits(text);
   const std::string_view fraction = take(text, '.') ? take_digits(text) : std::string_view();

@@ -1,0 +1,82 @@
+#include <gmock/gmock.h>
+#include <rapidcheck.h>
+
+#include <fstream>
+
+#include "base/text.h"
+#include "readers/json/records.h"
+#include "scratch_folder.h"
+
+namespace accelkit {
+namespace {
+
+TEST(Decimals, AreExactAndRoundHalfAwayFromZero) {
+  EXPECT_EQ(parse_decimal("1712195495505582.988", 3), 1712195495505582988);
+  EXPECT_EQ(parse_decimal("1.712195495505582988e+15", 3), 1712195495505582988);
+  EXPECT_EQ(parse_decimal("53.7410625", 3), 53741);
+  EXPECT_EQ(parse_decimal("0.9995", 3), 1000);
+  EXPECT_EQ(parse_decimal("-0.0005", 3), -1);
+  EXPECT_EQ(parse_decimal("5e-4", 3), 1);
+  EXPECT_EQ(parse_decimal("9e-5", 3), 0);
+  EXPECT_EQ(parse_decimal("10.0"), 10);
+  EXPECT_EQ(parse_decimal("9223372036854775807"), std::numeric_limits<int64_t>::max());
+  for (const char* text : {"", ".", "-", "1e", "1.2.3", "1 ", "NaN", "9223372036854775808", "1e99",
+                           "18446744073709551617"}) {
+    EXPECT_EQ(parse_decimal(text), no_value) << text;
+  }
+}
+
+class JsonFile {
+ public:
+  // The "name" of each object under "events", and whether the text was cut short.
+  std::pair<std::vector<std::string>, bool> names(const std::string& text, size_t batch_bytes) {
+    const std::string path = folder_.path / "t.json";
+    std::ofstream(path) << text;
+    std::vector<std::string> found;
+    std::vector<std::string> warnings;
+    json::Splitter splitter(path, batch_bytes);
+    try {
+      splitter.for_each_member([&](const std::string& key) {
+        if (key != "events") return splitter.skip();
+        json::read_records(splitter, {{"name"}}, warnings,
+                           [&](const json::Record& record) { found.emplace_back(record.text(0)); });
+      });
+    } catch (const json::CutShort&) {
+      return {found, true};
+    }
+    return {found, false};
+  }
+
+ private:
+  ScratchFolder folder_;
+};
+
+TEST(JsonSplitter, GivesEveryWholeObjectWhereverBatchesAndTheFileEnd) {
+  JsonFile file;
+  EXPECT_TRUE(rc::check([&] {
+    const auto awkward =
+        rc::gen::container<std::string>(rc::gen::elementOf(std::string(R"(\\\""{}[],: a)")));
+    const auto names = *rc::gen::resize(
+        20, rc::gen::container<std::vector<std::string>>(rc::gen::resize(90, awkward)));
+    const std::string junk = json_string(*awkward);
+    std::string text =
+        fmt::format(R"({{"before": [{0}, {{{0}: []}}], "word": {0}, "events": [)", junk);
+    std::vector<size_t> ends;
+    for (const std::string& name : names) {
+      text += ends.empty() ? "" : ",\n ";
+      text += fmt::format(R"({{"args": {{"name": [{}]}}, "name": {}}})", junk, json_string(name));
+      ends.push_back(text.size());
+    }
+    text += R"(], "after": 1})";
+    const auto batch_bytes = *rc::gen::resize(100, rc::gen::inRange<size_t>(1, 400));
+    RC_ASSERT(file.names(text, batch_bytes) == std::pair(names, false));
+
+    const auto cut = *rc::gen::resize(100, rc::gen::inRange<size_t>(0, text.size()));
+    const auto whole = std::ranges::upper_bound(ends, cut) - ends.begin();
+    RC_ASSERT(file.names(text.substr(0, cut), batch_bytes) ==
+              std::pair(std::vector(names.begin(), names.begin() + whole), true));
+  }));
+}
+
+}  // namespace
+}  // namespace accelkit
