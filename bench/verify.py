@@ -2,7 +2,6 @@
 
 import argparse
 import os
-import statistics
 import subprocess
 import tempfile
 import time
@@ -42,7 +41,7 @@ def cases(output_bytes: int) -> Iterator[Case]:
     for dtype in INTEGERS:
         golden = np.frombuffer(random.bytes(output_bytes), dtype)
         yield dtype, ["--dtype", dtype], 0, [golden, golden]
-        if dtype in ("int8", "int64"):
+        if dtype in ("int8", "int64", "uint64"):
             yield f"{dtype}, atol 1", ["--dtype", dtype, "--atol", "1"], 0, [golden ^ 1, golden]
 
 
@@ -76,7 +75,8 @@ def main() -> None:
                 )
                 for _ in range(ROUNDS)
             ]
-        cksum, *ours = (statistics.median(times) for times in zip(*rounds, strict=True))
+        # The best of each, since other work on the machine only ever adds.
+        cksum, *ours = (min(times) for times in zip(*rounds, strict=True))
         print_row(title, f"{cksum * 1e3:.0f} ms", *(f"{time / cksum:.1f}x" for time in ours))
 
 

@@ -36,37 +36,58 @@ struct BrainFloat {
   return std::bit_cast<float>(static_cast<uint32_t>(value.bits) << 16);
 }
 
-template <class Number>
-[[gnu::always_inline]] inline Number number(Number value) {
-  return value;
+// A 64-bit integer in two parts that doubles hold exactly. AVX2 can convert these, but not the
+// whole.
+template <class High>
+struct Wide {
+  uint64_t bits;
+
+  [[nodiscard]] double low() const { return static_cast<uint32_t>(bits); }
+  [[nodiscard]] double high() const { return static_cast<High>(bits >> 32) * 0x1p32; }
+};
+
+template <class Value, class High>
+[[gnu::always_inline]] inline Value number_as(Wide<High> wide) {
+  return static_cast<Value>(wide.high()) + wide.low();
 }
 
-template <class Stored, size_t Count, class Value>
-[[gnu::always_inline]] inline void convert(const char* __restrict elements,
-                                           Value* __restrict values) {
-  for (size_t i = 0; i < Count; ++i) {
-    Stored stored;
-    std::memcpy(&stored, elements + i * sizeof stored, sizeof stored);
-    values[i] = static_cast<Value>(number(stored));
+template <class Value, class Stored>
+[[gnu::always_inline]] inline Value number_as(Stored stored) {
+  if constexpr (std::is_arithmetic_v<Stored>) {
+    return stored;
+  } else {
+    return number(stored);
   }
 }
 
-template <size_t Count, class Value>
-[[gnu::always_inline]] inline void convert(ElementType type, const char* elements, Value* values) {
-  if (type == fp16) return convert<Half, Count>(elements, values);
-  if (type == bf16) return convert<BrainFloat, Count>(elements, values);
-  if (type == fp32) return convert<float, Count>(elements, values);
-  if (type == fp64) return convert<double, Count>(elements, values);
-  if (type.kind == Kind::signed_integer) {
-    if (type.bytes == 1) return convert<int8_t, Count>(elements, values);
-    if (type.bytes == 2) return convert<int16_t, Count>(elements, values);
-    if (type.bytes == 4) return convert<int32_t, Count>(elements, values);
-    return convert<int64_t, Count>(elements, values);
+template <class Stored>
+[[gnu::always_inline]] inline Stored load(const char* elements, size_t index) {
+  Stored stored;
+  std::memcpy(&stored, elements + index * sizeof stored, sizeof stored);
+  return stored;
+}
+
+// Calls `work` with a value of the type that elements are stored in.
+template <class Work>
+[[gnu::always_inline]] inline auto with_stored(ElementType type, Work work) {
+  if (type == fp16) return work(Half());
+  if (type == bf16) return work(BrainFloat());
+  if (type == fp32) return work(float());
+  if (type == fp64) return work(double());
+  const bool is_signed = type.kind == Kind::signed_integer;
+  if (type.bytes == 1) return is_signed ? work(int8_t()) : work(uint8_t());
+  if (type.bytes == 2) return is_signed ? work(int16_t()) : work(uint16_t());
+  if (type.bytes == 4) return is_signed ? work(int32_t()) : work(uint32_t());
+  return is_signed ? work(Wide<int32_t>()) : work(Wide<uint32_t>());
+}
+
+template <class High>
+[[gnu::always_inline]] inline void add_remainders(const char* elements, double factor,
+                                                  Block& sums) {
+  for (size_t i = 0; i < block_length; ++i) {
+    const auto wide = load<Wide<High>>(elements, i);
+    sums[i] += factor * (wide.high() - number_as<double>(wide) + wide.low());
   }
-  if (type.bytes == 1) return convert<uint8_t, Count>(elements, values);
-  if (type.bytes == 2) return convert<uint16_t, Count>(elements, values);
-  if (type.bytes == 4) return convert<uint32_t, Count>(elements, values);
-  return convert<uint64_t, Count>(elements, values);
 }
 
 }  // namespace
@@ -97,14 +118,32 @@ std::optional<ElementType> widened(ElementType type, size_t bytes) {
   return ElementType{type.is_integer() ? type.kind : Kind::ieee_float, bytes};
 }
 
-ACCELKIT_WIDE_VECTORS void decode(ElementType type, const char* elements, Block& values) {
-  convert<block_length>(type, elements, values.data());
+ACCELKIT_WIDE_VECTORS void decode(ElementType type, const char* __restrict elements,
+                                  Block& __restrict values) {
+  with_stored(type, [&]<class Stored>(Stored) __attribute__((always_inline)) {
+    for (size_t i = 0; i < block_length; ++i)
+      values[i] = number_as<double>(load<Stored>(elements, i));
+  });
+}
+
+ACCELKIT_WIDE_VECTORS void decode_errors(ElementType type, const char* __restrict elements,
+                                         const Block& __restrict golden, Block& __restrict errors) {
+  with_stored(type, [&]<class Stored>(Stored) __attribute__((always_inline)) {
+    for (size_t i = 0; i < block_length; ++i)
+      errors[i] = number_as<double>(load<Stored>(elements, i)) - golden[i];
+  });
+}
+
+ACCELKIT_WIDE_VECTORS void add_remainders(ElementType type, const char* __restrict elements,
+                                          double factor, Block& __restrict sums) {
+  if (type == ElementType{Kind::signed_integer, 8}) add_remainders<int32_t>(elements, factor, sums);
+  if (type == ElementType{Kind::unsigned_integer, 8})
+    add_remainders<uint32_t>(elements, factor, sums);
 }
 
 long double exact_value(ElementType type, const char* element) {
-  long double value = 0;
-  convert<1>(type, element, &value);
-  return value;
+  return with_stored(
+      type, [&]<class Stored>(Stored) { return number_as<long double>(load<Stored>(element, 0)); });
 }
 
 }  // namespace accelkit::tune::verify

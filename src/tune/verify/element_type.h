@@ -36,8 +36,12 @@ std::optional<ElementType> widened(ElementType type, size_t bytes);
 inline constexpr size_t block_length = 512;
 using Block = std::array<double, block_length>;
 
-// Reads a whole block. It is exact, but for 64-bit integers beyond 2^53.
+// These read a whole block. They are exact, except that 64-bit integers beyond 2^53 are rounded.
 void decode(ElementType type, const char* elements, Block& values);
+void decode_errors(ElementType type, const char* elements, const Block& golden, Block& errors);
+
+// Adds `factor` times what that rounding took, which makes differences between them exact again.
+void add_remainders(ElementType type, const char* elements, double factor, Block& sums);
 
 // One element, exactly.
 long double exact_value(ElementType type, const char* element);

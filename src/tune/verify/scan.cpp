@@ -1,5 +1,6 @@
 #include "tune/verify/scan.h"
 
+#include <cstring>
 #include <limits>
 
 #include "base/parallel.h"
@@ -53,24 +54,18 @@ class Window {
     first_ = first;
     tensor_.read(first, bytes_);
   }
-  void decode_at(uint64_t index, Block& values) const { decode(tensor_.type(), at(index), values); }
-  [[nodiscard]] long double exact(uint64_t index) const {
-    return exact_value(tensor_.type(), at(index));
+  [[nodiscard]] ElementType type() const { return tensor_.type(); }
+  [[nodiscard]] const char* at(uint64_t index) const {
+    return &bytes_[(index - first_) * type().bytes];
   }
-  [[nodiscard]] bool outgrows_double() const {
-    return tensor_.type().is_integer() && tensor_.type().bytes == 8;
-  }
+  [[nodiscard]] long double exact(uint64_t index) const { return exact_value(type(), at(index)); }
   [[nodiscard]] uint64_t not_finite_at(uint64_t index) const {
     Block values;
-    decode_at(index, values);
+    decode(type(), at(index), values);
     return count_not_finite(values);
   }
 
  private:
-  [[nodiscard]] const char* at(uint64_t index) const {
-    return &bytes_[(index - first_) * tensor_.type().bytes];
-  }
-
   const Tensor& tensor_;
   std::vector<char> bytes_;
   uint64_t first_ = 0;
@@ -100,18 +95,22 @@ class Scanner {
 
  private:
   void find_errors(const Window& window, uint64_t index) {
-    window.decode_at(index, errors_);
-    subtract(golden_values_, errors_);
-    if (!window.outgrows_double() && !golden_.outgrows_double()) return;
-    for (size_t i = 0; i < block_length; ++i) {
-      if (std::abs(golden_values_[i]) >= 0x1p52)
-        errors_[i] = static_cast<double>(window.exact(index + i) - golden_.exact(index + i));
-    }
+    decode_errors(window.type(), window.at(index), golden_values_, errors_);
+    add_remainders(window.type(), window.at(index), 1, errors_);
+    add_remainders(golden_.type(), golden_.at(index), -1, errors_);
+  }
+
+  // As right integers nearly always are. Identical floats could be NaN.
+  [[nodiscard]] bool has_identical_integers(uint64_t index) const {
+    const ElementType type = output_.type();
+    return type.is_integer() && type == golden_.type() &&
+           std::memcmp(output_.at(index), golden_.at(index), block_length * type.bytes) == 0;
   }
 
   void scan_block(uint64_t index, Partial& partial) {
+    if (!baseline_ && has_identical_integers(index)) return;
     Measures& measures = partial.measures;
-    golden_.decode_at(index, golden_values_);
+    decode(golden_.type(), golden_.at(index), golden_values_);
     find_errors(output_, index);
     Excess excess = excess_of(errors_, golden_values_, tolerance_);
     if (!std::isfinite(excess.share_sum)) {

@@ -38,10 +38,6 @@ void Spread::add(const Spread& more) {
   square_sum += more.square_sum;
 }
 
-ACCELKIT_WIDE_VECTORS void subtract(const Block& __restrict golden, Block& __restrict values) {
-  for (size_t i = 0; i < block_length; ++i) values[i] -= golden[i];
-}
-
 ACCELKIT_WIDE_VECTORS Excess excess_of(const Block& errors, const Block& golden,
                                        Tolerance tolerance) {
   Lanes beyond{};
@@ -51,7 +47,7 @@ ACCELKIT_WIDE_VECTORS Excess excess_of(const Block& errors, const Block& golden,
     for (size_t lane = 0; lane < lane_count; ++lane) {
       const double allowed = tolerance.at(golden[i + lane]);
       const double share = share_of(errors[i + lane], allowed);
-      beyond[lane] += std::abs(errors[i + lane]) > allowed ? 1 : 0;
+      beyond[lane] += std::abs(errors[i + lane]) > allowed ? 1.0 : 0.0;
       shares[lane] += share;
       largest[lane] = larger(largest[lane], std::abs(share));
     }

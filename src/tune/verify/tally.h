@@ -43,8 +43,6 @@ struct Spread {
   void add(const Spread& more);
 };
 
-void subtract(const Block& golden, Block& values);
-
 // A NaN or an infinity among the errors makes the sums one too.
 Excess excess_of(const Block& errors, const Block& golden, Tolerance tolerance);
 Spread spread_of(const Block& errors, const Block& golden);
