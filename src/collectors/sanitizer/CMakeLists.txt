@@ -26,7 +26,7 @@ add_custom_command(OUTPUT ${image}
     ${targets} -gencode=arch=compute_120,code=compute_120 $<$<BOOL:${ACCELKIT_WERROR}>:-Werror=all-warnings>
     -ccbin ${CMAKE_CXX_COMPILER} -allow-unsupported-compiler
     -I${PROJECT_SOURCE_DIR}/src -I${sanitizer_headers} -o ${image} ${CMAKE_CURRENT_SOURCE_DIR}/patches.cu
-  DEPENDS patches.cu counting.h entry_table.h tally.h
+  DEPENDS patches.cu counting.h entry_table.h tally.h ../../capture/access_format.h
   COMMAND_EXPAND_LISTS VERBATIM)
 
 add_collector(sanitizer)

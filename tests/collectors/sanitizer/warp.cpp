@@ -25,7 +25,7 @@ struct Thread {
 };
 
 struct Warp {
-  ucontext_t scheduler;
+  ucontext_t scheduler{};
   std::array<Thread, lane_count> threads;
   Values said{};
   const std::function<void()>* body;
