@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <cmath>
+#include <numeric>
 
 #include "base/error.h"
 #include "base/parallel.h"
@@ -73,7 +74,39 @@ double stddev_of(double squared_deviations, int64_t count) {
   return count > 1 ? std::sqrt(squared_deviations / static_cast<double>(count - 1)) : 0;
 }
 
+// Student's t for a two-sided 95% interval. The series beyond the table is within 0.5%.
+double t_quantile(double degrees) {
+  constexpr std::array exact{12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306};
+  const auto whole = static_cast<size_t>(std::max(degrees + 1e-6, 1.0));
+  if (whole <= exact.size()) return exact[whole - 1];
+  return 1.960 + 2.372 / degrees + 2.823 / (degrees * degrees);
+}
+
+double variance_of(std::span<const double> sample) {
+  const auto count = static_cast<double>(sample.size());
+  const double mean = std::reduce(sample.begin(), sample.end()) / count;
+  double squares = 0;
+  for (const double value : sample) squares += (value - mean) * (value - mean);
+  return squares / (count - 1);
+}
+
 }  // namespace
+
+std::optional<double> margin_of_difference(std::span<const double> a, std::span<const double> b) {
+  if (a.size() < b.size()) std::swap(a, b);
+  if (a.size() < 2) return std::nullopt;
+  const auto count_a = static_cast<double>(a.size());
+  const auto count_b = static_cast<double>(b.size());
+  const double part_a = variance_of(a) / count_a;
+  const double part_b = variance_of(b.size() < 2 ? a : b) / count_b;
+  const double variance = part_a + part_b;
+  if (variance == 0) return 0;
+  const double degrees =
+      b.size() < 2 ? count_a - 1
+                   : variance * variance /
+                         (part_a * part_a / (count_a - 1) + part_b * part_b / (count_b - 1));
+  return t_quantile(degrees) * std::sqrt(variance);
+}
 
 Statistics summarize(std::span<const int64_t> sample) {
   if (sample.empty()) return {};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -32,6 +33,11 @@ Statistics summarize(std::vector<RepeatedValue> sample);
 // Each of `groups` is below `group_count`.
 std::vector<Column<int64_t>> split_by_group(std::span<const int64_t> values,
                                             std::span<const uint32_t> groups, size_t group_count);
+
+// How far apart the means of two samples may be by chance alone: half the width of the 95%
+// confidence interval of their difference, by Welch's t-test. A sample of one is taken to vary as
+// the other does. Nothing if both are.
+std::optional<double> margin_of_difference(std::span<const double> a, std::span<const double> b);
 
 // Adds to a total, and throws Error rather than wrap around.
 void accumulate(int64_t& total, int64_t value);

@@ -1,10 +1,158 @@
+#include <fmt/core.h>
+
+#include <charconv>
+#include <cmath>
+#include <filesystem>
+
 #include "base/error.h"
+#include "base/message.h"
+#include "base/text.h"
 #include "cli/commands.h"
+#include "cli/report_request.h"
+#include "render/renderer.h"
+#include "reports/diff/comparison.h"
 
 namespace accelkit {
+namespace {
 
-int diff_command(const Arguments& /*arguments*/) {
-  throw Error("diff is not written yet");
+constexpr size_t rows_for_people = 6;  // of each kind
+
+struct DiffRequest {
+  ReportRequest common;
+  Arguments before;
+  Arguments after;
+  std::optional<double> most_percent;
+  bool shows_all = false;
+  bool uses_base_names = false;
+};
+
+double parse_percent(const std::string& text) {
+  double value = 0;
+  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  const std::string_view rest(stop);
+  if (error != std::errc{} || (!rest.empty() && rest != "%") || !std::isfinite(value) ||
+      value < 0) {
+    throw UsageError("--fail-above takes a percentage such as 5 or 2.5%, not '{}'", text);
+  }
+  return value;
+}
+
+CommandLine command_line_for(DiffRequest& request) {
+  std::vector<Option> options{
+      {0, "fail-above", "PERCENT",
+       "exit with 1 if something that matters got slower\nby more than this, and more than noise",
+       [&](const std::string& text) { request.most_percent = parse_percent(text); }},
+      {0, "all", nullptr, "show every row, as CSV and JSON do", store(request.shows_all)},
+      {0, "base-names", nullptr, "match kernels without templates and arguments",
+       store(request.uses_base_names)},
+      {'o', "output", "FILE", "write there, in the format of its extension",
+       store(request.common.outputs)}};
+  for (Option& option : request.common.options()) {
+    const std::string_view name = option.name;
+    if (name != "report" && name != "output" && name != "comm" && name != "sqlite")
+      options.push_back(std::move(option));
+  }
+  return {
+      "accelkit diff [OPTIONS] BEFORE AFTER\n       accelkit diff [OPTIONS] BEFORE... --vs "
+      "AFTER...",
+      "Compares runs by kernel and by range, per step. With several runs a side, it tells "
+      "change\nfrom noise.",
+      std::move(options)};
+}
+
+// "a,b,c" is three runs, unless a file has that name.
+Arguments paths_in(const std::string& operand) {
+  std::error_code ignored;
+  return std::filesystem::exists(operand, ignored) ? Arguments{operand} : split(operand, ',');
+}
+
+// Returns false if it printed the help.
+bool parse_request(const Arguments& arguments, DiffRequest& request) {
+  const CommandLine command_line = command_line_for(request);
+  const auto divider = std::ranges::find(arguments, "--vs");
+  const std::optional<Arguments> first = parse(command_line, {arguments.begin(), divider});
+  if (!first) return false;
+  if (divider != arguments.end()) {
+    const std::optional<Arguments> second = parse(command_line, {divider + 1, arguments.end()});
+    if (!second) return false;
+    request.before = *first;
+    request.after = *second;
+  } else if (first->size() == 2) {
+    request.before = paths_in(first->front());
+    request.after = paths_in(first->back());
+  }
+  if (request.before.empty() || request.after.empty()) {
+    throw UsageError("diff needs two traces, BEFORE AFTER, or several a side, A1 A2 --vs B1 B2");
+  }
+  if (request.common.formats.size() > 1 || request.common.outputs.size() > 1)
+    throw UsageError("diff takes one -f and one -o");
+  return true;
+}
+
+Destination destination_for(const DiffRequest& request) {
+  const ReportRequest& common = request.common;
+  if (common.outputs.empty() || common.outputs[0] == "-") return {};
+  Destination file{Destination::Kind::file, common.outputs[0]};
+  check_output_file(file.name, request.before);
+  check_output_file(file.name, request.after);
+  if (file.exists() && !common.overwrite)
+    throw Error("{} exists; give -o another name, or add --force-overwrite", file.name);
+  return file;
+}
+
+Format format_for(const ReportRequest& common, const Destination& destination) {
+  Format defaults;
+  defaults.durations = time_scale(common.time_unit);
+  if (destination.kind == Destination::Kind::file)
+    defaults.layout = layout_for_file(destination.name).value_or(Layout::csv);
+  return parse_format(common.formats.empty() ? "" : common.formats[0], defaults);
+}
+
+std::vector<RunCosts> measure_runs(const Arguments& paths, const DiffRequest& request,
+                                   const std::shared_ptr<Warnings>& warnings) {
+  std::vector<RunCosts> runs;
+  for (const Job& job : request.common.open_jobs(paths)) {
+    runs.push_back(measure_run(
+        {.job = job,
+         .options = request.common.report_options,
+         .naming = {request.uses_base_names ? KernelSpelling::base : KernelSpelling::demangled},
+         .show_source = true,
+         .warnings = warnings}));
+  }
+  return runs;
+}
+
+}  // namespace
+
+int diff_command(const Arguments& arguments) {
+  DiffRequest request;
+  if (!parse_request(arguments, request)) return 0;
+  const Destination destination = destination_for(request);
+  const Format format = format_for(request.common, destination);
+  const auto warnings = std::make_shared<Warnings>();
+  const std::vector<RunCosts> before = measure_runs(request.before, request, warnings);
+  const Comparison comparison =
+      compare_runs(before, measure_runs(request.after, request, warnings));
+
+  const bool is_cut = format.is_for_people() && !request.shows_all;
+  Document document = document_of(comparison, is_cut ? rows_for_people : comparison.changes.size());
+  for (const std::string& note : comparison.notes) {
+    if (format.is_for_people()) document.lead.push_back(note);
+    if (!format.is_for_people()) tell(note);
+  }
+  destination.write([&](Output& output) {
+    Renderer renderer({format, output, !request.common.quiet, false});
+    renderer.write(document);
+    if (destination.kind == Destination::Kind::file) renderer.write_paragraph(warnings->list());
+    renderer.finish();
+  });
+  warnings->tell_all();
+
+  if (!request.most_percent) return 0;
+  const std::vector<Change> failures = regressions(comparison, *request.most_percent);
+  for (const Change& change : failures)
+    tell(fmt::format("above {}%: {}", *request.most_percent, describe(change)));
+  return failures.empty() ? 0 : 1;
 }
 
 }  // namespace accelkit

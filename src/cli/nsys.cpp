@@ -1,5 +1,5 @@
-// `nsys stats`, with its options, default reports and layout. What it does not cover goes to the
-// real nsys.
+// `nsys stats` and `nsys analyze`, with their options, default reports and layout. What they do not
+// cover goes to the real nsys.
 #include <algorithm>
 #include <filesystem>
 
@@ -21,6 +21,19 @@ constexpr const char* other_defaults =
     "vulkan_gpu_marker_sum,dx11_pix_sum,dx12_gpu_marker_sum,dx12_pix_sum,wddm_queue_sum,"
     "um_cpu_page_faults_sum,openacc_sum,syscall_sum";
 
+constexpr const char* default_rules =
+    "cuda_memcpy_async,cuda_memcpy_sync,cuda_memset_sync,cuda_api_sync,gpu_gaps,gpu_time_util";
+
+// The two differ only in these.
+struct Verb {
+  const char* name;
+  const char* report_option;
+  const char* our_defaults;
+  const char* other_defaults;
+};
+constexpr std::array verbs{Verb{"stats", "report", our_defaults, other_defaults},
+                           Verb{"analyze", "rule", default_rules, "dx12_mem_ops"}};
+
 // Returns only if there is no real nsys.
 void become_real_nsys(Arguments arguments, const std::string& message = "") {
   const std::string real = find_other_program("nsys");
@@ -41,25 +54,29 @@ bool is_for_real_nsys(const std::string& report) {
                               starts_it));
 }
 
-class Stats {
+class Invocation {
  public:
+  explicit Invocation(const Verb& verb) : verb_(verb) {}
+
   // Returns false if it printed the help.
   bool parse_arguments(const Arguments& arguments) {
     std::vector<Option> options = request_.options();
     for (Option& option : options) {
+      if (option.letter == 'r') option.name = verb_.report_option;
       if (option.letter != 0) continue;
       option.take = [this, name = option.name, take = option.take](const std::string& value) {
         take(value);
         shared_options_.push_back(fmt::format("--{}={}", name, value));
       };
     }
-    const std::optional<Arguments> paths =
-        parse({"nsys stats [OPTIONS] TRACE",
-               "accelkit's version of `nsys stats`. `accelkit report --list` names the reports.",
-               options},
-              arguments);
+    const std::optional<Arguments> paths = parse(
+        {fmt::format("nsys {} [OPTIONS] TRACE", verb_.name),
+         fmt::format("accelkit's version of `nsys {}`. `accelkit report --list` names the reports.",
+                     verb_.name),
+         options},
+        arguments);
     if (!paths) return false;
-    if (paths->size() != 1) throw UsageError("nsys stats takes one trace");
+    if (paths->size() != 1) throw UsageError("nsys {} takes one trace", verb_.name);
     paths_ = *paths;
     for (const std::string& format : request_.formats) parse_format(format, {});
     return true;
@@ -88,13 +105,14 @@ class Stats {
 
  private:
   void add_default_reports(const Job& job) {
-    request_.reports = split(our_defaults, ',');
+    request_.reports = split(verb_.our_defaults, ',');
     if (job.unread.empty()) return;
     if (find_other_program("nsys").empty()) {
       return tell(fmt::format("{} also holds {}, which only the real nsys reports on", job.source,
                               join(job.unread, " and ")));
     }
-    for (const std::string& name : split(other_defaults, ',')) request_.reports.push_back(name);
+    for (const std::string& name : split(verb_.other_defaults, ','))
+      request_.reports.push_back(name);
   }
 
   void run_real_nsys(const ReportRequest::Triple& triple) const {
@@ -104,7 +122,7 @@ class Stats {
           "only the real nsys has the report {}; it must be later in PATH, and the trace its own",
           triple.report);
     }
-    Command command{real, "stats", "--report=" + triple.report};
+    Command command{real, verb_.name, fmt::format("--{}={}", verb_.report_option, triple.report)};
     if (!triple.format.empty()) command.push_back("--format=" + triple.format);
     if (!triple.output.empty()) command.push_back("--output=" + triple.output);
     if (request_.quiet) command.emplace_back("--quiet");
@@ -114,20 +132,21 @@ class Stats {
     if (!status.ok()) throw Error("{} {} on the report {}", real, status.describe(), triple.report);
   }
 
+  const Verb& verb_;
   ReportRequest request_;
   Arguments shared_options_;
   Arguments paths_;
 };
 
-int stats(const Arguments& arguments) {
-  Stats stats;
+int run(const Verb& verb, const Arguments& arguments) {
+  Invocation invocation(verb);
   try {
-    if (!stats.parse_arguments({arguments.begin() + 1, arguments.end()})) return 0;
+    if (!invocation.parse_arguments({arguments.begin() + 1, arguments.end()})) return 0;
   } catch (const UsageError& error) {
     become_real_nsys(arguments, fmt::format("passing this to the real nsys: {}", error.what()));
     throw;
   }
-  stats.run();
+  invocation.run();
   return 0;
 }
 
@@ -135,14 +154,16 @@ int stats(const Arguments& arguments) {
 
 int nsys_drop_in(const Arguments& arguments) {
   try {
-    if (!arguments.empty() && arguments[0] == "stats") return stats(arguments);
+    for (const Verb& verb : verbs) {
+      if (!arguments.empty() && arguments[0] == verb.name) return run(verb, arguments);
+    }
   } catch (const UsageError& error) {
     throw Error("{}", error.what());  // nsys exits with 1 for bad usage
   }
   become_real_nsys(arguments);
   throw Error(
-      "this nsys is accelkit's, which has only `stats`; put the real one later in PATH for the "
-      "rest");
+      "this nsys is accelkit's, which has only `stats` and `analyze`; put the real one later in "
+      "PATH for the rest");
 }
 
 }  // namespace accelkit

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "render/renderer.h"
+#include "reports/top_rows.h"
 
 namespace accelkit {
 namespace {
@@ -29,6 +30,23 @@ std::string_view missing_data(std::string_view report, const Job& job) {
   if (report.find("kern") == std::string_view::npos)
     return unless_any(device_work, "GPU trace data");
   return unless_any(std::array{Kind::kernel}, "CUDA kernel data");
+}
+
+// What `nsys analyze` says above a rule's rows. Empty for any other report.
+std::string_view advice_of(const Report& report) {
+  static const std::map<const Report*, std::string_view> advice{
+      {&sync_calls,
+       "The host waits in these calls, and queues nothing meanwhile. Wait less often, or\norder "
+       "streams with events."},
+      {&pageable_async_copies,
+       "These copies block the host, since their memory is pageable. Pin it."},
+      {&blocking_copies, "These copies block the host. Use the Async calls, with pinned memory."},
+      {&blocking_fills, "These fills block the host. Use the Async calls."},
+      {&device_gaps,
+       "The GPU had nothing to do at these times. `accelkit report -r findings` says why."},
+      {&low_use,
+       "The GPU was little used at these times. `accelkit report -r findings` says why."}};
+  return advice.contains(&report) ? advice.at(&report) : "";
 }
 
 std::string heading_of(const Report& report) {
@@ -77,10 +95,21 @@ void write_as_nsys_does(const ReportTask& task, const ReportRequest& request, co
 
   const Report& report = *task.choice.report;
   const std::string heading = is_console && task.format.is_for_people() ? heading_of(report) : "";
+  const std::string_view advice = advice_of(report);
+  const bool is_explained = !advice.empty() && !heading.empty();
   const size_t rows =
-      write_rows(task, make_report(task.choice, {job}, request.report_options, warnings), heading);
+      write_rows(task, make_report(task.choice, {job}, request.report_options, warnings),
+                 is_explained ? fmt::format("{}{}\n\n", heading, advice) : heading);
+  if (is_explained && rows == 0) return print(heading + "There were no problems detected.\n\n");
+  const auto given_limit = task.choice.arguments.find("rows");
+  const int64_t limit =
+      given_limit == task.choice.arguments.end() ? row_limit.preset : given_limit->second;
+  if (is_explained && std::cmp_equal(rows, limit)) {
+    print(fmt::format("\nOnly the top {} results are displayed; :rows=-1 shows all.\n", rows));
+  }
   if (is_file) say(rows > 0 ? "PROCESSED\n" : "PROCESSED (EMPTY RESULTS)\n");
   if (rows > 0) return is_console ? print("\n") : say("\n");
+  if (!advice.empty()) return say("\n");
   if (request.quiet) return;
   if (const std::string_view missing = missing_data(report.name, job); !missing.empty()) {
     say(fmt::format("SKIPPED: {} does not contain {}.\n", source, missing));

@@ -67,6 +67,15 @@ bool is_part_of(const std::string& file, const std::string& input) {
 
 }  // namespace
 
+void check_output_file(const std::string& file, const Arguments& inputs) {
+  std::error_code ignored;
+  if (fs::is_other(file, ignored))
+    throw UsageError("{} is not a regular file; redirect the output to it instead", file);
+  for (const std::string& input : inputs) {
+    if (is_part_of(file, input)) throw UsageError("{} is an input; give -o another name", file);
+  }
+}
+
 std::vector<Option> ReportRequest::options() {
   return {
       {'r', "report", "NAME,...",
@@ -128,11 +137,7 @@ ReportTask ReportRequest::task(const Triple& triple, const Arguments& paths,
   ReportTask task =
       make_task(triple.report, triple.format, triple.output,
                 export_options.path.empty() ? paths[0] : export_options.path, defaults);
-  for (const std::string& path : paths) {
-    if (task.destination.exists() && is_part_of(task.destination.name, path)) {
-      throw UsageError("{} is an input; give -o another name", task.destination.name);
-    }
-  }
+  if (task.destination.exists()) check_output_file(task.destination.name, paths);
   return task;
 }
 

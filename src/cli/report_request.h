@@ -14,6 +14,9 @@ struct ReportTask {
   Destination destination;
 };
 
+// Throws UsageError if writing the file would replace an input, or a device or pipe.
+void check_output_file(const std::string& file, const Arguments& inputs);
+
 // The options that `report` and `nsys stats` share.
 struct ReportRequest {
   std::vector<std::string> reports;

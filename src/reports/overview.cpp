@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/parallel.h"
 #include "base/statistics.h"
 #include "base/units.h"
+#include "reports/findings/examiner.h"
+#include "reports/memory/digest.h"
 #include "reports/report.h"
 #include "reports/top_list.h"
 #include "trace/activity.h"
@@ -16,6 +19,7 @@ namespace {
 constexpr size_t device_rows = 8;
 constexpr size_t kernel_rows = 6;
 constexpr size_t other_rows = 4;
+constexpr size_t finding_rows = 3;
 
 struct DeviceUse {
   int64_t rank = 0;
@@ -247,10 +251,27 @@ class Overview {
 
 Document make(const Input& input) {
   Overview overview;
-  input.for_each_rank(Overview::needs(), [&](const Trace& trace) {
-    if (!trace.is_instrumented) overview.add(trace);
+  Examiner examiner(input);
+  MemoryDigest memory(input);
+  Needs needs = Overview::needs().add(Examiner::needs());
+  MemoryDigest::add_needs(needs);
+  input.for_each_rank(needs, [&](const Trace& trace) {
+    memory.add(trace);
+    parallel_for(2, [&](size_t task, size_t /*worker*/) {
+      if (task == 0) examiner.add(trace);
+      if (task == 1 && !trace.is_instrumented) overview.add(trace);
+    });
   });
-  return overview.finish(input.options.filter.is_set(), input.show_rank);
+  Document document = overview.finish(input.options.filter.is_set(), input.show_rank);
+  memory.finish(document);
+  Table findings = examiner.finish(finding_rows);
+  findings.name = "findings";
+  findings.title = "What to fix";
+  findings.at_a_glance = true;
+  if (!findings.as_text.empty() && !examiner.window().empty())
+    findings.as_text.push_back("  " + examiner.window());
+  document.tables.push_back(std::move(findings));
+  return document;
 }
 
 }  // namespace

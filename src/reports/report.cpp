@@ -1,9 +1,11 @@
 #include "reports/report.h"
 
 #include <algorithm>
+#include <charconv>
 
 #include "base/error.h"
 #include "base/text.h"
+#include "base/units.h"
 
 namespace accelkit {
 namespace {
@@ -13,6 +15,54 @@ constexpr std::array reports{
 #include "reports/list.inc"
 #undef ACCELKIT_REPORT
 };
+
+[[noreturn]] void refuse_argument(const std::string& word, const Report& report) {
+  std::vector<std::string> known;
+  if (report.names_kernels) known = {":base", ":mangled", ":nvtx-name"};
+  for (const Parameter& parameter : report.parameters)
+    known.push_back(fmt::format(":{}=N", parameter.name));
+  if (known.empty())
+    throw UsageError("the report {} takes no arguments, but was given '{}'", report.name, word);
+  throw UsageError("the report {} takes {}, not '{}'", report.name, join(known, ", "), word);
+}
+
+void take_naming(const std::string& word, ReportChoice& choice) {
+  if (word == "nvtx-name") {
+    choice.naming.with_range = true;
+  } else if (word != "base" && word != "mangled") {
+    refuse_argument(word, *choice.report);
+  } else if (choice.naming.spelling == KernelSpelling::demangled) {
+    choice.naming.spelling = word == "base" ? KernelSpelling::base : KernelSpelling::mangled;
+  } else {
+    throw UsageError("'{}' names kernels in two ways; give one of :base and :mangled",
+                     choice.spelled);
+  }
+}
+
+// Besides its parameters, such a report takes a filter of its own, as the rules of nsys do.
+void take_setting(const std::string& word, ReportChoice& choice) {
+  const std::string name = word.substr(0, word.find('='));
+  const std::string text = word.substr(name.size() + 1);
+  if (name == "nvtx") {
+    choice.filter.range = parse_range_instance(text);
+    return;
+  }
+  if (name == "start" || name == "end") {
+    Interval window = choice.filter.window.value_or(Interval{-2 * max_time, 2 * max_time});
+    (name == "start" ? window.start : window.end) = parse_nanoseconds(text);
+    choice.filter.window = window;
+    return;
+  }
+  const auto parameter = std::ranges::find(choice.report->parameters, name, &Parameter::name);
+  if (parameter == choice.report->parameters.end()) refuse_argument(word, *choice.report);
+  int64_t& value = choice.arguments[name];
+  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc{} || *stop != '\0' || value < parameter->least ||
+      value > parameter->most) {
+    throw UsageError("in '{}', {} must be a whole number from {} to {}", choice.spelled, name,
+                     parameter->least, parameter->most);
+  }
+}
 
 void add_source(const std::string& source, Document& document) {
   for (std::string& sentence : document.lead) sentence.insert(0, source + ": ");
@@ -96,18 +146,12 @@ ReportChoice parse_report_choice(const std::string& text) {
     throw UsageError("there is no report '{}'; `accelkit report --list` names them", words[0]);
   }
   for (const std::string& word : std::span(words).subspan(1)) {
-    if (!choice.report->names_kernels) {
-      throw UsageError("the report {} takes no arguments, but was given '{}'", words[0], word);
-    }
-    if (word == "nvtx-name") {
-      choice.naming.with_range = true;
-    } else if (word != "base" && word != "mangled") {
-      throw UsageError("the report {} takes :base, :mangled and :nvtx-name, not '{}'", words[0],
-                       word);
-    } else if (choice.naming.spelling == KernelSpelling::demangled) {
-      choice.naming.spelling = word == "base" ? KernelSpelling::base : KernelSpelling::mangled;
+    if (word.find('=') != std::string::npos && !choice.report->parameters.empty()) {
+      take_setting(word, choice);
+    } else if (choice.report->names_kernels) {
+      take_naming(word, choice);
     } else {
-      throw UsageError("'{}' names kernels in two ways; give one of :base and :mangled", text);
+      refuse_argument(word, *choice.report);
     }
   }
   return choice;
@@ -118,10 +162,15 @@ Document make_report(const ReportChoice& choice, const std::vector<Job>& jobs,
   const bool show_rank =
       std::ranges::any_of(jobs, [](const Job& job) { return job.ranks.size() > 1; });
   const bool show_source = jobs.size() > 1;
+  ReportOptions own_options = options;
+  if (choice.filter.is_set()) own_options.filter = choice.filter;
+  std::map<std::string, int64_t> arguments = choice.arguments;
+  for (const Parameter& parameter : choice.report->parameters) {
+    arguments.emplace(parameter.name, parameter.preset);
+  }
   std::vector<Document> parts;
   for (const Job& job : jobs) {
-    const Input input{job,       options,     choice.naming, choice.arguments,
-                      show_rank, show_source, warnings};
+    const Input input{job, own_options, choice.naming, arguments, show_rank, show_source, warnings};
     parts.push_back(choice.report->make(input));
     for (Table& table : parts.back().tables) hide_instrumented_times(input, table);
     if (show_source) add_source(job.source, parts.back());

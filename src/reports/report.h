@@ -44,6 +44,7 @@ struct ReportChoice {
   std::string spelled;
   KernelNaming naming;
   std::map<std::string, int64_t> arguments;
+  Filter filter;  // if set, in place of the command's
 };
 
 // Throws UsageError.

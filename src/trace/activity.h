@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "trace/trace.h"
+#include "trace/interval_set.h"
 
 namespace accelkit {
 
@@ -22,6 +22,20 @@ struct Activity {
   [[nodiscard]] int64_t busy() const { return compute + exposed_communication + memory; }
   [[nodiscard]] int64_t length() const { return span.length() - paused; }
   [[nodiscard]] int64_t idle() const { return length() - busy(); }
+};
+
+// When each sort of work ran.
+struct WorkCoverage {
+  IntervalSet compute;
+  IntervalSet communication;
+  IntervalSet memory;
+
+  void add(const Trace& trace, Kind kind, RowIndex row, Interval time);
+  void add(const WorkCoverage& other);
+
+  // Returns the span of all the work. It must come before measure().
+  Interval normalize();
+  [[nodiscard]] Activity measure(Interval span, std::span<const Interval> pauses) const;
 };
 
 struct RankActivity {

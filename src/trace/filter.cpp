@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "trace/memory.h"
 #include "trace/ranges.h"
 #include "trace/sorted_rows.h"
 
@@ -61,6 +62,9 @@ void keep_window(Trace& trace, Interval window, const Thread* owner) {
       return events.start(row) < window.end && events.end(row) >= window.start &&
              (owner == nullptr || is_owned(row));
     });
+  }
+  if (trace.memory) {
+    trace.memory->keep(window, owner != nullptr ? std::optional(owner->process) : std::nullopt);
   }
   if (trace.recording) {
     const auto [start, end] = *trace.recording;

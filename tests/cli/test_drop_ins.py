@@ -96,3 +96,18 @@ def test_an_empty_result_is_not_called_missing_data(export):
     export.kernel("k", 0, 1)
     text = nsys("stats", "-r", "cuda_gpu_kern_sum:base", "--filter-time=5s/", export).stdout
     assert "(cuda_gpu_kern_sum):\n\nReport was successfully run, but no data" in text
+
+
+def test_analyze_runs_the_six_rules_in_nsys_layout(export):
+    for i in range(3):
+        export.call(i * 10, i * 11 + 1, "cudaDeviceSynchronize_v3020")
+    text = nsys("analyze", export).stdout
+    assert text.count("Processing [t.sqlite] with [") == 6
+    assert text.count("There were no problems detected.") == 5
+    assert " Duration (ns)  Start (ns)  PID  TID        API Name       \n" in text
+    assert "Only the top 2" in nsys("analyze", "--rule=cuda_api_sync:rows=2", export).stdout
+    lines = nsys("analyze", "-qf", "csv", "-r", "cuda_api_sync", export).stdout.splitlines()
+    assert lines[:2] == [
+        "Duration (ns),Start (ns),PID,TID,API Name",
+        "3,20,1,1,cudaDeviceSynchronize",
+    ]

@@ -111,7 +111,7 @@ def test_every_report_equals_nsys(nsys, export, seed, flags):
     names = [
         row["Name"]
         for row in rows("overview", "--list")
-        if row["Name"][:4] in ("cuda", "nvtx", "osrt")
+        if row["Name"][:4] in ("cuda", "nvtx", "osrt") and not row["Name"].endswith("sync")
     ]
     for name in [*names, "cuda_gpu_kern_sum:nvtx-name:base", "cuda_gpu_trace:nvtx-name"]:
         arguments = ["stats", "-q", "-f", "csv:mem=B", "-r", name, *flags, export]
@@ -164,8 +164,8 @@ def test_a_real_report_is_exported_and_has_the_ranges_that_we_record(nsys, monke
     assert not Path("r.sqlite").exists() and accelkit("report", "r.nsys-rep").stderr == ""
 
 
-def assert_same_rows(nsys, name, trace):
-    arguments = ["stats", "-q", "-f", "csv:mem=B", "-r", name, trace]
+def assert_same_rows(nsys, name, trace, verb="stats"):
+    arguments = [verb, "-q", "-f", "csv:mem=B", "-r", name, trace]
     ours, theirs = (sorted_rows(run(tool, *arguments).stdout) for tool in (DROP_INS / "nsys", nsys))
     assert len(ours) == len(theirs) > 1, name
     for our_row, their_row in zip(ours, theirs, strict=True):
@@ -226,3 +226,37 @@ def test_mpi_reports_equal_nsys_on_its_own_recording(nsys):
     )
     for name in ["mpi_event_sum", "mpi_msg_size_sum"]:
         assert_same_rows(nsys, name, "r.sqlite")
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_every_rule_equals_nsys_analyze(nsys, export, seed):
+    rng = random.Random(seed)
+    for number, label in enumerate(["Pageable", "Pinned", "Device", "Array", "Managed"]):
+        export.add("ENUM_CUDA_MEM_KIND", id=number, label=label)
+    calls = ["Memcpy", "MemcpyAsync", "Memcpy2D", "Memset", "MemsetAsync", "LaunchKernel"]
+    calls += ["DeviceSynchronize", "StreamSynchronize", "EventSynchronize"]
+    for time in rng.sample(range(1, 3 * 10**6), 300):
+        name, pid, start = rng.choice(calls), rng.choice([1, 5]), rng.randrange(1, 4 * 10**8)
+        correlation = export.call(start, start + time, f"cuda{name}", pid=pid, tid=pid)
+        work = {"correlation": correlation, "pid": pid, "device": rng.randrange(2)}
+        size = rng.choice([64_000, 64_001])
+        if name.startswith("Memcpy"):
+            ends = rng.choice([(None, None), (0, 0), (0, 1)])
+            work |= {"device": 0, "srcDeviceId": ends[0], "dstDeviceId": ends[1], "bytes": size}
+            work |= {"srcKind": rng.randrange(3), "dstKind": rng.randrange(3)}
+            export.work(COPIES, start, start + time, **work, copyKind=rng.choice([1, 2, 8]))
+        elif name.startswith("Memset"):
+            work |= {"bytes": size, "memKind": rng.randrange(5)}
+            export.work("CUPTI_ACTIVITY_KIND_MEMSET", start, start + time, **work)
+        elif name == "LaunchKernel":
+            export.kernel("k", start, start + time, **work)
+        else:
+            cause = export.string(rng.choice(["CUDA profiling overhead", "other"]))
+            place = {"globalTid": global_id(pid, 9), "nameId": cause}
+            export.add("PROFILER_OVERHEAD", start=start, end=start + time, **place)
+    for rule in [
+        *("cuda_api_sync", "cuda_memcpy_async", "cuda_memcpy_sync:rows=7", "cuda_memset_sync"),
+        *("gpu_gaps:gap=3:rows=-1", "gpu_time_util:threshold=20:chunks=17"),
+        "gpu_gaps:gap=1:rows=-1:start=100000000:end=200000000",
+    ]:
+        assert_same_rows(nsys, rule, export, "analyze")

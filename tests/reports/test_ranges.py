@@ -1,7 +1,7 @@
 import pytest
 
 from exports import DOMAIN, START_END
-from harness import accelkit, kernel_counts, table
+from harness import accelkit, kernel_counts, rows, table
 
 
 @pytest.fixture
@@ -112,8 +112,9 @@ def test_filters_apply_to_every_report(nested, filter_):
     nested.add("CUPTI_ACTIVITY_KIND_SYNCHRONIZATION", start=0, end=4, syncType=3)
     nested.add("MPI_P2P_EVENTS", start=0, end=4, textId=nested.string("MPI_Send"), size=8)
     nested.add("OSRT_API", start=0, end=4, nameId=nested.string("poll"))
-    for line in accelkit("report", "--list", "-f", "csv:nohdr").stdout.splitlines():
-        name = line.split(",")[0]
-        assert accelkit("report", "-r", name, "-f", "csv:nohdr", nested).stdout.strip()
+    names = [row["Short name"] for row in rows("overview", "--list")]
+    with_rows = [name for name in names if rows(name, nested)]
+    assert len(with_rows) >= 30
+    for name in set(with_rows) - {"ranks"}:  # which has a row for a rank that did nothing
         left = accelkit("report", "-r", name, "-f", "csv:nohdr", filter_, nested).stdout
         assert all("late" in row for row in left.splitlines() if row), name

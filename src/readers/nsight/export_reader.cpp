@@ -86,6 +86,9 @@ void read_copies(const EventTable& table, const Needs& /*needs*/, Trace& trace) 
       table.ref(Ref::target_memory, table.optional("dstKind"), &Catalog::memory_kind));
   scan.refs.push_back({Ref::direction, table.optional("copyKind"), copy_direction});
   add_values(table, scan, {{Value::address, "virtualAddress"}});
+  scan.values.push_back(
+      {Value::peer, fmt::format("CASE WHEN {} NOT NULL THEN {} END", table.optional("srcDeviceId"),
+                                table.optional("dstDeviceId"))});
   read_timed(table, scan, Kind::copy, trace);
 }
 
@@ -147,19 +150,29 @@ void read_os_calls(const EventTable& table, const Needs& /*needs*/, Trace& trace
   read_timed(table, scan, Kind::os_call, trace);
 }
 
+// The other kinds, such as the collector's start-up, do not hold a device up.
+void read_overhead(const EventTable& table, const Needs& /*needs*/, Trace& trace) {
+  TableScan scan = call_scan(table, &Catalog::name);
+  scan.condition =
+      "nameId IN (SELECT id FROM StringIds WHERE value IN ('CUDA profiling overhead', "
+      "'CUDA profiling data flush overhead', 'CUDA profiling stop overhead'))";
+  read_timed(table, scan, Kind::overhead, trace);
+}
+
 struct TableReader {
   const char* table;
   Kind kind;
   void (*read)(const EventTable&, const Needs&, Trace&);
 };
 
-constexpr std::array<TableReader, 15> table_readers{{
+constexpr std::array<TableReader, 16> table_readers{{
     {"CUPTI_ACTIVITY_KIND_KERNEL", Kind::kernel, read_kernels},
     {"CUPTI_ACTIVITY_KIND_MEMCPY", Kind::copy, read_copies},
     {"CUPTI_ACTIVITY_KIND_MEMSET", Kind::fill, read_fills},
     {"CUPTI_ACTIVITY_KIND_GRAPH_TRACE", Kind::graph, read_graphs},
     {"CUPTI_ACTIVITY_KIND_RUNTIME", Kind::call, read_calls},
     {"OSRT_API", Kind::os_call, read_os_calls},
+    {"PROFILER_OVERHEAD", Kind::overhead, read_overhead},
     {"NVTX_EVENTS", Kind::range, read_ranges},
     {"CUDA_GPU_MEMORY_USAGE_EVENTS", Kind::allocation, read_allocations},
     {"CUPTI_ACTIVITY_KIND_SYNCHRONIZATION", Kind::synchronization, read_synchronizations},

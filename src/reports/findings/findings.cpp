@@ -6,10 +6,13 @@ namespace {
 
 Document make(const Input& input) {
   Examiner examiner(input);
-  input.for_each_rank(Examiner::needs(), [&](const Trace& trace) {
-    examiner.add({trace, nullptr, [&](const std::string& text) { input.warn(trace, text); }});
-  });
-  return {{}, {examiner.finish(std::numeric_limits<size_t>::max())}};
+  input.for_each_rank(Examiner::needs(), [&](const Trace& trace) { examiner.add(trace); });
+  Document document{{}, {examiner.finish(std::numeric_limits<size_t>::max())}};
+  if (*input.is_instrumented) input.warn_of_instrumentation();
+  if (!examiner.window().empty()) document.lead.push_back(examiner.window());
+  if (document.tables[0].as_text.empty())
+    document.lead.emplace_back("No rule found anything worth fixing.");
+  return document;
 }
 
 }  // namespace

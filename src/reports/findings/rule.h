@@ -25,6 +25,7 @@ struct Rank {
   const Trace& trace;
   const Timeline* timeline;                      // null if its times are instrumented
   std::function<void(const std::string&)> warn;  // of what a rule could not observe
+  int64_t job_size = 1;
 };
 
 // Judges the ranks together. It is shown one at a time, and keeps little of each.
@@ -35,14 +36,20 @@ class JobCheck {
   virtual std::vector<Finding> finish() = 0;
 };
 
+template <class Check>
+std::unique_ptr<JobCheck> start() {
+  return std::make_unique<Check>();
+}
+
 enum class CostUnit {
-  nanoseconds,  // of one rank's time; dropped if a small share of it, and never run if instrumented
+  nanoseconds,  // of one rank's steady state; such rules do not run on instrumented times
   bytes
 };
 
 struct Rule {
   std::string_view name;
   CostUnit unit = CostUnit::nanoseconds;
+  double least_share = 0.05;            // of the steady state: a cheaper finding in time is dropped
   void (*add_needs)(Needs&) = nullptr;  // beyond those of the Timeline
   // One of these two:
   std::vector<Finding> (*check_rank)(const Rank&) = nullptr;

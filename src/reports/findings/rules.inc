@@ -1,2 +1,17 @@
 // Every rule of `findings`.
+ACCELKIT_RULE(sync_rule)
+ACCELKIT_RULE(blocking_copy_rule)
+ACCELKIT_RULE(pageable_async_rule)
+ACCELKIT_RULE(blocking_fill_rule)
+ACCELKIT_RULE(long_gap_rule)
+ACCELKIT_RULE(slow_host_rule)
+ACCELKIT_RULE(held_back_rule)
+ACCELKIT_RULE(launch_bound_rule)
+ACCELKIT_RULE(pageable_copy_rule)
+ACCELKIT_RULE(tiny_copies_rule)
+ACCELKIT_RULE(allocation_in_loop_rule)
+ACCELKIT_RULE(straggler_rule)
+ACCELKIT_RULE(exposed_communication_rule)
+ACCELKIT_RULE(shared_cores_rule)
+ACCELKIT_RULE(far_from_gpu_rule)
 #include "reports/memory/rules.inc"

@@ -1,0 +1,117 @@
+#include "reports/collective_waits.h"
+
+#include <fmt/core.h>
+
+#include "trace/kernel_names.h"
+
+namespace accelkit {
+
+double CollectiveWaits::Collective::wait() const {
+  const auto count = static_cast<double>(members);
+  return (total - static_cast<double>(shortest) * count) / (count - 1);
+}
+
+// SplitMix64's mixer, so that a sample follows no period of the program's.
+size_t CollectiveWaits::KeyHash::operator()(const Key& key) const {
+  uint64_t mixed = key.first + static_cast<uint64_t>(key.second) * 0x9e3779b97f4a7c15;
+  mixed = (mixed ^ mixed >> 30) * 0xbf58476d1ce4e5b9;
+  mixed = (mixed ^ mixed >> 27) * 0x94d049bb133111eb;
+  return mixed ^ mixed >> 31;
+}
+
+void CollectiveWaits::compare_counts(const Trace& trace, std::span<const Meeting> meetings) {
+  std::map<std::pair<uint64_t, int64_t>, const Meeting*> last_of;  // by series and member
+  for (const Meeting& meeting : meetings) {
+    if (meeting.is_counted) last_of[{meeting.series, meeting.member}] = &meeting;
+  }
+  for (const auto& [key, last] : last_of) {
+    const Counted ours{last->position, names_.intern(trace.name(last->kind, last->row))};
+    Counted& known = counted_series_.try_emplace(last->series, ours).first->second;
+    known.is_uneven |= known.count != ours.count;
+  }
+}
+
+void CollectiveWaits::add(const Trace& trace, std::span<const Meeting> meetings, Interval steady) {
+  compare_counts(trace, meetings);
+  for (const Meeting& meeting : meetings) {
+    const Member member{trace.rank, meeting.member};
+    const Key key{meeting.series, meeting.position};
+    members_.try_emplace(member);
+    if (!is_sampled(key)) continue;
+
+    const Events& events = trace[meeting.kind];
+    const int64_t time = std::max<int64_t>(events.duration(meeting.row), 0);
+    Collective& collective = collectives_[key];
+    if (collective.members++ == 0) {
+      collective.name = names_.intern(trace.name(meeting.kind, meeting.row));
+      collective.is_kernel = meeting.kind == Kind::kernel;
+    }
+    if (collective.members == 1 || time < collective.shortest) {
+      collective.shortest = time;
+      collective.last = member;
+    }
+    collective.longest = std::max(collective.longest, time);
+    collective.total += static_cast<double>(time);
+    collective.is_steady &=
+        events.start(meeting.row) >= steady.start && events.start(meeting.row) < steady.end;
+
+    while (collectives_.size() > most_kept_) {
+      stride_ *= 2;
+      std::erase_if(collectives_, [&](const auto& entry) { return !is_sampled(entry.first); });
+    }
+  }
+}
+
+void CollectiveWaits::finish() {
+  std::erase_if(counted_series_, [](const auto& entry) { return !entry.second.is_uneven; });
+  std::erase_if(collectives_, [&](const auto& entry) {
+    return entry.second.members < 2 || counted_series_.contains(entry.first.first);
+  });
+}
+
+const CollectiveWaits::Collective* CollectiveWaits::find(const Meeting& meeting) const {
+  const auto entry = collectives_.find({meeting.series, meeting.position});
+  return entry == collectives_.end() ? nullptr : &entry->second;
+}
+
+std::map<CollectiveWaits::Member, CollectiveWaits::Blame> CollectiveWaits::blame() const {
+  std::map<Member, Blame> all = members_;
+  for (const auto& [key, collective] : collectives_) {
+    if (!collective.is_steady || collective.longest == collective.shortest) continue;
+    Blame& blame = all[collective.last];
+    const double wait = collective.wait() * static_cast<double>(stride_);
+    blame.times_last += static_cast<int64_t>(stride_);
+    blame.wait += wait;
+    blame.longest_wait = std::max(blame.longest_wait, wait);
+  }
+  return all;
+}
+
+std::string CollectiveWaits::costliest_for(Member member) const {
+  std::vector<double> waits(names_.size());
+  for (const auto& [key, collective] : collectives_) {
+    if (collective.is_steady && collective.last == member)
+      waits[collective.name] += collective.wait();
+  }
+  return names_[static_cast<NameId>(std::ranges::max_element(waits) - waits.begin())];
+}
+
+int64_t CollectiveWaits::steady_count() const {
+  return static_cast<int64_t>(stride_) * std::ranges::count_if(collectives_, [](const auto& entry) {
+           return entry.second.is_steady;
+         });
+}
+
+std::vector<std::string> CollectiveWaits::warnings() const {
+  std::vector<std::string> texts;
+  if (stride_ > 1)
+    texts.push_back(fmt::format("Waits are estimated from one collective in {}.", stride_));
+  for (const auto& [series, counted] : counted_series_) {
+    texts.push_back(fmt::format(
+        "Waits in {} are not known: the trace does not number them, and the ranks' counts differ.",
+        spell_kernel(names_[counted.name], KernelSpelling::base)));
+  }
+  return texts;
+}
+
+}  // namespace accelkit

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <map>
+#include <unordered_map>
+
+#include "trace/collectives.h"
+
+namespace accelkit {
+
+// Finds who was last in each collective. All members leave one together, so the member with the
+// shortest time in it came last, and the others waited for as long as theirs is longer. No two
+// ranks' clocks are compared.
+class CollectiveWaits {
+ public:
+  using Member = std::pair<int64_t, int64_t>;  // its rank, and Meeting::member
+
+  struct Collective {
+    int64_t members = 0;
+    int64_t shortest = 0;
+    int64_t longest = 0;
+    double total = 0;
+    Member last;
+    NameId name = 0;
+    bool is_kernel = false;
+    bool is_steady = true;  // on all its members
+
+    // Of a member other than the last, on average.
+    [[nodiscard]] double wait() const;
+  };
+
+  // What one member made others wait.
+  struct Blame {
+    int64_t times_last = 0;
+    double wait = 0;
+    double longest_wait = 0;
+  };
+
+  // Beyond `most_kept` collectives it keeps an even sample, and scales the blame.
+  explicit CollectiveWaits(size_t most_kept) : most_kept_(most_kept) {}
+
+  void add(const Trace& trace, std::span<const Meeting> meetings, Interval steady);
+
+  // After all ranks. Drops the collectives that have one member or cannot be matched.
+  void finish();
+
+  // Null if it was dropped.
+  [[nodiscard]] const Collective* find(const Meeting& meeting) const;
+
+  // For every member of any collective, over those in the steady state.
+  [[nodiscard]] std::map<Member, Blame> blame() const;
+
+  // The name of the collective in which the member made others wait most.
+  [[nodiscard]] std::string costliest_for(Member member) const;
+
+  [[nodiscard]] int64_t steady_count() const;
+  [[nodiscard]] int64_t sample_stride() const { return static_cast<int64_t>(stride_); }
+
+  // What a reader of the results must know.
+  [[nodiscard]] std::vector<std::string> warnings() const;
+
+ private:
+  using Key = std::pair<uint64_t, int64_t>;  // series, position
+  struct KeyHash {
+    size_t operator()(const Key& key) const;
+  };
+  struct Counted {
+    int64_t count = 0;
+    NameId name = 0;
+    bool is_uneven = false;
+  };
+
+  void compare_counts(const Trace& trace, std::span<const Meeting> meetings);
+  [[nodiscard]] bool is_sampled(const Key& key) const { return KeyHash()(key) % stride_ == 0; }
+
+  size_t most_kept_;
+  size_t stride_ = 1;
+  Names names_;
+  std::unordered_map<Key, Collective, KeyHash> collectives_;
+  std::map<uint64_t, Counted> counted_series_;
+  std::map<Member, Blame> members_;  // each with no blame
+};
+
+}  // namespace accelkit

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "reports/diff/run_costs.h"
+
+namespace accelkit {
+
+// How one subject differs. Its costs are means over each side's runs.
+struct Change {
+  Subject subject;
+  Cost before;
+  Cost after;
+  std::optional<double> noise;  // in time; none with one run a side
+
+  [[nodiscard]] double difference() const { return after.time - before.time; }
+  [[nodiscard]] bool is_within_noise() const;
+};
+
+struct Comparison {
+  std::vector<Change> changes;  // elapsed time first, then by sort and by size of difference
+  std::string step_range;       // empty if whole runs are compared
+  std::vector<std::string> notes;
+};
+
+// Each side has at least one run.
+Comparison compare_runs(const std::vector<RunCosts>& before, const std::vector<RunCosts>& after);
+
+// What grew by more than that percentage, and more than noise, among all that is a twentieth of the
+// elapsed time or more.
+std::vector<Change> regressions(const Comparison& comparison, double most_percent);
+
+// "kernel gemm: 1.00 ms to 1.20 ms, +20.0%".
+std::string describe(const Change& change);
+
+Document document_of(const Comparison& comparison, size_t most_of_a_sort);
+
+}  // namespace accelkit

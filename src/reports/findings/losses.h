@@ -1,0 +1,49 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "trace/idle.h"
+
+namespace accelkit {
+
+// Why a device was not computing. No nanosecond is lost in two ways, so findings' costs add up.
+enum class Loss : uint8_t {
+  sync,
+  blocking_copy,
+  blocking_fill,
+  pageable_async,  // copies that were meant to be asynchronous
+  pageable_rate,   // the slowness of other pageable copies
+  tiny_copies,
+  launches,
+  allocation,
+  long_gap,
+  slow_host,
+  held_back,  // launched, and yet not running
+  count_
+};
+
+// Below this a copy's time is mostly latency.
+inline constexpr int64_t tiny_copy_bytes = 64'000;
+
+// The time that one device lost in one way.
+struct Account {
+  int64_t device = no_value;
+  int64_t time = 0;
+  int64_t guessed_time = 0;    // of that, before commands whose launch was not recorded
+  int64_t time_in_graphs = 0;  // of that, between the kernels of one launch
+  int64_t count = 0;           // of the calls, commands or gaps to blame
+  int64_t bytes = 0;           // of those that are copies
+  int64_t work_time = 0;       // their own duration
+  Interval longest;
+  std::unordered_map<NameId, int64_t> time_by_name;  // of the call or command
+  std::vector<Interval> first_occasions;             // on the host, to find the range around them
+};
+
+using Accounts = std::array<Account, static_cast<size_t>(Loss::count_)>;
+
+void add_loss_needs(Needs& needs);
+
+// For each way of losing time in the window, the account of the device that lost most.
+Accounts account_for_losses(const Trace& trace, const Lanes& devices, Interval window);
+
+}  // namespace accelkit

@@ -1,0 +1,37 @@
+#include "reports/findings/placement.h"
+#include "reports/findings/wording.h"
+
+namespace accelkit {
+namespace {
+
+// From another NUMA node, copies and launches are roughly a third slower.
+constexpr int64_t parts_of_time = 4;
+
+std::vector<Finding> check(const Rank& rank) {
+  const Trace& trace = rank.trace;
+  const Process* process = working_process(trace);
+  if (process == nullptr) return {};
+  const Device* far = nullptr;
+  for (const Device& device : trace.devices) {
+    if (device.nearby_cpus == 0 || !rank.timeline->devices.contains(device.physical)) continue;
+    if (has_any_of(process->cpus, trace.names[device.nearby_cpus]))
+      return {};  // it cannot be near all
+    far = &device;
+  }
+  if (far == nullptr) return {};
+  const int64_t affected =
+      rank.timeline->activity.memory + rank.timeline->lost_to(Loss::launches).time;
+  return {{affected / parts_of_time, "its CPUs and its GPU",
+           fmt::format("It runs on CPUs {}, but GPU {} is next to CPUs {}. The cost is estimated "
+                       "from {} of copies and launches.",
+                       cpu_list(process->cpus), trace.names[far->pci],
+                       trace.names[far->nearby_cpus], time_text(affected)),
+           fmt::format("Leave the binding to `{}`", run_line(trace.program, rank.job_size))}};
+}
+
+}  // namespace
+
+// The fix costs nothing, so a small gain is worth it.
+const Rule far_from_gpu_rule{.name = "far-from-gpu", .least_share = 0.01, .check_rank = check};
+
+}  // namespace accelkit

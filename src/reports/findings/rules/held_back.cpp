@@ -1,0 +1,28 @@
+#include "reports/findings/wording.h"
+
+namespace accelkit {
+namespace {
+
+constexpr int64_t least_commands = 4;
+
+Finding word(const Rank& rank, const Account& account) {
+  return {account.time, "the device",
+          fmt::format("{} had been launched and did not start, though nothing else in this trace "
+                      "ran. The longest gap lasted {}, from {}.",
+                      how_many(rank, account.count, "command", "commands"),
+                      time_text(account.longest.length()), time_text(account.longest.start)),
+          "Unless the trace lacks some work, another process uses the device. Give each rank its "
+          "own, as `accelkit run` does."};
+}
+
+// Among several devices, one may rightly wait for another.
+std::vector<Finding> check(const Rank& rank) {
+  if (rank.timeline->devices.size() != 1) return {};
+  return check_account<Loss::held_back, word, least_commands>(rank);
+}
+
+}  // namespace
+
+const Rule held_back_rule{.name = "held-back", .least_share = 0.2, .check_rank = check};
+
+}  // namespace accelkit

@@ -1,0 +1,192 @@
+#include "base/statistics.h"
+#include "reports/collective_waits.h"
+#include "reports/findings/wording.h"
+#include "trace/labels.h"
+
+namespace accelkit {
+namespace {
+
+using Member = CollectiveWaits::Member;
+
+constexpr size_t most_collectives = 200'000;
+constexpr size_t most_stragglers = 3;
+// Some rank is last in every collective. A straggler causes this many times a typical one's wait.
+constexpr double standing_out = 3;
+
+// The little that is kept of a rank, to say why it is late.
+struct Profile {
+  Activity activity;
+  std::string host;
+  bool has_devices = false;
+
+  bool meets_in_kernels = false;
+  int64_t message_wait = 0;  // in point-to-point calls, less the longest
+};
+
+int64_t message_wait_of(const Rank& rank) {
+  const Events& calls = rank.trace[Kind::communication];
+  int64_t total = 0;
+  int64_t longest = 0;
+  for (RowIndex row = 0; row < calls.size(); ++row) {
+    if (!holds_host(rank.trace, row) ||
+        calls[Ref::exchange][row] == static_cast<uint32_t>(Exchange::collective))
+      continue;
+    const int64_t time =
+        overlap_length({calls.start(row), calls.end(row)}, rank.timeline->steady.window);
+    accumulate(total, time);
+    longest = std::max(longest, time);
+  }
+  return std::min(total - longest, rank.timeline->activity.exposed_communication);
+}
+
+// The median of a sorted list without one of its values; of an even count, the lower middle.
+double typical_besides(const std::vector<double>& sorted, double own) {
+  const size_t middle = (sorted.size() - 2) / 2;
+  return sorted[middle] < own ? sorted[middle] : sorted[middle + 1];
+}
+
+class Check : public JobCheck {
+ public:
+  void add(const Rank& rank) override {
+    const Trace& trace = rank.trace;
+    const std::vector<Meeting> meetings = find_meetings(trace);
+    const Activity& activity = rank.timeline->activity;
+    if (meetings.empty() && activity.communication == 0) return;
+    waits_.add(trace, meetings, rank.timeline->steady.window);
+    job_size_ = std::max(job_size_, trace.job_size);
+    profiles_[trace.rank] = {
+        .activity = activity,
+        .host = trace.names[trace.processes.back().host],
+        .has_devices = !rank.timeline->devices.empty(),
+        .meets_in_kernels = !meetings.empty() && meetings[0].kind == Kind::kernel,
+        .message_wait = message_wait_of(rank)};
+  }
+
+  std::vector<Finding> finish() override {
+    waits_.finish();
+    std::vector<Finding> found = late_for_collectives();
+    return found.empty() ? late_with_messages() : found;
+  }
+
+ private:
+  template <class Measure>
+  [[nodiscard]] std::vector<double> sorted_over_ranks(Measure measure) const {
+    std::vector<double> values;
+    for (const auto& [rank, profile] : profiles_)
+      values.push_back(static_cast<double>(measure(profile)));
+    std::ranges::sort(values);
+    return values;
+  }
+
+  template <class Measure>
+  [[nodiscard]] int64_t typical(const Profile& own, Measure measure) const {
+    if (profiles_.size() < 2) return measure(own);
+    return static_cast<int64_t>(
+        typical_besides(sorted_over_ranks(measure), static_cast<double>(measure(own))));
+  }
+
+  [[nodiscard]] std::vector<Finding> late_for_collectives() const {
+    std::vector<std::pair<Member, CollectiveWaits::Blame>> blamed;
+    std::ranges::copy(waits_.blame(), std::back_inserter(blamed));
+    if (blamed.size() < 2) return {};
+    std::ranges::stable_sort(blamed, std::greater(),
+                             [](const auto& entry) { return entry.second.wait; });
+    const double usual = blamed[(blamed.size() + 1) / 2].second.wait;
+    // A wait that computation hides costs nothing.
+    const double exposed = sorted_over_ranks([](const Profile& of) {
+                             return of.activity.exposed_communication;
+                           }).back();
+
+    std::vector<Finding> found;
+    for (const auto& [member, blame] :
+         std::span(blamed).first(std::min(blamed.size(), most_stragglers))) {
+      const Profile& profile = profiles_.at(member.first);
+      const double lasting = blame.wait - blame.longest_wait;  // one hiccup makes no straggler
+      if (lasting < standing_out * usual ||
+          !is_significant(static_cast<int64_t>(lasting), profile.activity.length(),
+                          Rule().least_share)) {
+        continue;
+      }
+      found.push_back(
+          word(member, static_cast<int64_t>(std::min(blame.wait, exposed)),
+               fmt::format("It came last in {} of {} collectives, and the others waited {} for it, "
+                           "mostly in {}.",
+                           blame.times_last, waits_.steady_count(), readable_time(blame.wait),
+                           short_name(waits_.costliest_for(member)))));
+      if (waits_.sample_stride() > 1) found.back().evidence += " That is estimated from a sample.";
+    }
+    return found;
+  }
+
+  // Messages are not matched, but the rank that all others wait for is the one that never waits.
+  [[nodiscard]] std::vector<Finding> late_with_messages() const {
+    if (profiles_.size() < 2) return {};
+    const auto exposed = [](const Profile& of) { return of.activity.exposed_communication; };
+    const auto& [rank, profile] = *std::ranges::min_element(
+        profiles_, {}, [&](const auto& entry) { return exposed(entry.second); });
+    const int64_t usual = typical(profile, [](const Profile& of) { return of.message_wait; });
+    if (static_cast<double>(usual) <= standing_out * static_cast<double>(exposed(profile)))
+      return {};
+    return {word({rank, no_value}, usual - exposed(profile),
+                 fmt::format("A typical rank waited {} for messages, and this one {}.",
+                             time_text(usual), time_text(exposed(profile))))};
+  }
+
+  [[nodiscard]] Finding word(Member member, int64_t cost, const std::string& evidence) const {
+    const Profile& profile = profiles_.at(member.first);
+    Finding finding{cost, fmt::format("rank {}", member.first), evidence, ""};
+    if (member.second != no_value) {
+      finding.where +=
+          fmt::format(", {} {}", profile.meets_in_kernels ? "device" : "process", member.second);
+    }
+    if (!profile.host.empty()) finding.where += " on " + profile.host;
+    explain(profile, finding);
+    if (job_size_ > std::ssize(profiles_)) {
+      finding.evidence +=
+          fmt::format(" Only {} of {} ranks were recorded.", profiles_.size(), job_size_);
+    }
+    return finding;
+  }
+
+  void explain(const Profile& profile, Finding& finding) const {
+    const auto computing = [](const Profile& of) { return of.activity.compute; };
+    const auto otherwise = [](const Profile& of) {
+      return of.activity.idle() + of.activity.memory;
+    };
+    const int64_t more_computing = computing(profile) - typical(profile, computing);
+    const int64_t more_otherwise = otherwise(profile) - typical(profile, otherwise);
+    const auto compare = [&](const char* what, auto measure) {
+      finding.evidence +=
+          fmt::format(" {} {}, against {} on a typical rank.", what, time_text(measure(profile)),
+                      time_text(typical(profile, measure)));
+    };
+    if (std::max(more_computing, more_otherwise) <= 0) {
+      finding.advice =
+          "Give it less of the work; `-r breakdown` and `-r idle` compare it with the others.";
+    } else if (more_computing > more_otherwise) {
+      compare("It computed for", computing);
+      finding.advice =
+          "Give it less of the work. If shares are equal, check its clocks and temperature.";
+    } else if (profile.has_devices) {
+      compare("Its device was idle or copying for", otherwise);
+      finding.advice =
+          "Its host is late: spread what only this rank does (input, logging), and check that it "
+          "has cores of its own.";
+    } else {
+      compare("It worked for", otherwise);
+      finding.advice =
+          "Give it less of the work. If shares are equal, check that it has cores of its own.";
+    }
+  }
+
+  CollectiveWaits waits_{most_collectives};
+  std::map<int64_t, Profile> profiles_;
+  int64_t job_size_ = 0;
+};
+
+}  // namespace
+
+const Rule straggler_rule{
+    .name = "straggler", .add_needs = add_meeting_needs, .start_job_check = start<Check>};
+
+}  // namespace accelkit

@@ -1,0 +1,132 @@
+#include "reports/findings/wording.h"
+
+#include "base/text.h"
+#include "trace/kernel_names.h"
+
+namespace accelkit {
+namespace {
+
+constexpr size_t longest_name = 48;
+
+std::vector<bool> launching_threads(const Rank& rank) {
+  std::vector<bool> launches(rank.trace.threads.size());
+  for (const auto& [device, lane] : rank.timeline->devices) {
+    for (const DeviceCommand& command : lane) {
+      if (command.call != no_row)
+        launches[rank.trace[Kind::call][Ref::thread][command.call]] = true;
+    }
+  }
+  return launches;
+}
+
+// Of the names whose events hold a good part of the occasions, the one that holds least else.
+std::string_view tightest_around(const Rank& rank, Kind kind, const OverlapIndex& occasions) {
+  struct Held {
+    double inside = 0;
+    double time = 0;
+  };
+  const Trace& trace = rank.trace;
+  const Events& events = trace[kind];
+  const std::vector<bool> launches = launching_threads(rank);
+  std::vector<Held> by_id(trace.names.size());
+  for (RowIndex row = 0; row < events.size(); ++row) {
+    if (!launches[events[Ref::thread][row]]) continue;
+    const int64_t inside = occasions.length_in({events.start(row), events.end(row)});
+    if (inside <= 0) continue;
+    by_id[events[Ref::name][row]].inside += static_cast<double>(inside);
+    by_id[events[Ref::name][row]].time += static_cast<double>(events.duration(row));
+  }
+  const Steps& steps = rank.timeline->steady.steps;
+  std::map<std::string_view, Held> by_name;
+  for (NameId name = 0; name < by_id.size(); ++name) {
+    if (by_id[name].inside == 0) continue;
+    const std::string_view text = without_call_ids(trace.names[name]);
+    if (!steps.is_stand_in && without_number(text) == steps.name) continue;
+    by_name[text].inside += by_id[name].inside;
+    by_name[text].time += by_id[name].time;
+  }
+
+  std::string_view best;
+  double best_fit = 0;
+  for (const auto& [name, held] : by_name) {
+    const bool holds_enough = held.inside >= 0.4 * static_cast<double>(occasions.length());
+    if (holds_enough && held.inside / held.time > best_fit) {
+      best = name;
+      best_fit = held.inside / held.time;
+    }
+  }
+  return best;
+}
+
+OverlapIndex occasions_of(const Account& account) {
+  IntervalSet set;
+  for (const Interval occasion : account.first_occasions) {
+    if (occasion.length() > 0) set.add(occasion);
+  }
+  return OverlapIndex(std::move(set));
+}
+
+std::string on_device(const Rank& rank, const Account& account) {
+  return rank.timeline->devices.size() > 1 ? fmt::format(", on device {}", account.device) : "";
+}
+
+}  // namespace
+
+std::string time_text(int64_t nanoseconds) {
+  return readable_time(static_cast<double>(nanoseconds));
+}
+
+std::string short_name(const std::string& name) {
+  const bool is_long = name.size() > longest_name;
+  return clipped(printable(is_long ? spell_kernel(name, KernelSpelling::base) : name),
+                 longest_name);
+}
+
+std::string culprit_of(const Rank& rank, const Account& account) {
+  std::pair<int64_t, NameId> most;
+  for (const auto& [name, time] : account.time_by_name) most = std::max(most, {time, name});
+  return most.second == 0 ? "graphs" : short_name(rank.trace.names[most.second]);
+}
+
+std::string surroundings_of(const Rank& rank, const Account& account) {
+  const OverlapIndex occasions = occasions_of(account);
+  std::string_view name = tightest_around(rank, Kind::range, occasions);
+  // Between launches the host is in the next launch, which says nothing.
+  if (name.empty() && &account != &rank.timeline->lost_to(Loss::launches)) {
+    name = tightest_around(rank, Kind::call, occasions);
+  }
+  return clipped(printable(name), longest_name);
+}
+
+std::string place_of(const Rank& rank, const Account& account, const std::string& subject) {
+  const std::string around = surroundings_of(rank, account);
+  const bool adds_nothing = around.empty() || around == subject;
+  return subject + (adds_nothing ? "" : " in " + around) + on_device(rank, account);
+}
+
+std::string how_many(const Rank& rank, int64_t count, std::string_view one,
+                     std::string_view several) {
+  const int64_t steps = rank.timeline->steady.step_count();
+  const bool is_per_step = steps > 1 && count >= steps - 1;
+  return counted(count, one, several) +
+         (is_per_step ? fmt::format(" ({} a step)", (count + steps / 2) / steps) : "");
+}
+
+std::string copies_of(const Rank& rank, const Account& account) {
+  const std::string copies = how_many(rank, account.count, "copy", "copies");
+  if (account.bytes == 0) return copies;
+  return fmt::format(
+      "{} of {}{}", copies,
+      readable_bytes(static_cast<double>(account.bytes) / static_cast<double>(account.count)),
+      account.count > 1 ? " on average" : "");
+}
+
+bool uses_pytorch(const Trace& trace) {
+  for (NameId name = 0; name < trace.names.size(); ++name) {
+    const std::string& text = trace.names[name];
+    if (text.starts_with("aten::") || text.find("at::native::") != std::string::npos) return true;
+  }
+  return false;
+}
+
+}  // namespace accelkit

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "reports/input.h"
+#include "trace/steady_state.h"
+
+namespace accelkit {
+
+// The steady state as the user's options define it. Warns if the step range is not there.
+SteadyState steady_state_of(const Input& input, const Trace& trace, const Lanes& devices);
+
+// A sentence on which part of the run was judged, and why.
+std::string describe(const Input& input, const Trace& trace, const SteadyState& steady);
+
+}  // namespace accelkit

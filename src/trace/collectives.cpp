@@ -1,0 +1,80 @@
+#include "trace/collectives.h"
+
+#include <map>
+
+#include "trace/communication.h"
+#include "trace/sorted_rows.h"
+
+namespace accelkit {
+namespace {
+
+void add_meetings(const Trace& trace, Kind kind, Column<RowIndex> rows, std::vector<Meeting>& all) {
+  const Events& events = trace[kind];
+  const bool is_kernel = kind == Kind::kernel;
+  // Ranks launch in the same order, but kernels on separate streams need not start in it.
+  sort_rows(rows, [&](RowIndex row) {
+    return std::pair(is_kernel ? events[Value::correlation][row] : 0, events.start(row));
+  });
+  const auto member_of = [&](RowIndex row) {
+    return is_kernel ? trace.devices[events[Ref::device][row]].physical
+                     : trace.pid(trace.thread(kind, row));
+  };
+  const bool has_several =
+      std::ranges::any_of(rows, [&](RowIndex row) { return member_of(row) != member_of(rows[0]); });
+  std::map<std::pair<int64_t, uint64_t>, int64_t> counts;
+  for (const RowIndex row : rows) {
+    const int64_t member = has_several ? member_of(row) : no_value;
+    const int64_t communicator = events[Value::communicator][row];
+    const int64_t sequence = events[Value::sequence][row];
+    const bool is_counted = communicator == no_value || sequence == no_value;
+    // Ranks may run one numbered collective with different kernels, but Ascend numbers each kind.
+    const std::string& name = trace.name(kind, row);
+    const bool has_own_numbers = is_counted || name.starts_with("hcom_");
+    const uint64_t series = static_cast<uint64_t>(communicator) * 0x9e3779b97f4a7c15 +
+                            (has_own_numbers ? std::hash<std::string>()(name) : 0) +
+                            (is_kernel ? 2 : 0) + (is_counted ? 1 : 0);
+    all.push_back({kind, row, member, series, is_counted ? ++counts[{member, series}] : sequence,
+                   is_counted});
+  }
+}
+
+}  // namespace
+
+bool holds_host(const Trace& trace, RowIndex call) {
+  const std::string& name = trace.name(Kind::communication, call);
+  return trace[Kind::communication][Ref::exchange][call] !=
+             static_cast<uint32_t>(Exchange::other) &&
+         (name.starts_with("MPI_") || name.starts_with("gloo:"));
+}
+
+bool needs_all_ranks(const Trace& trace, RowIndex call) {
+  const std::string& name = trace.name(Kind::communication, call);
+  return !name.ends_with("_init") &&
+         std::ranges::any_of(std::array{"MPI_All", "MPI_Barrier", "MPI_Reduce_scatter", "gloo:all",
+                                        "gloo:barrier", "gloo:reduce_scatter"},
+                             [&](const char* start) { return name.starts_with(start); });
+}
+
+void add_meeting_needs(Needs& needs) {
+  needs.add(std::array{Kind::kernel, Kind::communication},
+            {Value::start, Value::duration, Value::communicator, Value::sequence, Ref::name,
+             Ref::exchange});
+  needs.add(Kind::kernel, {Value::correlation, Ref::device})
+      .add(Kind::communication, {Ref::thread});
+}
+
+std::vector<Meeting> find_meetings(const Trace& trace) {
+  std::vector<Meeting> all;
+  for (const Kind kind : {Kind::kernel, Kind::communication}) {
+    Column<RowIndex> rows;
+    for (RowIndex row = 0; row < trace[kind].size(); ++row) {
+      if (kind == Kind::kernel ? is_communication(trace[kind], row) : needs_all_ranks(trace, row)) {
+        rows.push_back(row);
+      }
+    }
+    add_meetings(trace, kind, std::move(rows), all);
+  }
+  return all;
+}
+
+}  // namespace accelkit

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "trace/interval_set.h"
+#include "trace/stalls.h"
+
+namespace accelkit {
+
+// Some of a gap between commands, with why the next had not started.
+struct Idle {
+  enum class Cause : uint8_t {
+    host,      // it had not been launched
+    stall,     // the same, since the host was waiting or had lost its lead by waiting
+    queued,    // it had been launched
+    profiler,  // the profiler's own work delayed it
+    unknown    // its launch was not recorded
+  };
+
+  Cause cause;
+  int64_t time;
+  Interval gap;                   // all of it
+  const DeviceCommand* previous;  // the last to end, or null
+  const DeviceCommand* next;
+  const Stall* stall = nullptr;
+};
+
+// Gives each idle nanosecond one cause.
+//
+// A host that had not waited in a call would have been ahead of the device by as long as it waited.
+// So after a stall, that much of the host's lateness is the stall's doing, and the rest its own.
+class IdleSplitter {
+ public:
+  static void add_needs(Needs& needs);
+
+  IdleSplitter(const Trace& trace, const Lanes& devices);
+
+  // Visits, in order, the idle time inside the window that ends with a command. Pauses are left
+  // out.
+  void split(const Lane& lane, Interval window,
+             const std::function<void(const Idle&)>& visit) const;
+
+ private:
+  class Sweep;
+
+  const Trace& trace_;
+  std::vector<std::vector<Stall>> stalls_;
+  OverlapIndex overhead_;
+  OverlapIndex pauses_;
+};
+
+}  // namespace accelkit

@@ -1,0 +1,70 @@
+#include "trace/interval_set.h"
+
+namespace accelkit {
+
+void IntervalSet::add(const IntervalSet& other) {
+  intervals_.insert(intervals_.end(), other.intervals_.begin(), other.intervals_.end());
+}
+
+void IntervalSet::normalize() {
+  const auto by_start = [](Interval a, Interval b) { return a.start < b.start; };
+  if (!std::ranges::is_sorted(intervals_, by_start)) {
+    std::stable_sort(intervals_.begin(), intervals_.end(), by_start);
+  }
+  size_t kept = 0;
+  for (const Interval interval : intervals_) {
+    if (kept > 0 && interval.start <= intervals_[kept - 1].end) {
+      intervals_[kept - 1].end = std::max(intervals_[kept - 1].end, interval.end);
+    } else {
+      intervals_[kept++] = interval;
+    }
+  }
+  intervals_.resize(kept);
+}
+
+int64_t union_length(std::initializer_list<std::span<const Interval>> lists, Interval window) {
+  std::vector<std::span<const Interval>> rest;
+  for (const std::span<const Interval> list : lists) {
+    const auto first = std::ranges::upper_bound(list, window.start, {}, &Interval::end);
+    const auto last = std::ranges::lower_bound(list, window.end, {}, &Interval::start);
+    if (first < last) rest.emplace_back(first, last);
+  }
+  int64_t length = 0;
+  int64_t covered_to = window.start;
+  while (!rest.empty()) {
+    const auto next = std::ranges::min_element(rest, {}, [](auto list) { return list[0].start; });
+    const Interval fresh = overlap(next->front(), {covered_to, window.end});
+    if (fresh.length() > 0) {
+      length += fresh.length();
+      covered_to = fresh.end;
+    }
+    *next = next->subspan(1);
+    if (next->empty()) rest.erase(next);
+  }
+  return length;
+}
+
+OverlapIndex::OverlapIndex(IntervalSet set) : set_(std::move(set)) {
+  set_.normalize();
+  for (const Interval interval : set_.intervals()) {
+    lengths_before_.push_back(length() + interval.length());
+  }
+}
+
+int64_t OverlapIndex::length_before(int64_t time) const {
+  const std::span<const Interval> intervals = set_.intervals();
+  const auto next = std::ranges::upper_bound(intervals, time, {}, &Interval::end);
+  const int64_t part = next == intervals.end() ? 0 : std::max<int64_t>(time - next->start, 0);
+  return lengths_before_[next - intervals.begin()] + part;
+}
+
+int64_t OverlapIndex::length_in(Interval interval) const {
+  const std::span<const Interval> intervals = set_.intervals();
+  if (intervals.empty() ||
+      overlap_length(interval, hull(intervals.front(), intervals.back())) == 0) {
+    return 0;
+  }
+  return length_before(interval.end) - length_before(interval.start);
+}
+
+}  // namespace accelkit

@@ -1,0 +1,128 @@
+#include "trace/steady_state.h"
+
+#include "trace/call_roles.h"
+#include "trace/collectives.h"
+
+namespace accelkit {
+namespace {
+
+// A first step this much slower than the median is warming up, and not merely varying.
+constexpr double warm_up_factor = 1.5;
+
+size_t count_warm_up(const std::vector<Step>& steps) {
+  std::vector<int64_t> times;
+  times.reserve(steps.size());
+  for (const Step& step : steps) times.push_back(step.time.length());
+  const auto median = times.begin() + (std::ssize(times) - 1) / 2;
+  std::ranges::nth_element(times, median);
+  const auto is_slow = [&](const Step& step) {
+    return static_cast<double>(step.time.length()) > warm_up_factor * static_cast<double>(*median);
+  };
+  return std::ranges::find_if_not(steps, is_slow) - steps.begin();
+}
+
+int64_t end_of_loading(const Trace& trace, int64_t before) {
+  const Events& calls = trace[Kind::call];
+  CallRoles roles(trace);
+  int64_t end = no_value;
+  for (RowIndex call = 0; call < calls.size(); ++call) {
+    if (calls.end(call) <= before && roles.of(call) == CallRole::loading) {
+      end = std::max(end, calls.end(call));
+    }
+  }
+  return end;
+}
+
+// A kernel's first launch loads it, and often compiles it or fills a cache. One that first appears
+// after a third of the launches begins another phase, and is not start-up.
+std::optional<Interval> repeating_kernels(const Trace& trace, const Lane& lane) {
+  const auto computes = [](const DeviceCommand& command) { return !command.is_transfer(); };
+  const int64_t launches = std::ranges::count_if(lane, computes);
+  std::vector<bool> is_seen(trace.names.size());
+  int64_t position = 0;
+  int64_t distinct = 0;
+  int64_t early_until = 0;
+  Interval window{no_value, no_value};
+  for (const DeviceCommand& command : lane) {
+    if (!computes(command)) continue;
+    const NameId name =
+        command.kind == Kind::kernel ? trace[Kind::kernel][Ref::name][command.row] : 0;
+    const bool is_early = 3 * position++ < launches;
+    if (is_early) early_until = command.end;
+    if (is_early && !is_seen[name]) window.start = std::max(window.start, command.end);
+    distinct += is_seen[name] ? 0 : 1;
+    is_seen[name] = true;
+    window.end = std::max(window.end, command.end);
+  }
+  if (launches < 4 || launches < 2 * distinct) return std::nullopt;
+
+  window.start = std::max(window.start, end_of_loading(trace, early_until));
+  const auto first = std::ranges::lower_bound(lane, window.start, {}, &DeviceCommand::start);
+  if (first == lane.end() || first->start >= window.end) return std::nullopt;
+  return Interval{first->start, window.end};
+}
+
+// The first collective absorbs the differences in when the ranks started.
+std::optional<Interval> between_collectives(const Trace& trace) {
+  const Events& calls = trace[Kind::communication];
+  int64_t first_end = 2 * max_time;
+  int64_t last_end = no_value;
+  int64_t meetings = 0;
+  for (RowIndex row = 0; row < calls.size(); ++row) {
+    if (!holds_host(trace, row)) continue;
+    last_end = std::max(last_end, calls.end(row));
+    if (!needs_all_ranks(trace, row)) continue;
+    first_end = std::min(first_end, calls.end(row));
+    ++meetings;
+  }
+  if (meetings < 3 || first_end >= last_end) return std::nullopt;
+  return Interval{first_end, last_end};
+}
+
+// The devices' work or, if there was none, the host's.
+Interval extent_of_work(const Trace& trace, const Lanes& devices) {
+  std::optional<Interval> extent;
+  const auto include = [&](Interval part) { extent = hull(extent.value_or(part), part); };
+  for (const auto& [device, lane] : devices) include(span_of(lane));
+  if (extent) return *extent;
+  for (const Kind kind : {Kind::communication, Kind::range, Kind::call}) {
+    const Events& events = trace[kind];
+    for (RowIndex row = 0; row < events.size(); ++row) {
+      if (kind == Kind::communication && !holds_host(trace, row)) continue;
+      include({events.start(row), std::max(events.start(row), events.end(row))});
+    }
+  }
+  return extent.value_or(trace.recording.value_or(Interval{}));
+}
+
+}  // namespace
+
+void SteadyState::add_needs(Needs& needs) {
+  Steps::add_needs(needs);
+  needs.add(std::array{Kind::kernel, Kind::call}, {Ref::name});
+  needs.add(Kind::communication, {Value::start, Value::duration, Ref::name, Ref::exchange});
+}
+
+SteadyState find_steady_state(const Trace& trace, const Lanes& devices,
+                              const std::string& step_range, bool keeps_all) {
+  using Basis = SteadyState::Basis;
+  Steps steps = find_steps(trace, devices, step_range);
+  if (keeps_all) return {Basis::everything, extent_of_work(trace, devices), std::move(steps)};
+  if (!steps.list.empty()) {
+    const size_t first = count_warm_up(steps.list);
+    const Interval window{steps.list[first].time.start, steps.list.back().time.end};
+    return {Basis::steps, window, std::move(steps), first};
+  }
+  if (devices.empty()) {
+    if (const auto window = between_collectives(trace)) return {Basis::collectives, *window, {}};
+  } else {
+    const auto busiest = std::ranges::max_element(
+        devices, {}, [](const auto& entry) { return entry.second.size(); });
+    if (const auto window = repeating_kernels(trace, busiest->second)) {
+      return {Basis::kernels, *window, {}};
+    }
+  }
+  return {Basis::everything, extent_of_work(trace, devices), {}};
+}
+
+}  // namespace accelkit

@@ -1,0 +1,203 @@
+"""Each rule on a planted fault and on its healthy twin. Those on ranks are in test_ranks.py."""
+
+import pytest
+
+from exports import global_id
+from harness import accelkit, overview, profile, program, rows, table
+from machine import MS, PAGEABLE, PINNED, US, Machine
+
+STEPS = 10
+
+
+def syncing(gpu, faulty):
+    gpu.kernel(10 * MS)
+    if faulty:
+        gpu.sync()
+    gpu.think(4 * MS)
+
+
+def blocking_copy(gpu, faulty):
+    gpu.upload(3 * MS, 10**8, name="cudaMemcpy" if faulty else "cudaMemcpyAsync")
+    gpu.kernel(10 * MS)
+
+
+def pageable_async(gpu, faulty):
+    gpu.upload(4 * MS, 10**8, PAGEABLE if faulty else PINNED)
+    gpu.kernel(10 * MS)
+
+
+def pageable_blocking(gpu, faulty):
+    gpu.upload(4 * MS, 10**8, PAGEABLE if faulty else PINNED, "cudaMemcpy")
+    gpu.kernel(10 * MS)
+
+
+def blocking_fill(gpu, faulty):
+    gpu.kernel(10 * MS)
+    gpu.fill(10 * US, "cudaMemset" if faulty else "cudaMemsetAsync")
+    gpu.think(4 * MS)
+
+
+def long_gaps(gpu, faulty):
+    gpu.kernel(100 * MS)
+    gpu.think(700 * MS if faulty else 90 * MS)
+
+
+def slow_input(gpu, faulty):
+    with gpu.range("enumerate(DataLoader)"):
+        gpu.think(25 * MS if faulty else 8 * MS)
+    gpu.kernel(10 * MS)
+
+
+def tiny_kernels(gpu, faulty):
+    for _ in range(30):
+        gpu.kernel(2 * US if faulty else 30 * US, "tiny")
+        gpu.think(15 * US)
+
+
+def tiny_copies(gpu, faulty):
+    for _ in range(50 if faulty else 1):
+        gpu.upload(4 * US, 64 if faulty else 3200)
+    gpu.kernel(1 * MS)
+
+
+def allocating(gpu, faulty):
+    if faulty:
+        gpu.call("cudaMalloc", 3 * MS)
+    gpu.kernel(10 * MS)
+    if faulty:
+        gpu.sync("cudaFree")
+
+
+def shared_device(gpu, faulty):
+    gpu.kernel(10 * MS)
+    gpu.device += 5 * MS if faulty else 2 * US
+
+
+def reducing(gpu, faulty):
+    gpu.kernel(10 * MS)
+    start = gpu.device if faulty else gpu.device - 5 * MS
+    gpu.export.kernel("ncclDevKernel_AllReduce", start, start + 5 * MS, stream=9)
+    gpu.device = start + 5 * MS
+
+
+# The loop's body, its rule, what each turn loses, and a part of the place and of the advice.
+FAULTS = [
+    (syncing, "cuda_api_sync", 4 * MS, "cudaStreamSynchronize", "before waiting"),
+    (blocking_copy, "cuda_memcpy_sync", 3 * MS, "Host-to-Device", "without blocking"),
+    (pageable_async, "cuda_memcpy_async", 2 * MS, "cudaMemcpyAsync", "pinned"),
+    (pageable_blocking, "pageable-copy", 2 * MS, "Host-to-Device", "pinned"),
+    (blocking_fill, "cuda_memset_sync", 4 * MS, "cudaMemset", "Async"),
+    (long_gaps, "gpu_gaps", 600 * MS, "the host", "another thread"),
+    (slow_input, "gpu_time_util", 15 * MS, "DataLoader", "num_workers"),
+    (tiny_kernels, "launch-bound", 540 * US, "tiny", "graph"),
+    (tiny_copies, "tiny-copies", 196 * US, "Host-to-Device", "one buffer"),
+    (allocating, "allocation-in-loop", 3 * MS, "cudaMalloc", "before the loop"),
+    (shared_device, "held-back", 5 * MS, "the device", "another process"),
+    (reducing, "exposed-communication", 5 * MS, "AllReduce", "stream"),
+]
+
+
+def play(export, body, faulty=True, has_steps=False):
+    gpu = Machine(export)
+    for step in range(STEPS):
+        start = gpu.host
+        body(gpu, faulty)
+        if has_steps:
+            export.range(f"step {step}", start, gpu.host)
+    return gpu
+
+
+@pytest.mark.parametrize("has_steps", [False, True])
+@pytest.mark.parametrize(("body", "rule", "loss", "place", "advice"), FAULTS)
+def test_a_planted_fault_is_found(export, has_steps, body, rule, loss, place, advice):
+    play(export, body, has_steps=has_steps)
+    found = {row["Rule"]: row for row in rows("findings", export)}
+    assert set(found) - {"cuda_memcpy_sync"} == {rule} - {"cuda_memcpy_sync"}
+    finding = found[rule]
+    assert (STEPS - 2.1) * loss <= finding["Cost"] <= (STEPS + 0.3) * loss  # less start-up
+    assert place in finding["Where"] and advice in finding["Advice"] and finding["Unit"] == "ns"
+
+
+@pytest.mark.parametrize("body", [fault[0] for fault in FAULTS])
+def test_its_healthy_twin_is_silent(export, body):
+    play(export, body, faulty=False)
+    still_blocks = [("cuda_memcpy_sync",)] if body is pageable_blocking else []
+    assert table("findings", ["Rule"], export) == still_blocks
+
+
+def test_a_sync_is_blamed_only_for_what_it_could_have_hidden(export):
+    def body(gpu, _):
+        gpu.kernel(10 * MS)
+        gpu.sync()
+        gpu.think(40 * MS)
+
+    play(export, body)
+    (first, host), (second, sync) = table("findings", ["Rule", "Cost"], export)
+    assert (first, second) == ("gpu_time_util", "cuda_api_sync")
+    assert (host, sync) == pytest.approx((8 * 30 * MS, 8 * 10 * MS), rel=0.01)
+
+
+@pytest.mark.parametrize("has_steps", [False, True])
+def test_start_up_is_no_finding_and_the_window_is_printed(export, has_steps):
+    gpu = Machine(export)
+    for step in range(STEPS):
+        start = gpu.host
+        for name in "ab":
+            if step == 0:
+                gpu.call("cuModuleLoadData", 900 * MS)
+                gpu.call("cudaMalloc", 100 * MS)
+            gpu.kernel(10 * MS, name)
+        gpu.sync()
+        if has_steps:
+            export.range("iteration", start, gpu.host)
+    reason = "9 steps 'iteration' after 1 of warm-up" if has_steps else "while kernels repeat"
+    assert accelkit("report", "-r", "findings", export).stdout.splitlines() == [
+        f"Steady state: 180 ms, starting at 2.01 s ({reason}).",
+        "No rule found anything worth fixing.",
+    ]
+    assert table("findings", ["Rule"], "--filter-time=0/", export)[0] == ("gpu_gaps",)
+
+
+def test_the_profilers_own_pause_is_no_finding(export):
+    def body(gpu, _):
+        gpu.kernel(10 * MS)
+        export.add(
+            "PROFILER_OVERHEAD",
+            start=gpu.device,
+            end=gpu.host + 600 * MS,
+            globalTid=global_id(1, 2),
+            nameId=export.string("CUDA profiling data flush overhead"),
+        )
+        gpu.think(600 * MS)
+
+    play(export, body)
+    assert rows("findings", export) == rows("gpu_gaps", export) == []
+
+
+def test_the_overview_has_the_three_costliest(export):
+    def body(gpu, _):
+        gpu.call("cudaMalloc", 3 * MS)
+        gpu.upload(4 * MS, 10**8, name="cudaMemcpy")
+        gpu.kernel(5 * MS)
+        gpu.sync()
+        gpu.think(20 * MS)
+
+    play(export, body)
+    found = table("findings", ["Rule", "Cost"], export)
+    assert len(found) > 3 and found == sorted(found, key=lambda row: -row[1])
+    assert [(row["Rule"], row["Cost"]) for row in overview("findings", export)] == found[:3]
+    text = accelkit("report", export).stdout
+    assert text.count("Fix: ") == 3 and "more: see -r findings" in text and "Steady state" in text
+    assert max(map(len, text.splitlines())) <= 100
+
+
+def test_instrumented_times_are_never_shown():
+    profile(program("known"), flags=["-t", "memory", "-d", "oclgrind"])
+    for name in ["kernels", "breakdown", "work_list", "idle", "ranks", "calls"]:
+        found = rows(name, "cap")
+        times = {row[key] for row in found for key in row if key.endswith(("(ns)", "(%)", "/s)"))}
+        assert times == {None}, name
+    assert "instrumented" in accelkit("report", "-q", "-r", "kernels", "cap").stderr
+    assert set(table("findings", ["Unit"], "cap")) == {("B",)}
+    assert overview("time", "cap") == overview("kernels", "cap") == []
+    assert "instrumented" in accelkit("diff", "cap", "cap", status=1).stderr
