@@ -27,6 +27,13 @@ def without_cuda(report, trace):
 
 
 @pytest.fixture
+def nsys():
+    if not os.environ.get("NSYS"):
+        pytest.skip("NSYS does not name the real nsys; see scripts/get-nsys")
+    return os.environ["NSYS"]
+
+
+@pytest.fixture
 def varied(export):
     export.range("mine", 0, None, kind=DOMAIN, domain=4)
     export.range("outer", 5, 900, domain=4)
@@ -129,9 +136,7 @@ def test_a_database_holds_one_run_and_only_real_times(varied):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["known", "steps"])
-def test_the_real_nsys_gives_our_numbers(name):
-    if not os.environ.get("NSYS"):
-        pytest.skip("NSYS does not name the real nsys; see scripts/get-nsys")
+def test_the_real_nsys_gives_our_numbers(nsys, name):
     profile(*MPIRUN, program(name))
     exported("cap")
     reports = ["cuda_gpu_kern_sum", "cuda_api_sum", "cuda_gpu_trace", "cuda_kern_exec_sum"]
@@ -141,7 +146,7 @@ def test_the_real_nsys_gives_our_numbers(name):
         reports += ["nvtx_sum", "nvtx_gpu_proj_sum", "nvtx_kern_sum"]
     for report in reports:
         arguments = ["-q", "-f", "csv:mem=B", "-r", report]
-        theirs = run(os.environ["NSYS"], "stats", *arguments, "out.sqlite").stdout
+        theirs = run(nsys, "stats", *arguments, "out.sqlite").stdout
         ours = accelkit("report", *arguments, "cap").stdout
         assert numbers(theirs) == numbers(ours) != [], report
 
@@ -153,3 +158,16 @@ def numbers(text):
         [cell.replace("[CUDA ", "[") for title, cell in row.items() if title.startswith(wanted)]
         for row in csv.DictReader(io.StringIO(text))
     )
+
+
+@pytest.mark.slow
+def test_the_real_nsys_runs_every_report_and_rule_that_has_data(nsys, varied):
+    profile(*MPIRUN[:2], 2, program("ring_mpich"))
+    exported("cap", output="mpi.sqlite")
+    for report in ["mpi_event_sum", "mpi_event_trace"]:
+        theirs = run(nsys, "stats", "-q", "-f", "csv", "-r", report, "mpi.sqlite").stdout
+        assert theirs.count("MPI_Allreduce") == (1 if report == "mpi_event_sum" else 6)
+    exported(varied)
+    for verb in ["stats", "analyze"]:
+        result = run(nsys, verb, "out.sqlite")
+        assert "ERROR" not in result.stdout + result.stderr

@@ -106,6 +106,11 @@ int64_t NsightCatalog::device(uint32_t device) {
   });
 }
 
+int64_t NsightCatalog::device_numbered(int64_t number) {
+  const auto known = std::ranges::find(trace_->devices, number, &Device::number);
+  return known == trace_->devices.end() ? no_value : device(known - trace_->devices.begin());
+}
+
 int64_t NsightCatalog::domain(NameId domain) {
   return cached(domains_, trace_->names[domain], [&] { return std::ssize(domains_); });
 }

@@ -25,6 +25,7 @@ class NsightCatalog {
   int64_t global_pid(uint32_t process);
   int64_t global_tid(uint32_t thread);
   int64_t device(uint32_t device);
+  int64_t device_numbered(int64_t number);  // as a process counts; no_value if none is
   int64_t domain(NameId domain);
   int64_t copy_kind(uint32_t direction, NameId name);
   int64_t memory_kind(NameId label);

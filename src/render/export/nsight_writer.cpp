@@ -14,10 +14,10 @@ using Table = NewDatabase::Table;
 using enum Value;
 
 #define TIMES "start INTEGER, end INTEGER, "
-#define WORK                                                                            \
-  TIMES                                                                                 \
-      "deviceId INTEGER, contextId INTEGER, greenContextId INTEGER, streamId INTEGER, " \
-      "correlationId INTEGER, globalPid INTEGER, "
+#define WORK                                                                        \
+  TIMES                                                                             \
+  "deviceId INTEGER, contextId INTEGER, greenContextId INTEGER, streamId INTEGER, " \
+  "correlationId INTEGER, globalPid INTEGER, "
 #define MPI_CALL TIMES "globalTid INTEGER, textId INTEGER"
 
 constexpr Table kernels{
@@ -25,9 +25,10 @@ constexpr Table kernels{
     "demangledName INTEGER, shortName INTEGER, mangledName INTEGER, registersPerThread INTEGER, "
     "gridX INTEGER, gridY INTEGER, gridZ INTEGER, blockX INTEGER, blockY INTEGER, blockZ INTEGER, "
     "staticSharedMemory INTEGER, dynamicSharedMemory INTEGER"};
-constexpr Table copies{"CUPTI_ACTIVITY_KIND_MEMCPY", WORK
-                       "bytes INTEGER, copyKind INTEGER, srcKind INTEGER, dstKind INTEGER, "
-                       "virtualAddress INTEGER, migrationCause INTEGER"};
+constexpr Table copies{
+    "CUPTI_ACTIVITY_KIND_MEMCPY", WORK
+    "bytes INTEGER, copyKind INTEGER, srcKind INTEGER, dstKind INTEGER, "
+    "virtualAddress INTEGER, migrationCause INTEGER, srcDeviceId INTEGER, dstDeviceId INTEGER"};
 constexpr Table fills{"CUPTI_ACTIVITY_KIND_MEMSET",
                       WORK "value INTEGER, bytes INTEGER, memKind INTEGER"};
 constexpr Table graphs{"CUPTI_ACTIVITY_KIND_GRAPH_TRACE", WORK "graphId INTEGER"};
@@ -136,9 +137,12 @@ class Writer : public TraceWriter {
   }
 
   void add_copy(EventRow copy) {
+    const int64_t target = catalog_.device_numbered(copy[peer]);
+    const int64_t source = target == no_value ? no_value : catalog_.device(copy[Ref::device]);
     add_work(copies, copy, copy[bytes], catalog_.copy_kind(copy[Ref::direction], copy[Ref::name]),
              catalog_.memory_kind(copy[Ref::source_memory]),
-             catalog_.memory_kind(copy[Ref::target_memory]), copy[address], no_value);
+             catalog_.memory_kind(copy[Ref::target_memory]), copy[address], no_value, source,
+             target);
   }
 
   void add_fill(EventRow fill) {

@@ -7,6 +7,7 @@
 #include "render/export/perfetto_slices.h"
 #include "render/export/trace_writer.h"
 #include "render/export/unique_ids.h"
+#include "trace/memory.h"
 
 namespace accelkit {
 namespace perfetto {
@@ -20,6 +21,9 @@ struct Placed {
   Kind kind;
   RowIndex row;
 };
+
+// In live bytes, by time. Unsigned, so that impossible sizes wrap and do no harm.
+using Changes = std::map<int64_t, uint64_t>;
 
 // Perfetto's times cannot be negative, as Nsight's sometimes are.
 int64_t time_before_zero(const Trace& trace) {
@@ -47,7 +51,8 @@ class RankWriter {
     }
     write_threads();
     write_streams();
-    write_memory();
+    write_allocations();
+    write_tensors();
     write_warnings();
   }
 
@@ -120,23 +125,46 @@ class RankWriter {
     }
   }
 
-  void write_memory() {
-    std::map<std::pair<uint32_t, uint32_t>, std::map<int64_t, uint64_t>> changes;
-    const Events& allocations = trace_[Kind::allocation];
-    for (RowIndex row = 0; row < allocations.size(); ++row) {
-      const int64_t bytes = allocations[Value::bytes][row];
+  void write_counter(TrackId parent, std::string_view name, const Changes& changes) {
+    const TrackId track = sequence_.add_byte_counter(parent, name);
+    uint64_t live = 0;
+    for (const auto& [time, change] : changes)
+      sequence_.count(track, time + shift_, static_cast<int64_t>(live += change));
+  }
+
+  void write_allocations() {
+    std::map<std::pair<uint32_t, uint32_t>, Changes> places;
+    const Events& events = trace_[Kind::allocation];
+    for (RowIndex row = 0; row < events.size(); ++row) {
+      const int64_t bytes = events[Value::bytes][row];
       if (bytes == no_value) continue;
-      auto& by_time = changes[{allocations[Ref::process][row], allocations[Ref::device][row]}];
-      const Interval life = placed(Kind::allocation, row).time;
-      by_time[life.start] += bytes;
-      if (allocations[Value::is_released][row] != 0) by_time[life.end] -= bytes;
+      Changes& changes = places[{events[Ref::process][row], events[Ref::device][row]}];
+      changes[events.start(row)] += bytes;
+      if (events[Value::is_released][row] != 0) changes[events.end(row)] -= bytes;
     }
-    for (const auto& [place, by_time] : changes) {
-      const TrackId track =
-          sequence_.add_byte_counter(device_track(place.first, place.second), "Memory");
-      uint64_t live = 0;
-      for (const auto& [time, change] : by_time)
-        sequence_.count(track, time, static_cast<int64_t>(live += change));
+    for (const auto& [place, changes] : places)
+      write_counter(device_track(place.first, place.second), "Memory", changes);
+  }
+
+  void write_tensors() {
+    if (!trace_.memory) return;
+    std::map<std::pair<uint32_t, int64_t>, Changes> places;
+    for (const Region& tensor : trace_.memory->tensors) {
+      Changes& changes = places[{tensor.process, tensor.device}];
+      changes[tensor.allocated] += tensor.bytes;
+      if (tensor.is_released()) changes[tensor.released] -= tensor.bytes;
+    }
+    for (const auto& [place, changes] : places) {
+      const auto [process, physical] = place;
+      const auto device = std::ranges::find(trace_.devices, physical, &Device::physical);
+      if (device != trace_.devices.end()) {
+        write_counter(device_track(process, device - trace_.devices.begin()), "Tensors", changes);
+      } else {
+        write_counter(
+            process_track(process),
+            physical == host_device ? "Host tensors" : numbered("Tensors on device", physical),
+            changes);
+      }
     }
   }
 

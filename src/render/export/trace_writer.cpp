@@ -1,5 +1,7 @@
 #include "render/export/trace_writer.h"
 
+#include "trace/memory.h"
+
 namespace accelkit {
 
 Needs exported_columns() {
@@ -8,13 +10,13 @@ Needs exported_columns() {
   const Fields on_thread = timed | Fields{Ref::thread};
   const Fields on_device =
       timed | Fields{correlation, context, green_context, stream, Ref::process, Ref::device};
-  return Needs()
+  return Needs{.memory_parts = memory_part::regions}
       .add(device_work, on_device)
       .add(Kind::synchronization, on_device)
       .add(Kind::kernel, {grid_x, grid_y, grid_z, block_x, block_y, block_z, registers,
                           static_shared_bytes, dynamic_shared_bytes})
       .add(transfer_kinds, {bytes, Ref::source_memory})
-      .add(Kind::copy, {address, Ref::target_memory, Ref::direction})
+      .add(Kind::copy, {address, peer, Ref::target_memory, Ref::direction})
       .add(Kind::call, on_thread | Fields{correlation, result})
       .add(Kind::os_call, on_thread | Fields{result})
       .add(Kind::range, on_thread | Fields{Ref::domain, Ref::style})
