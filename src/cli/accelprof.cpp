@@ -84,7 +84,7 @@ std::string app_name(const Command& command) {
   if (!name.starts_with("python")) return name;
   for (auto word = command.begin() + 1; word != command.end() && *word != "-c"; ++word) {
     const fs::path script = fs::path(*word).filename();
-    if (word->starts_with('-') || script.empty()) continue;
+    if (word->starts_with('-') || word[-1] == "-X" || word[-1] == "-W" || script.empty()) continue;
     return script.extension() == ".py" ? script.stem() : script;
   }
   return name;

@@ -13,7 +13,7 @@ constexpr VendorTool rocprof{"rocm", "rocprofv3", "ROCM_PATH", "/opt/rocm", CLOC
 
 std::vector<VendorOutput> outputs_in(const fs::path& folder) {
   std::vector<VendorOutput> outputs;
-  for (const fs::path& file : fs::directory_iterator(folder)) {
+  for (const fs::path& file : fs::recursive_directory_iterator(folder)) {
     if (file.native().ends_with("_results.db") || file.native().ends_with("_results.json"))
       outputs.push_back({file});
   }

@@ -2,10 +2,11 @@
 
 import sys
 import textwrap
+from pathlib import Path
 
 import pytest
 
-from harness import profile, program, rows, table
+from harness import DROP_INS, profile, program, rows, run, table
 
 PRELUDE = """
 import ctypes, os
@@ -119,3 +120,23 @@ def test_without_the_tool_nothing_runs():
     flags = ["-t", "memory", "-d", "nvbit"]
     result = profile("echo", "ran", flags=flags, env={"ACCELKIT_NVBIT": ""}, status=1)
     assert result.stdout == "" and "ACCELKIT_NVBIT" in result.stderr
+
+
+def test_accelprofs_rows_of_a_million_accesses_end_within_a_launch():
+    Path("app.py").write_text(
+        PRELUDE
+        + textwrap.dedent("""
+        launch(0)
+        for address, count in [(A, 31000), (B, 1000)]:
+            line = "CTX 0x1 - grid_launch_id 0 - CTA 0,0,0 - warp 0 - LDG.E - " + f"{address:#x} " * 32
+            for _ in range(count):
+                tool.print_line(line.encode())
+        """)
+    )
+    command = [DROP_INS / "accelprof", "-t", "time_hotness_cpu", "-d", "nvbit", sys.executable]
+    run(*command, "app.py", env={"ACCELKIT_NVBIT": str(program("libmem_trace_0.so"))})
+    assert Path("app.time_hotness_cpu.log").read_text().splitlines() == [
+        f"{0x7F0_0000} {0x7F0_0002} ",
+        "992000 8000 ",
+        "0 24000 ",
+    ]
