@@ -128,7 +128,8 @@ def test_accelprofs_rows_of_a_million_accesses_end_within_a_launch():
         + textwrap.dedent("""
         launch(0)
         for address, count in [(A, 31000), (B, 1000)]:
-            line = "CTX 0x1 - grid_launch_id 0 - CTA 0,0,0 - warp 0 - LDG.E - " + f"{address:#x} " * 32
+            line = "CTX 0x1 - grid_launch_id 0 - CTA 0,0,0 - warp 0 - LDG.E - "
+            line += f"{address:#x} " * 32
             for _ in range(count):
                 tool.print_line(line.encode())
         """)
