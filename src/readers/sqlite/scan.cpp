@@ -191,7 +191,11 @@ void make_plan(const TableScan& scan, Events& events, Plan& plan) {
     const auto column = static_cast<Value>(i);
     if (!events.fields().has(column)) continue;
     const auto source = std::ranges::find(scan.values, column, &ValueSource::column);
-    arguments.push_back(source == scan.values.end() ? "NULL" : source->sql);
+    if (source == scan.values.end()) {
+      std::ranges::fill(events[column], no_value);
+      continue;
+    }
+    arguments.push_back(source->sql);
     plan.values.push_back(events[column].data());
   }
   for (size_t i = 0; i < ref_count; ++i) {
