@@ -31,6 +31,7 @@ class JsonFile {
   // The "name" of each object under "events", and whether the text was cut short.
   std::pair<std::vector<std::string>, bool> names(const std::string& text, size_t batch_bytes) {
     const std::string path = folder_.path / "t.json";
+    std::filesystem::remove(path);  // overwriting would wait for the disk
     std::ofstream(path) << text;
     std::vector<std::string> found;
     std::vector<std::string> warnings;

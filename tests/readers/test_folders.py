@@ -85,6 +85,18 @@ def test_files_of_different_runs_are_not_merged(first, second):
     assert table("kernels", ["Source", "Instances"], *paths) == [("a/t.json", 1), ("b/t.json", 1)]
 
 
+def test_a_rank_in_a_folders_name_counts_only_for_processes_that_ran_together():
+    for name, start in [
+        ("lora_rank8", 0),
+        ("lora_rank16", SECOND),
+        ("job/rank0", 0),
+        ("job/rank1", 5),
+    ]:
+        write_rank(f"{name}/t.json", None, start)
+    assert table("kernels", ["Instances"], "lora_rank8", "lora_rank16") == [(1,), (1,)]
+    assert table("kernels", ["Instances"], "job") == [(2,)]
+
+
 def test_what_else_lies_in_a_folder():
     for name in ("0.json", "0.json.gz", ".ipynb_checkpoints/0.json"):
         write_rank(f"logs/{name}", 0)

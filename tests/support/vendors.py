@@ -142,6 +142,10 @@ class Kineto(Chrome):
 # ROCm. Agent 0 is the CPU and agent 2 the first GPU. Kernels run 1,024 work-items in groups of 256.
 
 
+SHAPE = (256, 1, 1, 1024, 1, 1)
+DISPATCH = "KERNEL_DISPATCH"
+
+
 def ends(event):
     return event.start, event.start + event.duration
 
@@ -168,8 +172,7 @@ def write_rocpd(path, kernels, calls=(), copies=(), ranges=(), blocks=(), pid=28
         return (pid, pid, *ends(item), strings[name], event(category, *more))
 
     dispatches = [
-        (pid, 2, symbols[k.name], k.stream, *ends(k), 512, event("KERNEL_DISPATCH", k.correlation))
-        + (256, 1, 1, 1024, 1, 1)
+        (pid, 2, symbols[k.name], k.stream, *ends(k), 512, event(DISPATCH, k.correlation), *SHAPE)
         for k in kernels
     ]
     regions = [region(c, "HIP_RUNTIME_API_EXT", c.name, c.correlation) for c in calls] + [
@@ -177,8 +180,15 @@ def write_rocpd(path, kernels, calls=(), copies=(), ranges=(), blocks=(), pid=28
         for r in ranges
     ]
     transfers = [
-        (pid, *ends(c), strings[f"MEMORY_COPY_{c.direction}"], *agents_of(c), c.bytes, 1)
-        + (event("MEMORY_COPY", c.correlation),)
+        (
+            pid,
+            *ends(c),
+            strings[f"MEMORY_COPY_{c.direction}"],
+            *agents_of(c),
+            c.bytes,
+            1,
+            event("MEMORY_COPY", c.correlation),
+        )
         for c in copies
     ]
     changes = [
@@ -243,7 +253,7 @@ def write_rocprof_json(
             "grid_size": {"x": 1024, "y": 1, "z": 1},
         }
         more = {"dispatch_info": info, "stream_id": k.stream}
-        return record("KERNEL_DISPATCH", "COMPLETE", ends(k), k.correlation, **more)
+        return record(DISPATCH, "COMPLETE", ends(k), k.correlation, **more)
 
     def transfer(c):
         more = dict(zip(["src_agent_id", "dst_agent_id"], agents_of(c), strict=True))
@@ -296,8 +306,7 @@ def write_rocprof_csv(prefix, kernels, calls=(), copies=(), ranges=(), blocks=()
         "kernel_trace": (
             f"Agent_Id Stream_Id Kernel_Name {timed} LDS_Block_Size VGPR_Count {shape}",
             [
-                ("Agent 2", k.stream, k.name, k.correlation, *ends(k), 512, 32)
-                + (256, 1, 1, 1024, 1, 1)
+                ("Agent 2", k.stream, k.name, k.correlation, *ends(k), 512, 32, *SHAPE)
                 for k in kernels
             ],
         ),
@@ -319,8 +328,15 @@ def write_rocprof_csv(prefix, kernels, calls=(), copies=(), ranges=(), blocks=()
         "memory_allocation_trace": (
             f"Operation Agent_Id Allocation_Size Address {timed}",
             [
-                ("MEMORY_ALLOCATION_" + ("ALLOCATE" if allocates else "FREE"), "Agent 2", size)
-                + (hex(address), 0, time, time)
+                (
+                    "MEMORY_ALLOCATION_" + ("ALLOCATE" if allocates else "FREE"),
+                    "Agent 2",
+                    size,
+                    hex(address),
+                    0,
+                    time,
+                    time,
+                )
                 for time, allocates, address, size in memory_changes(blocks)
             ],
         ),
@@ -331,7 +347,7 @@ def write_rocprof_csv(prefix, kernels, calls=(), copies=(), ranges=(), blocks=()
     return Path(f"{prefix}_kernel_trace.csv")
 
 
-# Ascend. Work runs on device 3, in 24 blocks. A kernel named hcom_* is a collective of 1,000 floats.
+# Ascend. Work runs on device 3, in 24 blocks. One named hcom_* is a collective of 1,000 floats.
 
 
 def operator_type(kernel):
@@ -341,8 +357,16 @@ def operator_type(kernel):
 def ascend_rows(kernels):
     titles = "Device_id,Stream ID,Op Name,OP Type,Task Start Time(us),Task Duration(us),Block Dim"
     return [[*titles.split(","), "Input Shapes"]] + [
-        [3, k.stream, k.name, operator_type(k), f"{micro(k.start)}\t", micro(k.duration), 24]
-        + ['"32,3;8"']
+        [
+            3,
+            k.stream,
+            k.name,
+            operator_type(k),
+            f"{micro(k.start)}\t",
+            micro(k.duration),
+            24,
+            '"32,3;8"',
+        ]
         for k in kernels
     ]
 
