@@ -9,10 +9,11 @@ from pathlib import Path
 import pytest
 
 from harness import ACCELKIT, kernel_counts, profile, program, range_counts, run, table
-from vendors import SECRET
+from vendors import BOOT, SECRET, Kernel, write_rocpd
 
 DEVICES = {"rocm": "kfd", "msprof": "davinci_manager"}
 MPIRUN = ["mpirun.mpich", "-n", "2"]
+SUPPORT = Path(__file__).parents[1] / "support"
 TOTALS = ["Name", "Instances", "Total Time (ns)"]
 
 
@@ -123,12 +124,17 @@ def test_the_size_limit_cuts_at_one_moment(vendor_job):
         now = time.clock_gettime_ns(time.CLOCK_BOOTTIME)
         kernels = [Kernel("k", now + 30000 - i, 1) for i in range(30000)]
         write_rocpd(os.environ["ROCPROF_OUTPUT_PATH"] + "/1_results.db", kernels)"""
-    support = Path(__file__).parents[1] / "support"
     flags = ["-d", "rocm", "--max-size", "2MB"]
-    message = profile(sys.executable, "-c", script, support, flags=flags).stderr
+    message = profile(sys.executable, "-c", script, SUPPORT, flags=flags).stderr
     starts = [start for (start,) in table("cuda_gpu_trace", ["Start (ns)"], "cap")]
     assert f"{30000 - len(starts)} records were lost" in message.replace(",", "")
     assert len(stored("cap")) < 2e6 and starts[-1] - starts[0] < len(starts) + 50 > 10000
+
+
+def test_times_on_another_clock_are_warned_of(vendor_job):
+    write_rocpd("1_results.db", [Kernel("k", BOOT * 100, 5)])
+    script = 'cp 1_results.db "$ROCPROF_OUTPUT_PATH"'
+    assert "outside the time of the run" in profile("sh", "-c", script, flags=["-d", "rocm"]).stderr
 
 
 def test_a_named_back_end_that_cannot_work_runs_nothing(backend):
@@ -159,6 +165,24 @@ def with_device(backend, *command, **options):
 def test_the_device_chooses_the_back_end(backend, vendor_job):
     with_device(backend, "sh", "-c", '"$0"; "$@" 2', program("known"), *vendor_job)
     assert kernel_counts("cap") == {"scale": 2, "vadd": 3, "strided": 1}
+
+
+def test_opencl_kernels_that_both_see_count_once(vendor_job):
+    script = """if True:
+        import os, subprocess, sys, time
+        sys.path.append(sys.argv[1])
+        from vendors import Kernel, write_rocpd
+        with subprocess.Popen(sys.argv[2]) as job:
+            kernels = [Kernel("vadd", time.clock_gettime_ns(time.CLOCK_BOOTTIME), 1)]
+        write_rocpd(os.environ["ROCPROF_OUTPUT_PATH"] + "/1_results.db", kernels, pid=job.pid)"""
+    with_device("rocm", sys.executable, "-c", script, SUPPORT, program("known"))
+    assert kernel_counts("cap") == {"vadd": 3, "strided": 1}
+
+
+def test_the_raw_folder_stays_for_children_that_outlive_the_program(vendor_job):
+    message = profile("sh", "-c", "sleep 2 >/dev/null 2>&1 &", flags=["-d", "rocm"]).stderr
+    (raw,) = raw_folders()
+    assert "outlived" in message and raw.name in message and raw.stat().st_mode & 0o77 == 0
 
 
 def test_by_default_the_job_runs_without_the_vendors_tool(backend):
