@@ -19,6 +19,11 @@ void WorkCoverage::add(const WorkCoverage& other) {
   memory.add(other.memory);
 }
 
+void WorkCoverage::reserve_for(const Trace& trace) {
+  compute.reserve(size_t{trace[Kind::kernel].size()} + trace[Kind::graph].size());
+  memory.reserve(size_t{trace[Kind::copy].size()} + trace[Kind::fill].size());
+}
+
 Interval WorkCoverage::normalize() {
   std::optional<Interval> span;
   for (IntervalSet* set : {&compute, &communication, &memory}) {
@@ -66,8 +71,11 @@ RankActivity measure_activity(const Trace& trace) {
   for (const Kind kind : device_work) {
     const Events& events = trace[kind];
     for (RowIndex row = 0; row < events.size(); ++row) {
-      by_device[trace.devices[events[Ref::device][row]].physical].add(
-          trace, kind, row, {events.start(row), std::max(events.start(row), events.end(row))});
+      const auto [work, is_new] =
+          by_device.try_emplace(trace.devices[events[Ref::device][row]].physical);
+      if (is_new && by_device.size() == 1) work->second.reserve_for(trace);
+      work->second.add(trace, kind, row,
+                       {events.start(row), std::max(events.start(row), events.end(row))});
     }
   }
 

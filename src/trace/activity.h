@@ -32,6 +32,7 @@ struct WorkCoverage {
 
   void add(const Trace& trace, Kind kind, RowIndex row, Interval time);
   void add(const WorkCoverage& other);
+  void reserve_for(const Trace& trace);
 
   // Returns the span of all the work. It must come before measure().
   Interval normalize();

@@ -71,7 +71,7 @@ class IdleSplitter::Sweep {
     return idle_.time;
   }
 
-  void pass_stalls(const std::vector<Stall>& stalls, Interval late, Lead& lead) {
+  void pass_stalls(const Column<Stall>& stalls, Interval late, Lead& lead) {
     // Of the stalls since the last gap, only the latest few can matter.
     const auto end_of = [](const Stall& stall) { return stall.time.end; };
     auto stall = stalls.begin() + static_cast<ptrdiff_t>(lead.next_stall);

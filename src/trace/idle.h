@@ -42,7 +42,7 @@ class IdleSplitter {
   class Sweep;
 
   const Trace& trace_;
-  std::vector<std::vector<Stall>> stalls_;
+  std::vector<Column<Stall>> stalls_;
   OverlapIndex overhead_;
   OverlapIndex pauses_;
 };

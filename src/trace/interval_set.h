@@ -18,6 +18,8 @@ class IntervalSet {
  public:
   void add(Interval interval) { intervals_.push_back(interval); }
   void add(const IntervalSet& other);
+  // Room that is never used costs only addresses.
+  void reserve(size_t more) { intervals_.reserve(intervals_.size() + more); }
 
   // Sorts the intervals and joins those that touch. All that reads them needs that done.
   void normalize();

@@ -22,12 +22,14 @@ std::optional<Cause> cause_of(const Trace& trace, const DeviceCommand& command, 
   return std::nullopt;
 }
 
-void keep_outermost(std::vector<Stall>& stalls) {
+void keep_outermost(Column<Stall>& stalls) {
   const auto before = [](const Stall& a, const Stall& b) {
     return std::pair(a.time.start, b.time.end) < std::pair(b.time.start, a.time.end);
   };
-  if (!std::ranges::is_sorted(stalls, before))
-    std::stable_sort(stalls.begin(), stalls.end(), before);
+  // They are mostly two runs that are each in order: the calls, and the transfers.
+  const auto rest = std::is_sorted_until(stalls.begin(), stalls.end(), before);
+  if (!std::is_sorted(rest, stalls.end(), before)) std::stable_sort(rest, stalls.end(), before);
+  std::inplace_merge(stalls.begin(), rest, stalls.end(), before);
   size_t kept = 0;
   for (const Stall& stall : stalls) {
     if (stall.time.length() > 0 && (kept == 0 || stall.time.start >= stalls[kept - 1].time.end)) {
@@ -47,8 +49,8 @@ void add_stall_needs(Needs& needs) {
             {Value::start, Value::duration, Ref::name, Ref::exchange, Ref::thread});
 }
 
-std::vector<std::vector<Stall>> find_stalls(const Trace& trace, const Lanes& devices) {
-  std::vector<std::vector<Stall>> by_thread(trace.threads.size());
+std::vector<Column<Stall>> find_stalls(const Trace& trace, const Lanes& devices) {
+  std::vector<Column<Stall>> by_thread(trace.threads.size());
   const auto add = [&](Kind kind, RowIndex call, Cause cause, RowIndex transfer = no_row) {
     const Events& calls = trace[kind];
     by_thread[calls[Ref::thread][call]].push_back(
@@ -70,7 +72,7 @@ std::vector<std::vector<Stall>> find_stalls(const Trace& trace, const Lanes& dev
   for (RowIndex call = 0; call < trace[Kind::communication].size(); ++call) {
     if (holds_host(trace, call)) add(Kind::communication, call, Cause::communication);
   }
-  for (std::vector<Stall>& stalls : by_thread) keep_outermost(stalls);
+  for (Column<Stall>& stalls : by_thread) keep_outermost(stalls);
   return by_thread;
 }
 

@@ -24,6 +24,6 @@ struct Stall {
 void add_stall_needs(Needs& needs);
 
 // For each of the trace's threads, in order and not overlapping: the outermost call counts.
-std::vector<std::vector<Stall>> find_stalls(const Trace& trace, const Lanes& devices);
+std::vector<Column<Stall>> find_stalls(const Trace& trace, const Lanes& devices);
 
 }  // namespace accelkit

@@ -50,6 +50,7 @@ std::vector<Activity> activity_in(const Trace& trace, const Lanes& devices,
   std::vector<Activity> activities(windows.size());
   const auto add_device = [&](std::span<const DeviceCommand> lane) {
     WorkCoverage work = on_host;
+    work.reserve_for(trace);
     for (const DeviceCommand& command : lane)
       work.add(trace, command.kind, command.row, command.time());
     work.normalize();

@@ -96,6 +96,7 @@ class Ledger {
     const Events& events = trace_[kind];
     Account& account = account_of(loss);
     account.time += time;
+    account.time_by_name.resize(trace_.names.size());
     if (kind != Kind::graph) account.time_by_name[events[Ref::name][row]] += time;
 
     std::vector<uint16_t>& charged = charged_[static_cast<size_t>(kind)];
@@ -104,6 +105,8 @@ class Ledger {
     if ((charged[row] & bit) != 0) return;
     charged[row] |= bit;
     ++account.count;
+    // Between launches the host is in the next launch, which says nothing.
+    account.may_lie_in_calls = kind != Kind::call && loss != Loss::launches;
     accumulate(account.work_time, events.duration(row));
     if (kind == Kind::copy)
       accumulate(account.bytes, std::max<int64_t>(events[Value::bytes][row], 0));

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <unordered_map>
-
 #include "trace/idle.h"
 
 namespace accelkit {
@@ -35,8 +33,9 @@ struct Account {
   int64_t bytes = 0;           // of those that are copies
   int64_t work_time = 0;       // their own duration
   Interval longest;
-  std::unordered_map<NameId, int64_t> time_by_name;  // of the call or command
-  std::vector<Interval> first_occasions;             // on the host, to find the range around them
+  bool may_lie_in_calls = false;      // and a call that holds the occasions would be worth naming
+  std::vector<int64_t> time_by_name;  // of the call or command
+  std::vector<Interval> first_occasions;  // on the host, to find the range around them
 };
 
 using Accounts = std::array<Account, static_cast<size_t>(Loss::count_)>;

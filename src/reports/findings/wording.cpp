@@ -27,6 +27,7 @@ std::string_view tightest_around(const Rank& rank, Kind kind, const OverlapIndex
   };
   const Trace& trace = rank.trace;
   const Events& events = trace[kind];
+  if (events.empty()) return {};
   const std::vector<bool> launches = launching_threads(rank);
   std::vector<Held> by_id(trace.names.size());
   for (RowIndex row = 0; row < events.size(); ++row) {
@@ -83,18 +84,15 @@ std::string short_name(const std::string& name) {
 }
 
 std::string culprit_of(const Rank& rank, const Account& account) {
-  std::pair<int64_t, NameId> most;
-  for (const auto& [name, time] : account.time_by_name) most = std::max(most, {time, name});
-  return most.second == 0 ? "graphs" : short_name(rank.trace.names[most.second]);
+  const auto most = std::ranges::max_element(account.time_by_name);
+  if (*most == 0) return "graphs";
+  return short_name(rank.trace.names[static_cast<NameId>(most - account.time_by_name.begin())]);
 }
 
 std::string surroundings_of(const Rank& rank, const Account& account) {
   const OverlapIndex occasions = occasions_of(account);
   std::string_view name = tightest_around(rank, Kind::range, occasions);
-  // Between launches the host is in the next launch, which says nothing.
-  if (name.empty() && &account != &rank.timeline->lost_to(Loss::launches)) {
-    name = tightest_around(rank, Kind::call, occasions);
-  }
+  if (name.empty() && account.may_lie_in_calls) name = tightest_around(rank, Kind::call, occasions);
   return clipped(printable(name), longest_name);
 }
 
