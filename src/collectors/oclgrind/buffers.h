@@ -21,9 +21,15 @@ class Buffers {
     uint64_t offset = 0;
 
     [[nodiscard]] uint64_t address() const { return base + offset; }
+    [[nodiscard]] bool has_room_for(uint64_t bytes) const {
+      return bytes > 0 && bytes <= buffer_bytes - offset;
+    }
   };
 
-  explicit Buffers(const oclgrind::Memory* memory) : memory_(memory) {}
+  explicit Buffers(const oclgrind::Memory* memory)
+      : memory_(memory),
+        offset_mask_(memory->extractOffset(~size_t{0})),
+        offset_bits_(std::popcount(offset_mask_)) {}
 
   [[nodiscard]] bool are_in(const oclgrind::Memory* memory) const { return memory == memory_; }
 
@@ -32,14 +38,17 @@ class Buffers {
   void remove(size_t address);
 
   [[nodiscard]] Place place_of(size_t address) const {
-    const size_t number = memory_->extractBuffer(address);
-    const size_t offset = memory_->extractOffset(address);
+    const size_t number = address >> offset_bits_;
+    const size_t offset = address & offset_mask_;
     if (number >= starts_.size() || offset >= starts_[number].buffer_bytes) return {};
     return {starts_[number].base, starts_[number].buffer_bytes, offset};
   }
 
  private:
   const oclgrind::Memory* memory_;
+  // Asking Oclgrind to split each address would be two calls for each access.
+  size_t offset_mask_;
+  int offset_bits_;
   std::vector<Place> starts_;  // by Oclgrind's number
 };
 

@@ -45,22 +45,31 @@ void Counter::move_to(uint64_t work_item) {
   work_item_ = work_item;
 }
 
-void Counter::count(const llvm::Instruction* instruction, Buffers::Place place, uint32_t bytes,
-                    AccessKind kind) {
-  const auto [entry, is_new] = sites.try_emplace({instruction, place.base, bytes, kind});
+Counter::Entry& Counter::entry_for(const SiteKey& key, uint64_t buffer_bytes) {
+  const auto [entry, is_new] = sites.try_emplace(key);
   Site& site = entry->second;
-  if (is_new && place.base != 0) {
-    site.blocks = &blocks_by_base[place.base];
-    site.blocks->counts.resize(capture::block_count_for(place.buffer_bytes));
-    site.blocks->shift = std::countr_zero(capture::block_bytes_for(place.buffer_bytes));
+  if (is_new && key.base != 0) {
+    site.blocks = &blocks_by_base[key.base];
+    site.blocks->counts.resize(capture::block_count_for(buffer_bytes));
+    site.blocks->shift = std::countr_zero(capture::block_bytes_for(buffer_bytes));
   }
+  return *entry;
+}
+
+void Counter::count(const llvm::Instruction* instruction, const Buffers::Place& place,
+                    uint32_t bytes, AccessKind kind) {
+  const SiteKey key{instruction, place.base, bytes, kind};
+  Entry*& entry =
+      recent_[reinterpret_cast<uintptr_t>(instruction) / alignof(max_align_t) % recent_.size()];
+  if (entry == nullptr || entry->first != key) entry = &entry_for(key, place.buffer_bytes);
+  Site& site = entry->second;
   if (site.blocks != nullptr) {
     const uint64_t last = std::min(place.offset + bytes, place.buffer_bytes) - 1;
     const int shift = site.blocks->shift;
     for (uint64_t block = place.offset >> shift; block <= last >> shift; ++block)
       ++count_of(site.blocks->counts[block], kind);
   }
-  if (site.warp_offsets.empty()) warp_sites_.push_back(&*entry);
+  if (site.warp_offsets.empty()) warp_sites_.push_back(entry);
   site.warp_offsets.push_back(place.offset);
   ++site.runs_by_lane[work_item_ % warp_threads];
   if (++kept_offsets_ == most_kept_offsets) end_warp();

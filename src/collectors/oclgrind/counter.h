@@ -43,7 +43,7 @@ class Counter {
 
   // The next accesses are those of this work-item, by its place in its group.
   void move_to(uint64_t work_item);
-  void count(const llvm::Instruction* instruction, Buffers::Place place, uint32_t bytes,
+  void count(const llvm::Instruction* instruction, const Buffers::Place& place, uint32_t bytes,
              capture::AccessKind kind);
   // Call it at a barrier and at the group's end.
   void end_warp();
@@ -52,9 +52,13 @@ class Counter {
   std::map<uint64_t, Blocks> blocks_by_base;
 
  private:
+  using Entry = std::pair<const SiteKey, Site>;
+  Entry& entry_for(const SiteKey& key, uint64_t buffer_bytes);
+
+  std::array<Entry*, 256> recent_{};  // by the instruction's address; quicker than `sites`
   uint64_t work_item_ = 0;
   size_t kept_offsets_ = 0;
-  std::vector<std::pair<const SiteKey, Site>*> warp_sites_;
+  std::vector<Entry*> warp_sites_;
 };
 
 }  // namespace accelkit::simulator

@@ -49,16 +49,18 @@ Launch::Launch(const oclgrind::KernelInvocation& invocation, const Buffers& buff
       trace_limit_(trace_limit),
       record_(new_launch(invocation.getKernel()->getName(), capture::Coverage::whole)) {}
 
-Launch::Worker& Launch::worker() {
+Launch::Worker& Launch::new_worker() {
+  const std::lock_guard lock(mutex_);
+  return workers_.emplace_back();
+}
+
+inline Launch::Worker& Launch::worker() {
   struct Known {
     uint64_t launch;
     Worker* worker;
   };
   static constinit thread_local Known known{};
-  if (known.launch != record_.id) {
-    const std::lock_guard lock(mutex_);
-    known = {record_.id, &workers_.emplace_back()};
-  }
+  if (known.launch != record_.id) known = {record_.id, &new_worker()};
   return *known.worker;
 }
 
@@ -103,8 +105,8 @@ void Launch::add(const oclgrind::WorkGroup& group, size_t address, size_t bytes,
   add(own, group.getCurrentBarrier(), address, bytes, kind);
 }
 
-void Launch::add(Worker& worker, const llvm::Instruction* instruction, size_t address, size_t bytes,
-                 AccessKind kind) {
+inline void Launch::add(Worker& worker, const llvm::Instruction* instruction, size_t address,
+                        size_t bytes, AccessKind kind) {
   if (bytes == 0) return;
   const Buffers::Place place = buffers_.place_of(address);
   const auto size = static_cast<uint32_t>(std::min<size_t>(bytes, UINT32_MAX));

@@ -43,7 +43,8 @@ class Launch {
     std::vector<capture::TracedAccess> trace;
   };
 
-  Worker& worker();
+  Worker& new_worker();
+  Worker& worker();  // this thread's
   void add(Worker& worker, const llvm::Instruction* instruction, size_t address, size_t bytes,
            capture::AccessKind kind);
   void write_trace(Worker& worker);

@@ -61,14 +61,15 @@ class Plugin final : public oclgrind::Plugin {
   }
 
   void hostMemoryLoad(const Memory* memory, size_t address, size_t bytes) override {
-    if (is_in_a_buffer(memory, address, bytes))
-      add_host_load(buffers_.place_of(address), bytes, memory->getPointer(address));
+    const Buffers::Place place = buffers_.place_of(address);
+    if (buffers_.are_in(memory) && place.has_room_for(bytes))
+      add_host_load(place, bytes, memory->getPointer(address));
   }
 
   void hostMemoryStore(const Memory* memory, size_t address, size_t bytes,
                        const uint8_t* data) override {
-    if (is_in_a_buffer(memory, address, bytes))
-      add_host_store(buffers_.place_of(address), bytes, data);
+    const Buffers::Place place = buffers_.place_of(address);
+    if (buffers_.are_in(memory) && place.has_room_for(bytes)) add_host_store(place, bytes, data);
   }
 
   // A map for writing shows the host the old bytes, unless it invalidates them.
@@ -126,10 +127,6 @@ class Plugin final : public oclgrind::Plugin {
   }
 
  private:
-  bool is_in_a_buffer(const Memory* memory, size_t address, size_t bytes) const {
-    return buffers_.are_in(memory) && bytes > 0 && memory->isAddressValid(address, bytes);
-  }
-
   template <class Maker>
   void add(const Memory* memory, const Maker& maker, size_t address, size_t bytes,
            AccessKind kind) {
@@ -152,6 +149,7 @@ void start() {
 
 }  // namespace
 
+// NOLINTBEGIN(readability-identifier-naming): Oclgrind looks for these names
 extern "C" [[gnu::visibility("default")]] void initializePlugins(oclgrind::Context* context) {
   static constinit pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, start);
@@ -169,5 +167,6 @@ extern "C" [[gnu::visibility("default")]] void releasePlugins(oclgrind::Context*
   if (const auto entry = process->plugins.extract(context))
     context->unregisterPlugin(entry.mapped().get());
 }
+// NOLINTEND(readability-identifier-naming)
 
 }  // namespace accelkit::simulator

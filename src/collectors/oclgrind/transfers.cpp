@@ -1,6 +1,5 @@
 #include "collectors/oclgrind/transfers.h"
 
-#include <mutex>
 #include <optional>
 #include <utility>
 
@@ -26,6 +25,17 @@ class Assembly {
   void load(const Piece& piece) {
     settle_load();
     load_ = piece;
+  }
+
+  // A short cut, since a fill comes a few bytes at a time.
+  bool extend_fill(const Buffers::Place& place, uint64_t bytes, const void* data) {
+    if (record_.kind != Transfer::fill || !last_ || load_ || data != last_->data ||
+        place.address() != record_.target + record_.target_span)
+      return false;
+    record_.target_span += bytes;
+    record_.bytes += bytes;
+    last_->target.offset = place.offset;
+    return true;
   }
 
   void store(Piece piece) {
@@ -88,28 +98,30 @@ class Assembly {
   capture::BufferTransferRecord record_{};
 };
 
-constinit std::mutex mutex;
-constinit Assembly assembly;
+// A command runs on one thread.
+constinit thread_local Assembly assembly;
 
-[[gnu::destructor]] void end_last_transfer() {
-  const std::unique_lock lock(mutex, std::try_to_lock);  // exit() may have interrupted its holder
-  if (lock) assembly.end();
+void end_transfer_with_thread() {
+  struct Ending {
+    ~Ending() { assembly.end(); }
+  };
+  static thread_local const Ending ending;
 }
 
 }  // namespace
 
-void add_host_load(Buffers::Place place, uint64_t bytes, const void* data) {
-  const std::lock_guard lock(mutex);
+void add_host_load(const Buffers::Place& place, uint64_t bytes, const void* data) {
+  end_transfer_with_thread();
   assembly.load({Transfer::device_to_host, place, {}, bytes, data});
 }
 
-void add_host_store(Buffers::Place place, uint64_t bytes, const void* data) {
-  const std::lock_guard lock(mutex);
+void add_host_store(const Buffers::Place& place, uint64_t bytes, const void* data) {
+  if (assembly.extend_fill(place, bytes, data)) return;
+  end_transfer_with_thread();
   assembly.store({Transfer::host_to_device, {}, place, bytes, data});
 }
 
-void add_map(Buffers::Place place, uint64_t bytes, bool reads, bool writes) {
-  const std::lock_guard lock(mutex);
+void add_map(const Buffers::Place& place, uint64_t bytes, bool reads, bool writes) {
   const Buffers::Place none;
   assembly.end();
   assembly.add({Transfer::map, reads ? place : none, writes ? place : none, bytes, nullptr});
@@ -117,7 +129,6 @@ void add_map(Buffers::Place place, uint64_t bytes, bool reads, bool writes) {
 }
 
 void end_transfer() {
-  const std::lock_guard lock(mutex);
   assembly.end();
 }
 

@@ -7,11 +7,11 @@
 namespace accelkit::simulator {
 
 // `data` is where Oclgrind keeps those bytes.
-void add_host_load(Buffers::Place place, uint64_t bytes, const void* data);
-void add_host_store(Buffers::Place place, uint64_t bytes, const void* data);
-void add_map(Buffers::Place place, uint64_t bytes, bool reads, bool writes);
+void add_host_load(const Buffers::Place& place, uint64_t bytes, const void* data);
+void add_host_store(const Buffers::Place& place, uint64_t bytes, const void* data);
+void add_map(const Buffers::Place& place, uint64_t bytes, bool reads, bool writes);
 
-// Writes the record of the pieces so far.
+// Writes the record of this thread's pieces so far.
 void end_transfer();
 
 }  // namespace accelkit::simulator

@@ -1,0 +1,1 @@
+add_program(accesses.c OpenCL::OpenCL)
