@@ -157,6 +157,10 @@ struct MemoryUse {
   std::vector<Launch> launches;
   std::vector<BufferTransfer> transfers;
 
+  // The process and time of each call, such as MPI's, that may have read or written any of the
+  // device's memory unseen. They come with the transfers.
+  std::vector<std::pair<uint32_t, int64_t>> opaque_calls;
+
   std::string backend;  // empty if no accesses were recorded
   std::vector<std::string> kernel_filter;
   int64_t every = 1;        // one in so many launches of each kernel was observed

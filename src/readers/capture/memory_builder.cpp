@@ -125,6 +125,8 @@ std::shared_ptr<MemoryUse> MemoryBuilder::finish(const Trace& trace) && {
   place_regions(trace);
   join_launches(trace);
   join_transfers();
+  // An OpenCL buffer has no address that a program could hand to MPI.
+  if (memory.backend == "oclgrind") memory.opaque_calls.clear();
   memory.is_whole.resize(trace.processes.size());
   for (const auto& [process, whole] : is_whole) memory.is_whole[process] = whole;
   return std::make_shared<MemoryUse>(std::move(memory));

@@ -43,10 +43,18 @@ void MemoryDecoder::decode(const StoredRecord& record) {
     add_setting(record.as<AccessSettingRecord>(), record.text);
   if (wants(memory_part::regions)) decode_region(record);
   if (wants(memory_part::launches)) decode_launch(record);
-  if (wants(memory_part::transfers) && record.type == RecordType::buffer_transfer) {
+  if (wants(memory_part::transfers)) decode_transfer(record);
+}
+
+void MemoryDecoder::decode_transfer(const StoredRecord& record) {
+  if (record.type == RecordType::buffer_transfer) {
     auto transfer = record.as<BufferTransferRecord>();
     transfer.time = file_.job_time(transfer.time);
     builder_.transfers.push_back({file_.process, transfer});
+  } else if (record.type == RecordType::communication) {
+    const auto call = record.as<CommunicationRecord>();
+    if (call.sent_bytes != 0 || call.received_bytes != 0 || call.exchange == Exchange::completion)
+      builder_.memory.opaque_calls.emplace_back(file_.process, file_.job_time(call.end));
   }
 }
 

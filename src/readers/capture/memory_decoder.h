@@ -33,6 +33,7 @@ class MemoryDecoder {
   [[nodiscard]] bool wants(uint32_t part) const { return (parts_ & part) == part; }
   void decode_region(const StoredRecord& record);
   void decode_launch(const StoredRecord& record);
+  void decode_transfer(const StoredRecord& record);
   void add_setting(const AccessSettingRecord& record, std::string_view filter);
   void add_launch(const AccessLaunchRecord& record);
   void add_regions(std::vector<Change>& changes, std::vector<Region>& regions) const;

@@ -26,9 +26,10 @@ std::vector<Finding> find_unused(const Rank& rank) {
     }
   }
   if (undecided > 0) {
-    rank.warn(fmt::format(
-        "Part of the life of {} was not observed, so no finding says that they lack a use.",
-        counted(undecided, "allocation", "allocations")));
+    rank.warn(
+        fmt::format("Some use of {} was not observed, or may not have been, so findings on wasted "
+                    "memory leave that out.",
+                    counted(undecided, "allocation", "allocations")));
   }
   return worth_telling(std::move(findings));
 }

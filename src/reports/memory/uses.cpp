@@ -50,6 +50,9 @@ Uses::Uses(const MemoryUse& memory)
       unobserved_times_[launch.process].push_back(launch.time);
     for (const Touch& touch : launch.touches) add(launches_, touch.allocation, &launch);
   }
+  for (const auto& [process, time] : memory.opaque_calls)
+    unobserved_times_[process].push_back(time);
+  for (std::vector<int64_t>& times : unobserved_times_) std::ranges::sort(times);
   for (const BufferTransfer& transfer : memory.transfers) {
     add(transfers_, transfer.source.allocation, &transfer);
     add(transfers_, transfer.target.allocation, &transfer);

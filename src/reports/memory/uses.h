@@ -27,7 +27,7 @@ class Uses {
   // In order of time.
   [[nodiscard]] std::vector<Use> of(RegionIndex allocation) const;
 
-  // Whether the process made no launch in that time whose accesses are not all known.
+  // Whether the process made no launch or call in that time whose accesses are not all known.
   [[nodiscard]] bool is_observed(uint32_t process, Interval time) const;
   [[nodiscard]] int64_t launches_in(uint32_t process, Interval time) const;
 
