@@ -26,9 +26,9 @@ void run_every_report(const fs::path& capture) {
 }
 
 // Under the sanitizers, this also shows that no damage leads to undefined behaviour.
-TEST(DamagedCapture, GivesRowsOrAnError) {
+void expect_rows_or_an_error(const char* fixture) {
   const ScratchFolder scratch;
-  fs::copy(ACCELKIT_FIXTURES "/capture-format-1", scratch.path, fs::copy_options::recursive);
+  fs::copy(fs::path(ACCELKIT_FIXTURES) / fixture, scratch.path, fs::copy_options::recursive);
   std::vector<fs::path> files(fs::directory_iterator(scratch.path / "rank-0"), {});
   std::erase_if(files, [](const fs::path& file) { return file.extension() != ".rec"; });
   std::ranges::sort(files);
@@ -56,6 +56,14 @@ TEST(DamagedCapture, GivesRowsOrAnError) {
   }
   EXPECT_GT(refused, 0);
   EXPECT_LT(refused, rounds);
+}
+
+TEST(DamagedCapture, GivesRowsOrAnError) {
+  expect_rows_or_an_error("capture-format-1");
+}
+
+TEST(DamagedCapture, WithAccessesGivesRowsOrAnError) {
+  expect_rows_or_an_error("capture-format-1-accesses");
 }
 
 }  // namespace

@@ -61,3 +61,19 @@ def test_a_part_points_to_the_whole(capture):
 def test_a_capture_is_never_an_output(capture):
     accelkit("report", "-o", capture / "capture.txt", "--force-overwrite", capture, status=2)
     assert kernel_counts(capture)["vadd"] == 3
+
+
+def test_format_1_with_accesses_opens_whole():
+    stored = ROOT / "tests/fixtures/capture-format-1-accesses"
+    columns = ["Kernel", "Allocation", "Loads", "Stores", "Sectors Fetched", "Line"]
+    assert table("mem_access_sum", columns, stored)[-1] == (
+        "strided",
+        3,
+        4096,
+        0,
+        4096,
+        "input.cl:7",
+    )
+    assert len(rows("mem_block_trace", stored)) == 11
+    assert table("mem_trace", ["Kind", "Bytes"], stored)[:3] == [("load", 4)] * 2 + [("store", 4)]
+    assert len(rows("findings", stored)) == 4
