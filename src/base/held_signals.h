@@ -5,6 +5,11 @@
 
 namespace accelkit {
 
+// Whether a signal is one by which users and schedulers end a job.
+inline bool means_end(int number) {
+  return number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT;
+}
+
 // Holds SIGCHLD and the signals that users, schedulers and launchers send, to be taken one by one.
 // Job control keeps its default action. Those that are left at the end are dropped.
 class HeldSignals {

@@ -47,4 +47,13 @@ int parent_of(int pid) {
   return parse_count(field_of(status.value_or(""), "PPid:")).value_or(0);
 }
 
+std::vector<int> own_children() {
+  std::vector<int> children;
+  for (const std::string& name : names_in("/proc")) {
+    const std::optional<int> pid = parse_count(name);
+    if (pid && parent_of(*pid) == getpid()) children.push_back(*pid);
+  }
+  return children;
+}
+
 }  // namespace accelkit

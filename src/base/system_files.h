@@ -19,4 +19,6 @@ std::string field_of(const std::string& text, const std::string& key);
 // 0 if the process is gone, or has no parent that we can see.
 int parent_of(int pid);
 
+std::vector<int> own_children();
+
 }  // namespace accelkit

@@ -12,6 +12,7 @@ int export_command(const Arguments& arguments);
 int run_command(const Arguments& arguments);
 int plan_command(const Arguments& arguments);
 int env_command(const Arguments& arguments);
+int tune_command(const Arguments& arguments);
 int verify_command(const Arguments& arguments);
 
 int accelprof_drop_in(const Arguments& arguments);

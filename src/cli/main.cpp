@@ -7,8 +7,9 @@
 #include <span>
 
 #include "base/error.h"
-#include "base/message.h"
+
 #include "cli/commands.h"
+#include "cli/failure.h"
 #include "render/output.h"
 
 namespace accelkit {
@@ -28,6 +29,8 @@ constexpr std::array commands{
     Entry{"run", run_command, "give a rank its cores, memory, GPUs and network card, and run it"},
     Entry{"plan", plan_command, "show what run would do, here or on another machine"},
     Entry{"env", env_command, "print the allocator and thread settings, for eval"},
+    Entry{"tune", tune_command,
+          "search a program's parameters, or run's settings, for the fastest"},
     Entry{"verify", verify_command, "compare a tensor file with the right answer"},
 };
 
@@ -90,19 +93,5 @@ int run(const std::string& program, const Arguments& arguments) {
 int main(int argc, char** argv) {
   using namespace accelkit;
   plug_closed_streams();
-  try {
-    return argc < 1 ? 2 : run(argv[0], {argv + 1, argv + argc});
-  } catch (const ClosedPipe&) {
-    return 1;
-  } catch (const UsageError& error) {
-    tell(error.what());
-    return 2;
-  } catch (const std::filesystem::filesystem_error& error) {
-    tell(error.path1().string() + ": " + error.code().message());
-  } catch (const std::bad_alloc&) {
-    tell("out of memory");
-  } catch (const std::exception& error) {
-    tell(error.what());
-  }
-  return 1;
+  return argc < 1 ? 2 : status_of([&] { return run(argv[0], {argv + 1, argv + argc}); });
 }

@@ -3,6 +3,7 @@
 #include "base/supervise.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/failure.h"
 #include "cli/program.h"
 #include "cli/run_options.h"
 #include "place/allowance.h"
@@ -76,19 +77,18 @@ int start_ranks(const RunRequest& request, const Variables& libraries) {
   }
   const place::NodePlan node = place::plan_node(place::allowed_machine(), request.ranks,
                                                 Launcher::torchrun, request.settings.placement);
-  const std::vector<Variables> identities = place::torchrun_variables(request.ranks);
+  const std::vector<Variables> identities = place::torchrun_variables(
+      request.ranks,
+      is_set("MASTER_PORT") ? *variable("MASTER_PORT") : std::to_string(place::free_port()));
   const auto become = [&](int number) {
-    try {
+    return status_of([&] {
       const LocalRank rank{Launcher::none, number, request.ranks};
       const Placement& placement = node.placements[number];
       set_variables(identities[number]);
       return become_rank(
           request, rank, placement, libraries,
           place::thread_variables(request.settings.runtime, placement.threads, rank));
-    } catch (const std::exception& error) {
-      tell(error.what());
-      return 1;
-    }
+    });
   };
   exit_like(place::run_local_ranks(request.ranks, become, request.grace));
 }

@@ -50,7 +50,9 @@ std::vector<Option> shared_options(RunSettings& settings) {
       {0, "memory", "POLICY", "preferred (near the cores), bind, interleave or off",
        [&](Text text) { placement.memory = parse_memory(text); }},
       {0, "threads", "N", "for OpenMP, MKL and OpenBLAS (one for each core)",
-       [&](Text text) { runtime.threads = parse_positive("threads", text); }},
+       [&](Text text) {
+         runtime.threads = text == "default" ? 0 : parse_positive("threads", text);
+       }},
       {0, "allocator", "NAME", "tcmalloc, jemalloc, mimalloc or glibc-retain",
        [&](Text text) { runtime.allocator = place::checked_allocator(text); }},
       {0, "openmp", "NAME", "preload a runtime: intel, llvm or gnu",

@@ -14,7 +14,7 @@
 #include "base/file.h"
 #include "base/held_signals.h"
 #include "base/message.h"
-#include "base/numbers.h"
+
 #include "base/supervise.h"
 #include "base/system_files.h"
 
@@ -22,25 +22,6 @@ namespace accelkit::place {
 namespace {
 
 using Clock = std::chrono::steady_clock;
-
-int free_port() {
-  const Descriptor probe(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
-  sockaddr_in address{.sin_family = AF_INET};
-  socklen_t size = sizeof address;
-  auto* generic = reinterpret_cast<sockaddr*>(&address);
-  if (bind(probe.get(), generic, size) < 0 || getsockname(probe.get(), generic, &size) < 0)
-    throw Error("cannot find a free port: {}; set MASTER_PORT", errno_text());
-  return ntohs(address.sin_port);
-}
-
-std::vector<pid_t> own_children() {
-  std::vector<pid_t> children;
-  for (const std::string& name : names_in("/proc")) {
-    const std::optional<int> pid = parse_count(name);
-    if (pid && parent_of(*pid) == getpid()) children.push_back(*pid);
-  }
-  return children;
-}
 
 // The ranks' parent, and that of every orphan of theirs. It is a process apart from the one that
 // the user started, so that it can still end them when that one is killed.
@@ -99,13 +80,12 @@ class Keeper {
   // What does not come from our parent went to the whole process group, so the ranks have it.
   void pass_on(const siginfo_t& received) {
     const int number = received.si_signo;
-    const bool means_end =
-        number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT;
+
     for (const auto& [child, rank] : ranks_) {
       if (received.si_pid == parent_ || getpgid(child) != getpgrp()) kill(child, number);
-      if (means_end) told_.insert(child);
+      if (means_end(number)) told_.insert(child);
     }
-    if (!means_end) return;
+    if (!means_end(number)) return;
     const bool is_repeated_interrupt = number == SIGINT && std::exchange(was_interrupted_, true);
     if (!is_ending() || is_repeated_interrupt)
       deadline_ = Clock::now() + (is_repeated_interrupt ? 0 : 1) * grace_;
@@ -130,7 +110,17 @@ class Keeper {
 
 }  // namespace
 
-std::vector<Variables> torchrun_variables(int count) {
+int free_port() {
+  const Descriptor probe(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  sockaddr_in address{.sin_family = AF_INET};
+  socklen_t size = sizeof address;
+  auto* generic = reinterpret_cast<sockaddr*>(&address);
+  if (bind(probe.get(), generic, size) < 0 || getsockname(probe.get(), generic, &size) < 0)
+    throw Error("cannot find a free port: {}", errno_text());
+  return ntohs(address.sin_port);
+}
+
+std::vector<Variables> torchrun_variables(int count, const std::string& port) {
   const std::string size = std::to_string(count);
   const Variables common{{"WORLD_SIZE", size},
                          {"LOCAL_WORLD_SIZE", size},
@@ -139,8 +129,7 @@ std::vector<Variables> torchrun_variables(int count) {
                          {"GROUP_WORLD_SIZE", "1"},
                          {"ROLE_NAME", "default"},
                          {"MASTER_ADDR", variable("MASTER_ADDR").value_or("127.0.0.1")},
-                         {"MASTER_PORT", is_set("MASTER_PORT") ? *variable("MASTER_PORT")
-                                                               : std::to_string(free_port())},
+                         {"MASTER_PORT", port},
                          {"TORCHELASTIC_RUN_ID", fmt::format("{:08x}", std::random_device{}())},
                          {"TORCHELASTIC_RESTART_COUNT", "0"},
                          {"TORCHELASTIC_MAX_RESTARTS", "0"},

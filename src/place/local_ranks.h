@@ -8,8 +8,11 @@
 
 namespace accelkit::place {
 
-// What torchrun would tell each of `count` ranks, with a port that is free.
-std::vector<Variables> torchrun_variables(int count);
+// Of TCP, at this moment. Throws Error.
+int free_port();
+
+// What torchrun would tell each of `count` ranks.
+std::vector<Variables> torchrun_variables(int count, const std::string& port);
 
 // Runs become(rank), which executes a program or returns an exit status, in `count` processes.
 // Only the first has our stdin. When one fails, or we are told to end, or are killed, all of them

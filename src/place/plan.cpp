@@ -20,7 +20,8 @@ std::vector<CoreList> homes_of(const Machine& machine, const GpuShares& shares) 
     CoreList home;
     for (const int gpu : gpus)
       home.insert(home.end(), gpu_homes[gpu].begin(), gpu_homes[gpu].end());
-    homes.push_back(gpus.empty() ? anywhere : as_set(std::move(home)));
+    if (gpus.empty()) home = anywhere;
+    homes.push_back(as_set(std::move(home)));
   }
   return homes;
 }

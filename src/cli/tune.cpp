@@ -1,0 +1,181 @@
+#include <algorithm>
+#include <filesystem>
+
+#include "base/error.h"
+#include "base/message.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/destination.h"
+#include "cli/failure.h"
+#include "cli/program.h"
+#include "cli/run_options.h"
+#include "render/renderer.h"
+#include "tune/files.h"
+#include "tune/rank_agent.h"
+#include "tune/results.h"
+#include "tune/runtime_tuning.h"
+
+namespace accelkit {
+namespace {
+
+using tune::Options;
+using tune::Result;
+using tune::Spec;
+
+constexpr size_t runtime_budget = 30;
+
+void write_document(const Document& document, const Destination& destination,
+                    const Format& format) {
+  destination.write([&](Output& output) {
+    Renderer renderer({format, output, false, false});
+    renderer.write(document);
+    renderer.finish();
+  });
+}
+
+void save_results(const Spec& spec, const Result& result, const std::string& folder) {
+  const Format csv{.layout = Layout::csv};
+  write_document(tune::all_results(spec, result), {Destination::Kind::file, folder + "/result.csv"},
+                 csv);
+  write_document(tune::best_results(spec, result),
+                 {Destination::Kind::file, folder + "/best_result.csv"}, csv);
+}
+
+int tell_interrupted(int signal_number) {
+  tell("interrupted; the same command goes on from here");
+  return -signal_number;
+}
+
+int tune_spec(const Spec& spec, const Options& options, const Format& format) {
+  const Result result = tune::tune(spec, options);
+  save_results(spec, result, options.folder);
+  if (result.interrupt != 0) return tell_interrupted(result.interrupt);
+  write_document(
+      format.is_for_people() ? tune::summary(spec, result) : tune::best_results(spec, result), {},
+      format);
+  const bool has_winners = std::ranges::all_of(
+      result.cases, [](const tune::CaseResult& one) { return one.winner.has_value(); });
+  if (options.verbosity != tune::Verbosity::quiet || !has_winners) {
+    tell(fmt::format("every trial is in {}/result.csv{}", options.folder,
+                     has_winners ? "" : "; --retry runs the failed ones again"));
+  }
+  return has_winners ? 0 : 1;
+}
+
+std::string preset_text(const tune::RuntimeResult& result) {
+  std::string text = fmt::format("# Measured {:.2f}x better than the defaults of `accelkit run`.\n",
+                                 result.gain.value);
+  for (const auto& [name, word] : result.settings) {
+    const bool is_bare = word == "true" || word == "false" || parse_count(word);
+    text += fmt::format("{} = {}\n", name, is_bare ? word : json_string(word));
+  }
+  return text;
+}
+
+int find_preset(const Spec& spec, const Options& options) {
+  const tune::RuntimeResult result = tune::tune_runtime(spec, options);
+  save_results(spec, result.search, options.folder);
+  if (result.interrupt != 0) return tell_interrupted(result.interrupt);
+  const tune::CaseResult& search = result.search.cases[0];
+  const auto standard =
+      std::ranges::find(search.tried, search.default_point, &tune::Contender::point);
+  if (!standard->verdict().ok()) {
+    throw Error("with the default settings, the command {}; after mending it, add --retry",
+                standard->verdict().detail);
+  }
+  const std::string preset = options.folder + "/preset.toml";
+  if (result.settings.empty()) {
+    std::filesystem::remove(preset);
+    print(
+        fmt::format("No gain: none of {} settings beats the defaults by more than noise, so no "
+                    "preset is written.\n",
+                    search.tried.size()));
+    return 0;
+  }
+  tune::write_file(preset, preset_text(result));
+  std::vector<std::string> words;
+  for (const auto& [name, word] : result.settings)
+    words.push_back(fmt::format("--{}={}", name, word));
+  print(
+      fmt::format("{} is {:.2f}x better than the defaults ({:.2f} to {:.2f}); the program's "
+                  "results are unverified.\n"
+                  "To use it: accelkit run --preset {} -- ...\n",
+                  join(words, " "), result.gain.value, result.gain.low, result.gain.high,
+                  printable(shell_quoted(preset))));
+  return 0;
+}
+
+std::string default_folder(const std::string& name) {
+  return std::filesystem::path(name).stem().native() + ".tune";
+}
+
+}  // namespace
+
+int tune_command(const Arguments& arguments) {
+  using Text = const std::string&;
+  if (arguments.size() == 2 && arguments[0] == "--agent") tune::act_as_agent(arguments[1]);
+  Options options{.budget = 0};
+  Format format;
+  bool is_runtime = false;
+  int ranks = 0;
+  tune::Measure measure{.warmup = 0, .repeats = 2};
+  const auto set = [](auto& option, auto value) {
+    return [&option, value](Text) { option = value; };
+  };
+  const CommandLine command_line{
+      "accelkit tune [OPTIONS] SPEC.toml, or accelkit tune --runtime [OPTIONS] -- COMMAND...",
+      "Searches a program's parameters for the fastest that give a right result. The same command\n"
+      "goes on after an interruption. With --runtime it searches the settings of `run`, and writes "
+      "a preset.",
+      {{'b', "budget", "N", "trials for each case (100; with --runtime, 30)",
+        [&](Text text) { options.budget = parse_positive("budget", text); }},
+       {'o', "output", "FOLDER", "for the journal and the results (SPEC.tune)",
+        store(options.folder)},
+       {'f', "format", "FORMAT", "of the winners' table",
+        [&](Text text) { format = parse_format(text, {}); }},
+       {0, "seed", "N", "of the search's random choices (1)",
+        [&](Text text) {
+          if (!parse_count(text))
+            throw UsageError("--seed takes a number from 0 to {}, not '{}'", INT32_MAX, text);
+          options.seed = *parse_count(text);
+        }},
+       {0, "random", nullptr, "search at random, as a baseline",
+        set(options.strategy, tune::Strategy::random)},
+       {'j', "jobs", "N", "run this many trials side by side, under srun",
+        [&](Text text) { options.jobs = parse_positive("jobs", text); }},
+       {0, "retry", nullptr, "run the trials that failed again",
+        set(options.resume, tune::Resume::successes)},
+       {0, "restart", nullptr, "move the earlier trials aside, and start anew",
+        set(options.resume, tune::Resume::nothing)},
+       {'v', "verbose", nullptr, "print a line for each trial",
+        set(options.verbosity, tune::Verbosity::lines)},
+       {'q', "quiet", nullptr, "print only the result",
+        set(options.verbosity, tune::Verbosity::quiet)},
+       {0, "runtime", nullptr, "search allocator, OpenMP, threads, SMT and binding",
+        store(is_runtime)},
+       {'n', "ranks", "N", "with --runtime: start this many ranks",
+        [&](Text text) { ranks = parse_positive("ranks", text); }},
+       {0, "pattern", "REGEX", "with --runtime: compare a number that it prints",
+        store(measure.what)},
+       {0, "maximize", nullptr, "with --pattern: more is better", store(measure.maximize)}},
+      std::ranges::count(arguments, "--runtime") > 0};
+  const std::optional<Arguments> operands = parse(command_line, arguments);
+  if (!operands) return 0;
+  if (operands->empty() || (!is_runtime && operands->size() > 1))
+    throw UsageError("usage: {}", command_line.usage);
+  if (options.folder.empty()) options.folder = default_folder(operands->front());
+  if (options.budget == 0) options.budget = is_runtime ? runtime_budget : Options().budget;
+  if (!is_runtime) {
+    if (ranks > 0 || !measure.what.empty() || measure.maximize)
+      throw UsageError("-n, --pattern and --maximize go with --runtime; a spec has keys for them");
+    const Spec spec = tune::read_spec(operands->front());
+    exit_after([&] { return tune_spec(spec, options, format); });
+  }
+  if (measure.maximize && measure.what.empty()) throw UsageError("--maximize goes with --pattern");
+  if (!measure.what.empty()) measure.source = tune::Measure::Source::pattern;
+  if (const int status = check_program(operands->front())) return status;
+  const Spec spec = tune::runtime_spec(*operands, ranks, measure);
+  exit_after([&] { return find_preset(spec, options); });
+}
+
+}  // namespace accelkit

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+
+#include "base/file.h"
+
+namespace accelkit::tune {
+
+// These throw Error.
+void write_all(int descriptor, std::string_view text, const std::string& path);
+void write_file(const std::string& path, std::string_view text);  // whole or not at all
+
+// A file's last bytes, or "" if there is no such file.
+std::string tail_of(const std::string& path, size_t bytes);
+
+// Held until the descriptor is closed. With no `wait`, it is an empty one if another process has
+// it.
+Descriptor lock_file(const std::string& path, bool wait);
+
+// Sixteen digits, the same in every release.
+std::string checksum_of(const std::string& text);
+
+}  // namespace accelkit::tune

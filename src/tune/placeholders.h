@@ -1,0 +1,25 @@
+// {name} stands for a value, and {{name}} for the text {name}. Other braces, and a shell's ${name},
+// are only text. A value is never read again for placeholders.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+namespace accelkit::tune {
+
+using Bindings = std::map<std::string, std::string>;
+
+// Throws Error for a name that has no value.
+std::string filled(const std::string& text, const Bindings& bindings);
+std::vector<std::string> filled(const std::vector<std::string>& words, const Bindings& bindings);
+
+// What is filled in to give exactly this text.
+std::string literal(const std::string& text);
+
+std::vector<std::string> placeholders_in(const std::vector<std::string>& words);
+
+// Letters, digits and underscores, and no digit first.
+bool is_name(std::string_view text);
+
+}  // namespace accelkit::tune

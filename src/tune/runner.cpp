@@ -1,0 +1,242 @@
+#include "tune/runner.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "place/allowance.h"
+#include "place/local_ranks.h"
+#include "place/runtime.h"
+#include "tune/files.h"
+#include "tune/rank_agent.h"
+
+namespace accelkit::tune {
+namespace {
+
+namespace fs = std::filesystem;
+
+// No noise makes up for this factor, so the other repeats are saved.
+constexpr double hopeless = 2;
+constexpr size_t kept_log_bytes = 1 << 16;
+
+class ScratchFolder {
+ public:
+  explicit ScratchFolder(const std::string& parent) : path_(parent + "/XXXXXX") {
+    if (mkdtemp(path_.data()) == nullptr) throw Error("{}: {}", parent, errno_text());
+  }
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder() {
+    std::error_code ignored;
+    fs::remove_all(path_, ignored);
+  }
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+
+ private:
+  std::string path_;
+};
+
+// Rank r is placed beside the r-th of the spec's devices.
+place::Machine machine_for(const Spec& spec) {
+  place::Machine machine = place::allowed_machine();
+  std::vector<place::Gpu> chosen;
+  for (const std::string& device : spec.devices) {
+    const size_t number = parse_count(device).value_or(INT32_MAX);
+    if (number >= machine.gpus.size()) return machine;
+    chosen.push_back(machine.gpus[number]);
+  }
+  if (!chosen.empty()) machine.gpus = std::move(chosen);
+  return machine;
+}
+
+std::vector<Launch> place_ranks(const Spec& spec) {
+  const int count = spec.ranks.value_or(1);
+  std::vector<Launch> ranks(count);
+  if (!spec.is_placed) return ranks;
+  const place::NodePlan node =
+      place::plan_node(machine_for(spec), count, place::Launcher::torchrun, {});
+  for (int number = 0; number < count; ++number) {
+    const place::LocalRank rank{place::Launcher::none, number, count};
+    ranks[number].placement = node.placements[number];
+    ranks[number].variables = place::thread_variables({}, node.placements[number].threads, rank);
+    if (count > 1)
+      ranks[number].variables.emplace_back(place::placed_variable, place::placed_value(rank));
+  }
+  return ranks;
+}
+
+// Copies, since a program may change its input in place.
+void copy_inputs(const Spec& spec, const Bindings& bindings, const std::string& dir) {
+  const int ranks = spec.ranks.value_or(1);
+  for (int rank = 0; rank < ranks && !spec.inputs.empty(); ++rank) {
+    for (const std::string& name :
+         filled(spec.inputs, for_rank(bindings, rank, ranks, rank, spec.devices)))
+      fs::copy_file(fs::path(spec.folder) / name, dir / fs::path(name).filename(),
+                    fs::copy_options::skip_existing);
+  }
+}
+
+void append(Command& command, const Command& more) {
+  command.insert(command.end(), more.begin(), more.end());
+}
+
+}  // namespace
+
+struct Runner::Run {
+  std::string dir;
+  Bindings bindings;
+  std::vector<std::string> logs = {};  // of each rank
+  double wall_ms = 0;
+
+  [[nodiscard]] std::string capture() const { return dir + "/.capture"; }
+};
+
+Runner::Runner(const Spec& spec, std::string folder, const HeldSignals& signals)
+    : spec_(spec),
+      folder_(std::move(folder)),
+      signals_(signals),
+      meter_(spec.measure),
+      prepare_(spec, spec.prepare, "case_dir", folder_ + "/cases", signals),
+      build_(spec, spec.build, "build_dir", folder_ + "/builds", signals),
+      local_ranks_(spec.launcher.empty() ? place_ranks(spec) : std::vector<Launch>()) {
+  fs::remove_all(folder_ + "/runs");
+  fs::create_directories(folder_ + "/runs");
+}
+
+void Runner::prepare(Bindings& bindings) {
+  if (const std::optional<std::string> reason = prepare_.ensure(bindings))
+    throw Error("`{}` {}; its output is in {}", join(filled(spec_.prepare, bindings), " "), *reason,
+                prepare_.log());
+}
+
+std::vector<Launch> Runner::launches(const Run& run) const {
+  const Command prefix = meter_.prefix(run.capture());
+  if (!spec_.launcher.empty()) {
+    RankOrders orders{{}, spec_.env, spec_.devices, run.bindings};
+    for (const std::string& word : prefix) orders.command.push_back(literal(word));
+    append(orders.command, spec_.command);
+    Launch launch{filled(spec_.launcher, run.bindings), run.dir + "/.launcher.log"};
+    append(launch.command, brief_agents(run.dir, orders));
+    return {launch};
+  }
+  std::vector<Launch> ranks = local_ranks_;
+  const int count = std::ssize(ranks);
+  const std::vector<Variables> identities =
+      count > 1 ? place::torchrun_variables(count, run.bindings.at("port"))
+                : std::vector<Variables>(1);
+  for (int rank = 0; rank < count; ++rank) {
+    const Bindings bindings = for_rank(run.bindings, rank, count, rank, spec_.devices);
+    Launch& launch = ranks[rank];
+    launch.command = prefix;
+    append(launch.command, filled(spec_.command, bindings));
+    launch.log = rank_log(run.dir, rank);
+    launch.variables.insert(launch.variables.end(), identities[rank].begin(),
+                            identities[rank].end());
+    for (const auto& [name, value] : spec_.env)
+      launch.variables.emplace_back(name, filled(value, bindings));
+  }
+  return ranks;
+}
+
+Trial Runner::execute(Run& run) const {
+  const std::vector<Launch> all = launches(run);
+  const Ended ended = run_all(all, spec_.folder, spec_.timeout, signals_);
+  while (fs::exists(rank_log(run.dir, run.logs.size())))
+    run.logs.push_back(rank_log(run.dir, run.logs.size()));
+  const std::vector<double> times =
+      spec_.launcher.empty() ? std::vector<double>() : agents_times(run.dir);
+  if (!ended.failed &&
+      (spec_.launcher.empty() || (!times.empty() && times.size() == run.logs.size()))) {
+    run.wall_ms = times.empty() ? std::chrono::duration<double, std::milli>(ended.wall).count()
+                                : std::ranges::max(times);
+    return {};
+  }
+  // A launcher does not say which rank failed. The first that did not finish, and spoke, is shown.
+  std::string log = all[ended.failed.value_or(0)].log;
+  std::string who = all.size() > 1 ? fmt::format("rank {} ", *ended.failed) : "";
+  if (!spec_.launcher.empty()) {
+    const auto spoke =
+        std::find_if(run.logs.begin() + times.size(), run.logs.end(),
+                     [](const std::string& path) { return fs::file_size(path) > 0; });
+    if (spoke != run.logs.end()) log = *spoke;
+    who = ended.failed ? "the launcher " : "a rank did not finish, though the launcher ";
+  }
+  return failure(ended.timed_out ? Outcome::timed_out : Outcome::crashed,
+                 who + describe_failure(ended, log, spec_.timeout), log);
+}
+
+// What names a rank is checked for each of them.
+Trial Runner::verify(const Run& run) const {
+  const int ranks = std::ssize(run.logs);
+  for (const Verification& verification : spec_.verifications) {
+    std::vector<std::string> words = verification.command;
+    for (const auto& [key, value] : verification.settings) words.push_back(value);
+    const std::vector<std::string> names = placeholders_in(words);
+    const bool is_by_rank =
+        std::ranges::count(names, "rank") + std::ranges::count(names, "device") > 0;
+    for (int rank = 0; rank < (is_by_rank ? ranks : 1); ++rank) {
+      const Bindings bindings = for_rank(run.bindings, rank, ranks, rank, spec_.devices);
+      const std::string who = is_by_rank ? fmt::format("rank {}: ", rank) : "";
+      if (!verification.command.empty()) {
+        const Launch launch{filled(verification.command, bindings), run.dir + "/.verify.log"};
+        const Ended ended = run_all(
+            {launch}, spec_.folder,
+            std::max<std::chrono::nanoseconds>(spec_.timeout, std::chrono::minutes(10)), signals_);
+        if (!ended.failed) continue;
+        return failure(Outcome::wrong,
+                       who + "the check " + describe_failure(ended, launch.log, spec_.timeout),
+                       launch.log);
+      }
+      CheckSettings settings = verification.settings;
+      for (auto& [key, value] : settings) {
+        value = filled(value, bindings);
+        if (key == "golden" || key == "baseline") value = fs::path(spec_.folder) / value;
+      }
+      if (const Verdict verdict = check(settings); !verdict.passed)
+        return {Outcome::wrong, who + verdict.summary};
+    }
+  }
+  return {};
+}
+
+Trial Runner::run_once(Bindings bindings, bool is_measured) const {
+  const ScratchFolder dir(folder_ + "/runs");
+  Run run{dir.path(), std::move(bindings)};
+  run.bindings["dir"] = run.dir;
+  run.bindings["port"] = std::to_string(place::free_port());
+  copy_inputs(spec_, run.bindings, run.dir);
+  Trial trial = execute(run);
+  if (!trial.ok() || !is_measured) return trial;
+  if (trial = verify(run); !trial.ok()) return trial;
+  trial = meter_.read(run.logs, run.capture(), run.wall_ms);
+  return trial.ok() ? trial : failure(trial.outcome, trial.detail, run.logs.at(0));
+}
+
+Trial Runner::run(Bindings bindings, const Repetition& repetition) {
+  prepare(bindings);
+  if (const std::optional<std::string> reason = build_.ensure(bindings))
+    return failure(Outcome::build_failed, *reason, build_.log());
+  Trial whole;
+  for (int number = -repetition.warmup; number < repetition.repeats; ++number) {
+    Trial one = run_once(bindings, number >= 0);
+    if (!one.ok()) return one;
+    if (number < 0) continue;
+    whole.values.push_back(one.values[0]);
+    const double ratio = one.values[0] / repetition.best.value_or(one.values[0]);
+    if (number == 0 && (spec_.measure.maximize ? 1 / ratio : ratio) > hopeless) break;
+  }
+  return whole;
+}
+
+Trial Runner::failure(Outcome outcome, const std::string& detail, const std::string& log) const {
+  const std::string output = tail_of(log, kept_log_bytes);
+  if (output.empty()) return {outcome, detail};
+  const std::string name = "failed/" + checksum_of(output) + ".log";
+  fs::create_directories(folder_ + "/failed");
+  write_file(folder_ + '/' + name, output);
+  return {outcome, fmt::format("{} (see {})", detail, name)};
+}
+
+}  // namespace accelkit::tune

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "tune/processes.h"
+#include "tune/spec.h"
+
+namespace accelkit::tune {
+
+// How a command failed, with its last words, in one line.
+std::string describe_failure(const Ended& ended, const std::string& log,
+                             std::chrono::nanoseconds timeout);
+
+// The `build` or `prepare` command. One that writes to its own folder runs once for each way in
+// which its placeholders are filled. Any other runs whenever that is not the way of its last run.
+class Step {
+ public:
+  // `folder_name` is that folder's placeholder, and `store` is where such folders are.
+  Step(const Spec& spec, Command command, std::string folder_name, std::string store,
+       const HeldSignals& signals);
+
+  // Adds the folder to the bindings. Returns why the step failed, if it did.
+  std::optional<std::string> ensure(Bindings& bindings);
+
+  [[nodiscard]] bool works_in_place() const;
+  [[nodiscard]] const std::string& log() const { return log_; }
+
+ private:
+  const Spec& spec_;
+  Command command_;
+  std::string folder_name_;
+  std::string store_;
+  const HeldSignals& signals_;
+  std::string last_done_;
+  std::string log_;
+};
+
+}  // namespace accelkit::tune
