@@ -5,6 +5,7 @@ void nvbit_at_init(void) {
   puts("TOOL_VERBOSE = 0 - Enable verbosity inside the tool");
 }
 
+// NOLINTNEXTLINE(readability-identifier-naming): the name that the driver calls
 int InitializeInjection(void) {
   nvbit_at_init();
   return 1;
