@@ -76,7 +76,7 @@ void decode_opcode(std::string_view opcode, RequestLine& request) {
 
 }  // namespace
 
-// NOLINTBEGIN(cert-err34-c): the tool printed these numbers from the same types
+// NOLINTBEGIN(bugprone-unchecked-string-to-number-conversion): printed from the same types
 std::optional<LaunchLine> parse_launch(const char* line) {
   LaunchLine launch;
   int name = 0;
@@ -109,6 +109,6 @@ std::optional<RequestLine> parse_request(const char* line) {
   }
   return request;
 }
-// NOLINTEND(cert-err34-c)
+// NOLINTEND(bugprone-unchecked-string-to-number-conversion)
 
 }  // namespace accelkit::nvbit

@@ -22,6 +22,10 @@ std::string find_driver() {
   return "";
 }
 
+bool is_installed() {
+  return !find_driver().empty();
+}
+
 Recorder prepare(const ProfileRequest& request) {
   const std::string driver = find_driver();
   if (driver.empty()) {
@@ -40,7 +44,7 @@ Recorder prepare(const ProfileRequest& request) {
 
 const Backend oclgrind_backend{.name = "oclgrind",
                                .sees_accesses = true,
-                               .suits_machine = [] { return !find_driver().empty(); },
+                               .suits_machine = is_installed,
                                .prepare = prepare};
 
 }  // namespace accelkit
