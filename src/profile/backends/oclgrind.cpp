@@ -42,9 +42,7 @@ Recorder prepare(const ProfileRequest& request) {
 
 }  // namespace
 
-const Backend oclgrind_backend{.name = "oclgrind",
-                               .sees_accesses = true,
-                               .suits_machine = is_installed,
-                               .prepare = prepare};
+const Backend oclgrind_backend{
+    .name = "oclgrind", .sees_accesses = true, .suits_machine = is_installed, .prepare = prepare};
 
 }  // namespace accelkit
