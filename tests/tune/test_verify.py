@@ -42,7 +42,9 @@ def worst(result):
 @pytest.mark.parametrize("dtype", ["fp16", "bf16"])
 def test_every_finite_16_bit_number_is_read_exactly(dtype):
     bits = np.arange(1 << 16, dtype="u2")
-    values = bits.view("f2").astype("f4") if dtype == "fp16" else (bits.astype("u4") << 16).view("f4")
+    values = (
+        bits.view("f2").astype("f4") if dtype == "fp16" else (bits.astype("u4") << 16).view("f4")
+    )
     finite = np.isfinite(values)
     result = verify(bits[finite], values[finite], "--dtype", dtype, "--atol", "0", status=0)
     assert "exactly right (by its size, the golden is fp32)" in result.stdout

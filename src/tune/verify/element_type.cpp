@@ -70,15 +70,15 @@ template <class Stored>
 // Calls `work` with a value of the type that elements are stored in.
 template <class Work>
 [[gnu::always_inline]] inline auto with_stored(ElementType type, Work work) {
-  if (type == fp16) return work(Half());
-  if (type == bf16) return work(BrainFloat());
-  if (type == fp32) return work(float());
-  if (type == fp64) return work(double());
+  if (type == fp16) return work(Half{});
+  if (type == bf16) return work(BrainFloat{});
+  if (type == fp32) return work(float{});
+  if (type == fp64) return work(double{});
   const bool is_signed = type.kind == Kind::signed_integer;
-  if (type.bytes == 1) return is_signed ? work(int8_t()) : work(uint8_t());
-  if (type.bytes == 2) return is_signed ? work(int16_t()) : work(uint16_t());
-  if (type.bytes == 4) return is_signed ? work(int32_t()) : work(uint32_t());
-  return is_signed ? work(Wide<int32_t>()) : work(Wide<uint32_t>());
+  if (type.bytes == 1) return is_signed ? work(int8_t{}) : work(uint8_t{});
+  if (type.bytes == 2) return is_signed ? work(int16_t{}) : work(uint16_t{});
+  if (type.bytes == 4) return is_signed ? work(int32_t{}) : work(uint32_t{});
+  return is_signed ? work(Wide<int32_t>{}) : work(Wide<uint32_t>{});
 }
 
 template <class High>
