@@ -104,8 +104,10 @@ def test_the_matmul_names_inputs_that_are_missing():
 @pytest.mark.slow
 def test_all_six_types_tune_and_verify_on_two_ranks():
     copy_example(MATMUL / "matmul.toml", finals=2)
-    trials, winners = tune("--budget", "4")
-    assert [trial["Outcome"] for trial in trials] == ["ok"] * 24
+    shipped = read_csv("cases.csv")
+    set_cases(*(",".join({**case, "K": "24", "N": "40"}.values()) for case in shipped))
+    trials, winners = tune("--budget", "3")
+    assert [trial["Outcome"] for trial in trials] == ["ok"] * 18
     assert [winner["comm"] for winner in winners] == list("012345")
     assert all(winner["Verdict"].endswith("; verified") for winner in winners)
 

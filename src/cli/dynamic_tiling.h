@@ -1,0 +1,64 @@
+// The parts of the dynamic-tiling drop-in. docs/dynamic-tiling.md describes what they give.
+#pragma once
+
+#include <array>
+
+#include "tune/tune.h"
+
+namespace accelkit::dynamic_tiling {
+
+struct Shape {
+  int m;
+  int k;
+  int n;
+  int transpose_a;
+  int transpose_b;
+
+  auto operator<=>(const Shape&) const = default;
+  [[nodiscard]] std::vector<std::string> cells() const;
+  [[nodiscard]] std::string file_name() const;
+};
+
+inline constexpr std::string_view shape_header = "M,K,N,Transpose A,Transpose B";
+
+// Throws Error.
+std::vector<Shape> read_shapes(const std::string& path);
+
+enum CommType {
+  allreduce,
+  allgather,
+  reduce_scatter,
+  padded_reduce_scatter,
+  allgather_with_a,
+  padded_allgather
+};
+
+struct Job {
+  CommType comm_type = allreduce;
+  std::string dtype;  // "fp16" or "bf16"
+  std::vector<std::string> devices;
+  std::vector<Shape> shapes;  // to run
+  bool is_timed = false;
+  bool searches = false;
+  int warm_ups = 10;
+  int cycles = 3;
+  std::string folder;  // of its journal
+
+  std::string program;  // empty for the example
+  bool has_rank_outputs = false;
+  std::string kernel;
+  std::string pattern;
+  std::chrono::nanoseconds timeout = tune::Spec().timeout;
+};
+
+tune::Spec spec_of(const Job& job);
+
+// A program reads its transposes from a shapes file. Each shape gets a clean one of its own.
+std::string shapes_folder(const Job& job);
+
+// Keeps the results of the job's shapes, and writes the three result files from all that are kept
+// of `listed`.
+void write_results(const Job& job, const tune::Spec& spec, const tune::Result& result,
+                   const std::vector<Shape>& listed, const std::string& output_folder);
+
+}  // namespace accelkit::dynamic_tiling
