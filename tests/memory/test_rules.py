@@ -45,6 +45,7 @@ CASES = {
     "never read": ("store(a)", "unread-store", SIZE),
     "half downloaded": ("store(a); d.read(a, SIZE // 2)", "unread-store", SIZE // 2),
     "overwritten": ("store(a); d.fill(a, SIZE); load(a)", "unread-store", SIZE),
+    "half overwritten": ("store(a); d.fill(a, SIZE // 2); load(a)", "unread-store", SIZE // 2),
     "read only before": ("load(a); store(a)", "unread-store", SIZE),
     "read by a kernel": ("store(a); load(a)",),
     "read by a copy": ("store(a); d.copy(a, b, SIZE); load(b)",),

@@ -68,8 +68,10 @@ class Plugin final : public oclgrind::Plugin {
 
   void hostMemoryStore(const Memory* memory, size_t address, size_t bytes,
                        const uint8_t* data) override {
+    if (fill_short_cut.takes(address, bytes, data)) return;
     const Buffers::Place place = buffers_.place_of(address);
-    if (buffers_.are_in(memory) && place.has_room_for(bytes)) add_host_store(place, bytes, data);
+    if (buffers_.are_in(memory) && place.has_room_for(bytes))
+      add_host_store(place, address, bytes, data);
   }
 
   // A map for writing shows the host the old bytes, unless it invalidates them.

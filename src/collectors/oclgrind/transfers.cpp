@@ -23,28 +23,29 @@ struct Piece {
 class Assembly {
  public:
   void load(const Piece& piece) {
+    leave_short_cut();
     settle_load();
     load_ = piece;
   }
 
-  // A short cut, since a fill comes a few bytes at a time.
-  bool extend_fill(const Buffers::Place& place, uint64_t bytes, const void* data) {
-    if (record_.kind != Transfer::fill || !last_ || load_ || data != last_->data ||
-        place.address() != record_.target + record_.target_span)
-      return false;
-    record_.target_span += bytes;
-    record_.bytes += bytes;
-    last_->target.offset = place.offset;
-    return true;
-  }
-
   void store(Piece piece) {
+    leave_short_cut();
     if (load_ && load_->data == piece.data && load_->bytes == piece.bytes) {
       piece.kind = Transfer::device_to_device;
       piece.source = std::exchange(load_, {})->source;
     }
     settle_load();
     add(piece);
+  }
+
+  // `next` is Oclgrind's address of the byte after the last piece.
+  void try_short_cut(const void* data, size_t next) {
+    const void* vacant = nullptr;
+    if (record_.kind != Transfer::fill ||
+        !fill_short_cut.pattern.compare_exchange_strong(vacant, data))
+      return;
+    fill_short_cut.next = next;
+    short_cut_start_ = next;
   }
 
   void add(const Piece& piece) {
@@ -70,6 +71,7 @@ class Assembly {
   }
 
   void end() {
+    leave_short_cut();
     settle_load();
     write_record();
   }
@@ -84,6 +86,15 @@ class Assembly {
            follows(piece.source, last_->source) && follows(piece.target, last_->target);
   }
 
+  void leave_short_cut() {
+    if (short_cut_start_ == 0) return;
+    const uint64_t bytes = fill_short_cut.next - std::exchange(short_cut_start_, 0);
+    fill_short_cut.pattern = nullptr;
+    record_.target_span += bytes;
+    record_.bytes += bytes;
+    if (last_) last_->target.offset += bytes;
+  }
+
   // No store has claimed it, so it went to the host.
   void settle_load() {
     if (load_) add(*std::exchange(load_, {}));
@@ -93,6 +104,7 @@ class Assembly {
     if (std::exchange(last_, {})) capture::write(record_);
   }
 
+  size_t short_cut_start_ = 0;
   std::optional<Piece> load_;
   std::optional<Piece> last_;
   capture::BufferTransferRecord record_{};
@@ -115,10 +127,10 @@ void add_host_load(const Buffers::Place& place, uint64_t bytes, const void* data
   assembly.load({Transfer::device_to_host, place, {}, bytes, data});
 }
 
-void add_host_store(const Buffers::Place& place, uint64_t bytes, const void* data) {
-  if (assembly.extend_fill(place, bytes, data)) return;
+void add_host_store(const Buffers::Place& place, size_t address, uint64_t bytes, const void* data) {
   end_transfer_with_thread();
   assembly.store({Transfer::host_to_device, {}, place, bytes, data});
+  assembly.try_short_cut(data, address + bytes);
 }
 
 void add_map(const Buffers::Place& place, uint64_t bytes, bool reads, bool writes) {
