@@ -201,3 +201,13 @@ def test_instrumented_times_are_never_shown():
     assert set(table("findings", ["Unit"], "cap")) == {("B",)}
     assert overview("time", "cap") == overview("kernels", "cap") == []
     assert "instrumented" in accelkit("diff", "cap", "cap", status=1).stderr
+
+
+def test_a_slow_call_between_launches_is_named(export):
+    def body(gpu, _):
+        gpu.call("clBuildProgram", 30 * MS)
+        gpu.kernel(10 * MS)
+
+    play(export, body)
+    (found,) = rows("findings", export)
+    assert found["Where"] == "the host in clBuildProgram" and "before the loop" in found["Advice"]

@@ -94,7 +94,7 @@ Comparison compare_runs(const std::vector<RunCosts>& before, const std::vector<R
                                         sample_of(subject, after, per_step, change.after));
   }
   std::ranges::stable_sort(comparison.changes, {}, [](const Change& change) {
-    return std::tuple(change.subject != RunCosts::elapsed, change.subject.sort,
+    return std::tuple(change.subject != RunCosts::elapsed(), change.subject.sort,
                       change.is_within_noise(), -std::abs(change.difference()));
   });
   return comparison;

@@ -32,7 +32,7 @@ using Costs = std::map<Subject, Cost>;
 
 // One run's costs, averaged over its ranks. Each set has the total `elapsed`.
 struct RunCosts {
-  static inline const Subject elapsed{Subject::Sort::total, "elapsed time"};
+  static Subject elapsed() { return {Subject::Sort::total, "elapsed time"}; }
 
   Costs whole;             // but `elapsed` leaves start-up out
   Costs per_step;          // in the steady state

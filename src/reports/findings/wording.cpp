@@ -89,17 +89,18 @@ std::string culprit_of(const Rank& rank, const Account& account) {
   return short_name(rank.trace.names[static_cast<NameId>(most - account.time_by_name.begin())]);
 }
 
-std::string surroundings_of(const Rank& rank, const Account& account) {
+Surroundings surroundings_of(const Rank& rank, const Account& account) {
   const OverlapIndex occasions = occasions_of(account);
   std::string_view name = tightest_around(rank, Kind::range, occasions);
-  if (name.empty() && account.may_lie_in_calls) name = tightest_around(rank, Kind::call, occasions);
-  return clipped(printable(name), longest_name);
+  const bool tries_calls = name.empty() && account.may_lie_in_calls;
+  if (tries_calls) name = tightest_around(rank, Kind::call, occasions);
+  return {clipped(printable(name), longest_name), tries_calls && !name.empty()};
 }
 
 std::string place_of(const Rank& rank, const Account& account, const std::string& subject) {
-  const std::string around = surroundings_of(rank, account);
-  const bool adds_nothing = around.empty() || around == subject;
-  return subject + (adds_nothing ? "" : " in " + around) + on_device(rank, account);
+  const std::string around = surroundings_of(rank, account).name;
+
+  return subject + (around.empty() ? "" : " in " + around) + on_device(rank, account);
 }
 
 std::string how_many(const Rank& rank, int64_t count, std::string_view one,
@@ -111,7 +112,7 @@ std::string how_many(const Rank& rank, int64_t count, std::string_view one,
 }
 
 std::string copies_of(const Rank& rank, const Account& account) {
-  const std::string copies = how_many(rank, account.count, "copy", "copies");
+  std::string copies = how_many(rank, account.count, "copy", "copies");
   if (account.bytes == 0) return copies;
   return fmt::format(
       "{} of {}{}", copies,

@@ -17,9 +17,13 @@ std::string short_name(const std::string& name);
 // The call or command that the account was charged most for.
 std::string culprit_of(const Rank& rank, const Account& account);
 
-// The innermost range, or failing that API call, that the host was in for most of the account's
-// occasions. Empty if there is none.
-std::string surroundings_of(const Rank& rank, const Account& account);
+// What the host was in for most of an account's occasions: the innermost range, or else a call.
+struct Surroundings {
+  std::string name;  // empty if there is neither
+  bool is_call = false;
+};
+
+Surroundings surroundings_of(const Rank& rank, const Account& account);
 
 // "`subject` in `surroundings`, on device 1", as far as those are known and needed.
 std::string place_of(const Rank& rank, const Account& account, const std::string& subject);

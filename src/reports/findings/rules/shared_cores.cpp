@@ -79,6 +79,7 @@ class Check : public JobCheck {
           confined.insert(confined.end(), other.ranks.begin(), other.ranks.end());
       }
       const int64_t room = std::ranges::count(cpus, true);
+      if (std::ssize(confined) <= room) continue;
       const int64_t cost = group.host_time / std::ssize(confined) * (std::ssize(confined) - room);
       if (cost <= worst.cost) continue;
       worst = {

@@ -5,7 +5,13 @@ namespace accelkit {
 namespace {
 
 std::string advice(const Rank& rank, const Account& account) {
-  const std::string around = surroundings_of(rank, account);
+  const auto [around, is_call] = surroundings_of(rank, account);
+  if (is_call) {
+    return fmt::format(
+        "Call {} less often, or once before the loop, and check that the process has a core of its "
+        "own.",
+        around);
+  }
   if (around.find("DataLoader") != std::string::npos) {
     return "Give the DataLoader more workers (num_workers), and cores for them.";
   }
@@ -19,9 +25,8 @@ std::string advice(const Rank& rank, const Account& account) {
   if (account.guessed_time > account.time / 2) {
     return "The launches were not recorded. Record the host's calls too, to see what it does then.";
   }
-  if (around.empty() && uses_pytorch(rank.trace)) {
-    return "No one range is to blame. Cut the host's time per operator with torch.compile, or "
-           "raise the batch size.";
+  if (around.starts_with("aten::") || (around.empty() && uses_pytorch(rank.trace))) {
+    return "Cut the host's time per operator with torch.compile, or raise the batch size.";
   }
   if (around.empty()) {
     return "Move the host's work between launches to another thread or the device. Ranges (NVTX) "
