@@ -9,6 +9,7 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "base/text.h"
+#include "render/renderer.h"
 
 namespace accelkit {
 namespace {
@@ -53,6 +54,15 @@ void Destination::write(const std::function<void(Output&)>& write) const {
   write(output);
   output.flush();
   if (file) file->commit();
+}
+
+void write_document(const Document& document, const Destination& destination,
+                    const Format& format) {
+  destination.write([&](Output& output) {
+    Renderer renderer({format, output, false, false});
+    renderer.write(document);
+    renderer.finish();
+  });
 }
 
 }  // namespace accelkit

@@ -3,6 +3,8 @@
 #include <functional>
 #include <string>
 
+#include "base/document.h"
+#include "render/format.h"
 #include "render/output.h"
 
 namespace accelkit {
@@ -22,5 +24,7 @@ struct Destination {
   // Runs `write` on its output. A file appears whole or not at all.
   void write(const std::function<void(Output&)>& write) const;
 };
+
+void write_document(const Document& document, const Destination& destination, const Format& format);
 
 }  // namespace accelkit

@@ -14,7 +14,6 @@
 #include "cli/failure.h"
 #include "cli/program.h"
 #include "cli/run_options.h"
-#include "render/renderer.h"
 #include "tune/files.h"
 #include "tune/results.h"
 
@@ -87,15 +86,6 @@ void make_folders(const Job& job) {
     tune::write_file(shapes_folder(job) + '/' + shape.file_name(),
                      fmt::format("{}\n{}\n", shape_header, join(shape.cells(), ",")));
   }
-}
-
-void write_document(const Document& document, const Destination& destination,
-                    const Format& format) {
-  destination.write([&](Output& output) {
-    Renderer renderer({format, output, false, false});
-    renderer.write(document);
-    renderer.finish();
-  });
 }
 
 int show_accuracy(const Job& job, const tune::Result& result) {

@@ -9,7 +9,6 @@
 #include "cli/failure.h"
 #include "cli/program.h"
 #include "cli/run_options.h"
-#include "render/renderer.h"
 #include "tune/files.h"
 #include "tune/rank_agent.h"
 #include "tune/results.h"
@@ -23,15 +22,6 @@ using tune::Result;
 using tune::Spec;
 
 constexpr size_t runtime_budget = 30;
-
-void write_document(const Document& document, const Destination& destination,
-                    const Format& format) {
-  destination.write([&](Output& output) {
-    Renderer renderer({format, output, false, false});
-    renderer.write(document);
-    renderer.finish();
-  });
-}
 
 void save_results(const Spec& spec, const Result& result, const std::string& folder) {
   const Format csv{.layout = Layout::csv};

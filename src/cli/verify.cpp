@@ -37,7 +37,7 @@ int verify_command(const Arguments& arguments) {
 
   const tune::Verdict verdict = tune::check(settings);
   const std::string summary = (verdict.passed ? "Passed: " : "Failed: ") + verdict.summary;
-  const bool is_for_people = format.layout == Layout::column || format.layout == Layout::table;
+  const bool is_for_people = format.is_for_people();
   if (!is_for_people) tell(summary);
   Destination().write([&](Output& output) {
     Renderer renderer({format, output, false, false});
