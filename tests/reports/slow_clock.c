@@ -1,5 +1,4 @@
 // Preloaded, it sets a process's wall clock an hour back, as another host's may be.
-#define _GNU_SOURCE
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
