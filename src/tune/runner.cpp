@@ -161,7 +161,8 @@ Trial Runner::execute(Run& run) const {
         std::find_if(run.logs.begin() + times.size(), run.logs.end(),
                      [](const std::string& path) { return fs::file_size(path) > 0; });
     if (spoke != run.logs.end()) log = *spoke;
-    who = ended.failed ? "the launcher " : "a rank did not finish, though the launcher ";
+    who = run.logs.empty() ? "the launcher "
+                           : fmt::format("rank {} did not finish, and the launcher ", times.size());
   }
   return failure(ended.timed_out ? Outcome::timed_out : Outcome::crashed,
                  who + describe_failure(ended, log, spec_.timeout), log);

@@ -22,6 +22,10 @@ std::string describe_failure(const Ended& ended, const std::string& log,
   lines.erase(std::find_if(lines.begin() + 1, lines.end(),
                            [](const std::string& line) { return line.starts_with("accelkit: "); }),
               lines.end());
+  // Nor is a rule of dashes.
+  while (lines.size() > 1 &&
+         std::ranges::none_of(lines.back(), [](unsigned char c) { return isalnum(c) != 0; }))
+    lines.pop_back();
   const std::string last_line(trimmed(lines.back()));
   return ended.status.describe() +
          (last_line.empty() ? "" : ": " + clipped(printable(last_line), 200));

@@ -130,14 +130,13 @@ def test_wall_time():
     assert float(winner()["Time (ms)"]) >= 200
 
 
-@pytest.mark.parametrize(
-    "measure", [{"kernel": "^vadd$", "skip": 1}, {"kernel": "vadd", "skip": 3}, {"kernel": "gone"}]
-)
-def test_a_kernels_device_time(measure):
-    write_spec(f"exec {program('known')}", {}, measure | {"warmup": 0, "repeats": 1, "finals": 2})
-    is_found = measure.get("skip") == 1
-    tune(status=0 if is_found else 1)
-    assert results()[0]["Outcome"] == ("ok" if is_found else "no time")
+@pytest.mark.parametrize("measure", [{"kernel": "^ti"}, {"range": "step"}])
+def test_device_time_after_the_warm_up(measure):
+    # One step has three launches, and so nothing is left of it.
+    measure = measure | {"skip": 3, "warmup": 0, "repeats": 1, "finals": 2}
+    write_spec(f"exec {program('steps')} $x", {"x": [0, 1, 4]}, measure)
+    tune()
+    assert outcomes() == {"4": "ok", "1": "no time", "0": "no time"}
 
 
 def test_steps_are_not_repeated_needlessly():
