@@ -2,8 +2,8 @@
 """Measures what counting accesses adds to Oclgrind's own CPU time, and prints a Markdown table."""
 
 import argparse
-import resource
 import statistics
+import tempfile
 
 from measure import ACCELKIT, BUILD, Command, print_header, print_row, run
 
@@ -11,23 +11,22 @@ PROGRAMS = BUILD / "tests/programs"
 DRIVER = "/usr/lib/oclgrind/liboclgrind-rt-icd.so"
 
 
-def cpu_seconds(command: Command) -> float:
-    """Of the command and all of its children, accelkit included."""
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    run(command)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+def cpu_seconds(launcher: Command, command: Command) -> float:
+    """Of the program's process, with the collectors in it. The report that follows is left out."""
+    with tempfile.NamedTemporaryFile("r") as times:
+        run([*launcher, "time", "-f", "%U %S", "-o", times.name, *command])
+        return sum(map(float, times.read().split()))
 
 
-def profiled(tool: str, command: Command) -> Command:
+def profiler(tool: str) -> Command:
     output: Command = ["-q", "--force", "-o", BUILD / "bench/oclgrind.accelkit"]
-    return [ACCELKIT, "profile", "-t", tool, "-d", "oclgrind", *output, "--", *command]
+    return [ACCELKIT, "profile", "-t", tool, "-d", "oclgrind", *output, "--"]
 
 
 def compare(title: str, command: Command, rounds: int) -> None:
-    bare: Command = ["env", f"OCL_ICD_VENDORS={DRIVER}", *command]
-    commands = [bare, profiled("memory", command), profiled("mem_trace", command)]
-    times = [[cpu_seconds(each) for each in commands] for _ in range(rounds)]
+    bare: Command = ["env", f"OCL_ICD_VENDORS={DRIVER}"]
+    launchers = [bare, profiler("memory"), profiler("mem_trace")]
+    times = [[cpu_seconds(each, command) for each in launchers] for _ in range(rounds)]
     own, counted, traced = (min(column) for column in zip(*times, strict=True))
     typical = statistics.median(one[1] / one[0] for one in times)
     ratios = [counted / own, typical, traced / own]
