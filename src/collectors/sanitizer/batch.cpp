@@ -9,12 +9,8 @@
 namespace accelkit::sanitizer {
 namespace {
 
-// What a killed process may lose of each stream.
-constexpr size_t most_launches = 32;
-
-// 7 MB and 55 MB. A graph may have thousands of kernels, and their number is not known in time.
-constexpr uint64_t least_entries = 1 << 16;
-constexpr uint64_t least_entries_for_graph = 1 << 19;
+// 55 MB. It must last until the program next waits, which may be thousands of launches away.
+constexpr uint64_t least_entries = 1 << 19;
 constexpr uint64_t most_entries = 1 << 28;
 
 constexpr uint64_t least_trace_room = 1 << 20;
@@ -24,12 +20,7 @@ constinit std::atomic<uint32_t> traces_reserved = 0;
 
 }  // namespace
 
-// Half of the entries are for blocks, as if each launch touched them all, and half for sites.
-bool Batch::is_due() const {
-  return launches_.size() >= most_launches ||
-         (launches_.size() + 1) * live_blocks() > tally_.entry_room / 2;
-}
-
+// Half of the entries are for blocks, as if a launch touched them all, and half for sites.
 bool Batch::is_outgrown() const {
   return live_blocks() > tally_.entry_room / 2;
 }
@@ -62,8 +53,7 @@ void Batch::reserve_trace() {
 }
 
 bool Batch::start() {
-  const uint64_t wanted = std::max(
-      {wanted_entries.load(), 2 * live_blocks(), is_for_graphs() ? least_entries_for_graph : 0});
+  const uint64_t wanted = std::max(wanted_entries.load(), 2 * live_blocks());
   const uint64_t room = std::bit_ceil(std::min(wanted, most_entries));
   const size_t zeroed_bytes = sizeof(Totals) + 2 * room * sizeof(uint32_t);
   if (!reserve(outputs_, zeroed_bytes + room * sizeof(Entry))) return false;

@@ -25,8 +25,6 @@ class Batch {
   [[nodiscard]] bool is_idle() const { return start_time_ == 0; }
   [[nodiscard]] int64_t start_time() const { return start_time_; }
 
-  // Whether to wait for the stream and read, rather than add more.
-  [[nodiscard]] bool is_due() const;
   // Whether the program has allocated so much since the start that one launch could fill it.
   [[nodiscard]] bool is_outgrown() const;
 

@@ -61,7 +61,7 @@ void add_allocation(const Sanitizer_ResourceMemoryData& memory, bool is_on_host)
   }
   Allocation* added = allocations.find_or_add(key_of(memory.address), memory.size);
   if (added == nullptr) return report(Problem::host_memory);
-  *added = {memory.address, end, memory.context, device, kind, is_peer_mapping, false};
+  *added = {memory.address, end, memory.context, device, kind, is_peer_mapping};
   block_count += capture::block_count_for(memory.size);
   ++version;
   capture::write(
@@ -104,11 +104,6 @@ Allocation allocation_at(uint64_t address) {
   const Lock lock(mutex);
   const Allocation* known = allocations.find(key_of(address));
   return known != nullptr ? *known : Allocation{};
-}
-
-void note_copy_target(uint64_t address) {
-  const Lock lock(mutex);
-  if (Allocation* known = allocations.find(key_of(address))) known->is_copy_target = true;
 }
 
 uint64_t live_blocks() {

@@ -24,12 +24,10 @@ struct Allocation {
   uint32_t device;
   capture::Memory memory;
   bool is_peer_mapping;
-  bool is_copy_target;
 };
 
 // All zeros if none holds the address.
 Allocation allocation_at(uint64_t address);
-void note_copy_target(uint64_t address);
 
 // Of all the allocations together.
 uint64_t live_blocks();

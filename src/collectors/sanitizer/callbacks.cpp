@@ -93,7 +93,7 @@ void on_launch_begin(const Sanitizer_LaunchData& data) {
 }
 
 void on_launch_end(const Sanitizer_LaunchData& /*data*/) {
-  end_launch();
+  end_submission();
 }
 
 void on_copy(const Sanitizer_MemcpyData& data) {
@@ -129,11 +129,7 @@ void on_graph_node(const Sanitizer_GraphNodeLaunchData& node) {
 }
 
 void on_graph_end(const Sanitizer_GraphLaunchData& /*data*/) {
-  end_graph();
-}
-
-void on_graph_call(const Sanitizer_CallbackData& call) {
-  if (call.callbackSite == SANITIZER_API_EXIT) leave_graph_call();
+  end_submission();
 }
 
 // Starts do not nest, and the runtime's is seen again as the driver's.
@@ -193,8 +189,6 @@ constexpr Callback callbacks[]{
     {graphs, SANITIZER_CBID_GRAPHS_LAUNCH_BEGIN, call<on_graph_begin>},
     {graphs, SANITIZER_CBID_GRAPHS_NODE_LAUNCH_BEGIN, call<on_graph_node>},
     {graphs, SANITIZER_CBID_GRAPHS_LAUNCH_END, call<on_graph_end>},
-    {driver, SANITIZER_CBID_DRIVER_API_cuGraphLaunch, call<on_graph_call>},
-    {driver, SANITIZER_CBID_DRIVER_API_cuGraphLaunch_ptsz, call<on_graph_call>},
     {driver, SANITIZER_CBID_DRIVER_API_cuProfilerStart, call<on_profiler_start>},
     {driver, SANITIZER_CBID_DRIVER_API_cuProfilerStop, call<on_profiler_stop>},
     {runtime, SANITIZER_CBID_RUNTIME_API_cudaProfilerStart, call<on_profiler_start>},

@@ -22,12 +22,10 @@ struct Submission {
   Batch* batch;
   const Tally* tally;  // on the device; null if nothing can be counted
   bool has_observed_kernel;
-  bool waits_for_peers;
   bool allocates;
 };
 
 constinit thread_local Submission submission{};
-constinit thread_local Stream due_stream{};
 constinit std::atomic<uint64_t> last_launch_id = 0;
 
 uint64_t count_launch(capture::NameId kernel) {
@@ -40,11 +38,6 @@ uint64_t count_launch(capture::NameId kernel) {
 
 const char* name_of(const Sanitizer_LaunchData& kernel) {
   return kernel.functionName != nullptr ? kernel.functionName : "[unnamed]";
-}
-
-// NCCL's kernels wait for those on other devices, which the same thread may have yet to launch.
-bool waits_for_peers(const Sanitizer_LaunchData& kernel) {
-  return std::string_view(name_of(kernel)).find("nccl") != std::string_view::npos;
 }
 
 Coverage choose(const char* name, capture::NameId name_id, const PatchedModule* module) {
@@ -91,7 +84,6 @@ void prepare(const Stream& stream, bool is_graph, bool keeps_instructions_apart)
 // for the rest. A null one is set too, since a graph remembers that of its last launch.
 void submit(Launch launch, const Sanitizer_LaunchData& kernel, Sanitizer_StreamHandle stream) {
   submission.has_observed_kernel |= launch.is_observed();
-  submission.waits_for_peers |= waits_for_peers(kernel);
   if (submission.allocates) launch.mark_partial();
   const Tally* tally = submission.has_observed_kernel ? submission.tally : nullptr;
   const bool is_set = launch.cubin != nullptr &&
@@ -114,36 +106,18 @@ void submit(Launch launch, const Sanitizer_LaunchData& kernel, Sanitizer_StreamH
   capture::write(launch.record);
 }
 
-// Returns the stream if it is time to wait for it.
-Stream close_submission() {
-  const Submission closed = std::exchange(submission, {});
-  if (closed.batch == nullptr) return {};
-  const Stream due =
-      closed.batch->is_due() && !closed.waits_for_peers ? closed.batch->stream() : Stream{};
-  return_batch(closed.batch);
-  return due;
-}
-
-void wait_and_read(const Stream& stream) {
-  if (stream.handle != nullptr) read_batches(stream.context, stream.handle, true);
-}
-
 }  // namespace
 
 void begin_launch(const Sanitizer_LaunchData& kernel) {
-  close_submission();  // in case the last one failed before its end
+  end_submission();  // in case the last one failed before its end
   const Launch launch = describe(kernel, false);
   if (launch.is_observed())
     prepare({kernel.context, kernel.stream, kernel.hStream}, false, launch.cubin->has_lines());
   submit(launch, kernel, kernel.hStream);
 }
 
-void end_launch() {
-  wait_and_read(close_submission());
-}
-
 void begin_graph(const Sanitizer_GraphLaunchData& graph) {
-  close_submission();
+  end_submission();
   if (settings.counts && window::is_open())
     prepare({graph.context, graph.stream, graph.hStream}, true, any_module_has_lines());
 }
@@ -165,12 +139,8 @@ void note_graph_allocation() {
   submission.batch->mark_submission_partial();
 }
 
-void end_graph() {
-  due_stream = close_submission();
-}
-
-void leave_graph_call() {
-  wait_and_read(std::exchange(due_stream, {}));
+void end_submission() {
+  if (Batch* batch = std::exchange(submission, {}).batch) return_batch(batch);
 }
 
 }  // namespace accelkit::sanitizer

@@ -14,7 +14,6 @@
 namespace accelkit::sanitizer {
 namespace {
 
-using capture::Memory;
 using capture::Transfer;
 
 Transfer kind_of(Sanitizer_MemcpyDirection direction, const Allocation& from,
@@ -59,9 +58,10 @@ uint64_t digest_of_host_bytes(uint64_t address, uint64_t bytes) {
   return digest;
 }
 
-// Reading managed memory would move it, and pinned memory may still await an earlier copy.
+// Only pageable memory. Reading managed memory would move it, and pinned memory is sent in the
+// stream's order, after any copy, kernel or host function that is still to refill it.
 bool can_be_read_now(const Allocation& source) {
-  return source.end == 0 || (source.memory == Memory::host && !source.is_copy_target);
+  return source.end == 0;
 }
 
 void record(const capture::BufferTransferRecord& transfer, uint32_t device,
@@ -77,7 +77,6 @@ void record(const capture::BufferTransferRecord& transfer, uint32_t device,
 void record_copy(const Sanitizer_MemcpyData& copy, bool is_in_graph) {
   const Allocation from = allocation_at(copy.srcAddress);
   const Allocation to = allocation_at(copy.dstAddress);
-  if (to.memory == Memory::host) note_copy_target(copy.dstAddress);
   const Transfer kind = kind_of(copy.direction, from, to);
   const bool has_digest = settings.counts && kind == Transfer::host_to_device && !is_in_graph &&
                           copy.height <= 1 && copy.depth <= 1 && can_be_read_now(from);

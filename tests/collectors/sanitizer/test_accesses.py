@@ -180,14 +180,15 @@ def test_there_is_no_cap_on_allocations(record):
 
 def test_a_full_table_is_reported_and_then_grows(record):
     record("""
-        init("sm_90")
-        loads = [Request(A, 0, ACCESS, 16 * index, 4, READ, 1, 0) for index in range(66_000)]
+        init()
+        for index in range(32): allocate(A + 8192 * index, 8192)
+        whole = access(READ, A, size=8192)
         for _ in range(2):
-            launch("plain", loads)
+            launch("plain", whole, times=260)  # each fills 32 * 65 entries
             synchronize()
     """)
-    assert accesses_by_launch()[-1] == 66_000
-    assert "table of counters was full" in warnings() and "1 launch may have" in warnings()
+    assert accesses_by_launch()[260:] == [32] * 260
+    assert "table of counters was full" in warnings() and "260 launches may have" in warnings()
 
 
 TRACED = """

@@ -75,11 +75,12 @@ UPLOADS = """
     ("before", "between", "is_redundant"),
     [
         ("", "", True),
-        ("allocate(host, 1 << 20, PINNED)", "", True),
         ("", "data[-1] = 1", False),
         ("", "fill(A, 4)", False),
         ("", "launch('plain', access(WRITE, A, 1))", False),
-        # The bytes that will be sent are not there yet.
+        # The bytes that will be sent may not be there yet: a host function is not even seen.
+        ("allocate(host, 1 << 20, PINNED)", "", False),
+        ("allocate(host, 1 << 20, PINNED)", "launch('plain', access(WRITE, host))", False),
         ("allocate(host, 1 << 20, PINNED)", "copy(TO_HOST, B, host, 4)", False),
         ("allocate(host, 1 << 20, flags=MANAGED)", "", False),
         ("host = 4096", "", False),

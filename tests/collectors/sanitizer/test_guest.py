@@ -13,14 +13,16 @@ from observed import accesses_by_launch, rules, sums, warnings
 START = "init(); allocate(A, 4096); read = access(READ, A, 3)\n"
 
 
-def test_a_launch_waits_only_when_its_stream_has_many_unread(record):
+def test_no_launch_waits_however_many_are_unread(record):
     result = record(
-        START + "launch('plain', read, times=31); launch('plain', read, stream=1, times=31)\n"
-        "launch('ncclDevKernel_AllReduce', read, times=5); print(double.double_waits())\n"
-        "launch('plain', read); print(double.double_waits() > 0)"
+        START + "for index in range(600): allocate(B + 8192 * index, 8192)\n"
+        "launch('plain', read, times=200); launch('plain', read, stream=1, times=200)\n"
+        "for _ in range(100): launch_graph(kernel('plain', read))\n"
+        "print(double.double_waits())"
     )
-    assert result.stdout == "0\nTrue\n"
-    assert sums(["Loads"])["plain", 0] == (63 * 3,)
+    assert result.stdout == "0\n"
+    assert sums(["Loads"]) == {("plain", 0): (500 * 3,)}
+    assert warnings() == ""
 
 
 @pytest.mark.parametrize("release", ["13.0", "13.4"])
