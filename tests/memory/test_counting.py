@@ -26,6 +26,24 @@ kernel void staged(global int *a) {
   wait_group_events(1, &copied);
   a[I] = tile[127 - I];
 }
+kernel void triangle(global volatile int *a) {
+  for (int i = 0; i < 64; ++i) if (i >= I) a[i * 64 + I] = 1;
+}
+kernel void diagonal(global volatile int *a) {
+  for (int i = 0; i < 64; ++i) if (i % 8 == I / 8) a[i * 64 + I] = 1;
+}
+kernel void nested(global volatile int *a) {
+  for (int i = 0; i < get_global_size(0) / 16; ++i)
+    for (int j = 0; j <= I / 8; ++j) a[(i * 8 + j) * 64 + I] = 1;
+}
+kernel void own_rows(global volatile int *a) { for (int i = 0; i <= I; ++i) a[I * 64 + i] = 1; }
+__attribute__((noinline)) void put(global volatile int *a, int i) { a[i * 64 + I] = 1; }
+kernel void calls(global int *a) {
+  for (int i = 0; i < 64; ++i) if (i % 8 == I / 8) put(a, i);
+  put(a, 0);
+  put(a, 0);
+}
+kernel void by_element(global float4 *a) { volatile float4 kept = fract((float4)I, a + I); }
 """
 # Each runs as two warps, or as 32 if it has two dimensions.
 ANSWERS = {
@@ -39,6 +57,12 @@ ANSWERS = {
     "columns": (0, 1024, 0, 4096, 128, 1024),
     "loop": (0, 192, 0, 768, 24, 24),
     "staged": (128, 64, 0, 768, 24, 24),
+    "triangle": (0, 2080, 0, 8320, 288, 288),
+    "diagonal": (0, 512, 0, 2048, 64, 64),
+    "nested": (0, 1152, 0, 4608, 144, 144),
+    "own_rows": (0, 2080, 0, 8320, 288, 2080),
+    "calls": (0, 640, 0, 2560, 80, 80),
+    "by_element": (0, 256, 0, 1024, 32, 32),
 }
 
 
@@ -49,7 +73,7 @@ def counts_by_kernel(capture):
 def test_each_pattern_has_its_counts_and_sectors(simulate_script):
     capture = simulate_script(
         f"""
-        a = d.buffer(4096)
+        a = d.buffer(16384)
         for name in {list(ANSWERS)}:
             if name in ("rows", "columns"):
                 d.launch(name, (32, 32), a, group=(32, 4))
@@ -61,6 +85,50 @@ def test_each_pattern_has_its_counts_and_sectors(simulate_script):
     )
     assert counts_by_kernel(capture) == ANSWERS
     assert rows("app_analysis", capture) == rows("app_analysis_cpu", capture)
+
+
+def test_constant_memory_has_no_sectors(simulate_script):
+    capture = simulate_script(
+        'a = d.buffer(4096); d.launch("constants", 64, a); d.release(a)',
+        """
+        constant int squares[512] = {0, 1, 4};
+        kernel void constants(constant int *a) {
+          volatile int kept = a[I * 8] + vload2(I * 8, a).y + squares[I * 8];
+        }
+        """,
+    )
+    assert set(table("mem_access_sum", ["Loads", *COUNTS[-2:]], capture)) == {
+        (128, None, None),
+        (64, None, None),
+    }
+    assert rows("findings", capture) == []
+
+
+def test_a_launch_with_no_local_size_gets_warps(simulate_script):
+    capture = simulate_script(
+        """
+        a = d.buffer(32768)
+        d.launch("load", 1024, a, 8, group=None)
+        d.launch("store", 93, a, 8, group=None)
+        d.launch("single", 64, a, group=None)
+        """,
+        """
+        kernel __attribute__((reqd_work_group_size(1, 1, 1))) void single(global int *a) {
+          a[I] = 1;
+        }
+        """,
+    )
+    sectors = {kernel: counts[-2:] for kernel, counts in counts_by_kernel(capture).items()}
+    assert sectors == {"load": (128, 1024), "store": (3 * 4, 93), "single": (64, 64)}
+
+
+def test_an_included_file_is_known_by_its_name_alone(simulate_script, tmp_path):
+    header = tmp_path / "private/included.cl"
+    header.parent.mkdir()
+    header.write_text("kernel void included(global int *a) { a[I] = 1; }\n")
+    capture = simulate_script('d.launch("included", 64, d.buffer(256))', f'#include "{header}"')
+    assert table("mem_line_sum", ["Line"], capture) == [("included.cl:1",)]
+    assert not any(b"private/" in file.read_bytes() for file in capture.rglob("*.rec"))
 
 
 def test_buffers_of_every_kind_are_told_apart(simulate_script):
@@ -117,7 +185,7 @@ def test_an_image_is_an_allocation(simulate_script):
         }
         """,
     )
-    assert counts_by_kernel(capture) == {"sample": (2048, 0, 0, 8192, 256, 256)}
+    assert counts_by_kernel(capture) == {"sample": (2048, 0, 0, 8192, None, None)}
     assert table("findings", ["Rule", "Cost"], capture) == [("redundant-copy", 4096)]
 
 

@@ -40,7 +40,8 @@ CASES = {
     "fill between": ("d.write(a, ONE); d.fill(a, 4); d.write(a, ONE); load(a)",),
     "copy between": ("d.write(a, ONE); d.copy(b, a, SIZE); d.write(a, ONE); load(a)",),
     "map between": ("d.write(a, ONE); d.map_and_unmap(a, SIZE, MAP_WRITE); d.write(a, ONE)",),
-    "stride of two": ("load(a, ALL // 2, 2)", "strided-access", SIZE // 2),
+    "half of each sector": ("load(a, ALL // 2, 2)",),
+    "stride of four": ("load(a, ALL // 4, 4)", "strided-access", SIZE * 3 // 4),
     "one address": ("load(a, ALL, 0); load(a)",),
     "never read": ("store(a)", "unread-store", SIZE),
     "half downloaded": ("store(a); d.read(a, SIZE // 2)", "unread-store", SIZE // 2),
@@ -99,6 +100,16 @@ def test_lifetimes_matter_only_where_they_raise_the_peak(simulate_script):
     assert run("a = new; phase(a); d.release(a); b = new; phase(b); d.release(b)") == []
     needed_together = "a = new; b = new; load(a, 512); phase(b); load(a, 512); phase(a)"
     assert run(needed_together + "; d.release(a, b)") == []
+
+
+def test_a_staging_buffer_is_the_hosts_to_use(simulate_script):
+    steps = """
+a, staging = d.buffer(SIZE), d.buffer(SIZE, ALLOC_HOST_PTR)
+d.map_and_unmap(staging, SIZE, MAP_WRITE_INVALIDATE)
+for _ in range(8): load(a)
+b = d.buffer(SIZE); load(b); load(a); d.release(a, b, staging)
+"""
+    assert findings(simulate_script(PRELUDE + steps)) == []
 
 
 # With every launch seen, this has an unused buffer, a leak, a redundant copy and an unread store.

@@ -86,6 +86,7 @@ def test_a_program_that_cannot_run_costs_no_capture():
 def test_nothing_attached_is_explained():
     message = profile("true").stderr
     assert "nothing was recorded" in message and "loader" in message and "busy" not in message
+    assert "OpenCL, its memory accesses need -d oclgrind" in message
 
 
 def test_a_capture_is_replaced_only_when_asked_and_only_its_own_files():

@@ -4,8 +4,8 @@ import ctypes
 from ctypes import byref, c_int, c_size_t, c_uint64, c_void_p
 
 CL = ctypes.CDLL("libOpenCL.so.1")
-READ_WRITE, USE_HOST_PTR, COPY_HOST_PTR = 1, 8, 32
-MAP_READ, MAP_WRITE = 1, 2
+READ_WRITE, USE_HOST_PTR, ALLOC_HOST_PTR, COPY_HOST_PTR = 1, 8, 16, 32
+MAP_READ, MAP_WRITE, MAP_WRITE_INVALIDATE = 1, 2, 4
 NO_EVENTS = (0, None, None)
 
 
@@ -51,7 +51,8 @@ class Device:
         for index, argument in enumerate(arguments):
             value = c_int(argument) if isinstance(argument, int) else argument
             call("clSetKernelArg", kernel, index, c_size_t(ctypes.sizeof(value)), byref(value))
-        shape = (len(group), None, sizes(*(items if len(group) > 1 else [items])), sizes(*group))
+        items = [items] if isinstance(items, int) else items
+        shape = (len(items), None, sizes(*items), group and sizes(*group))
         call("clEnqueueNDRangeKernel", self.queue, kernel, *shape, *events)
         call("clReleaseKernel", kernel)
 

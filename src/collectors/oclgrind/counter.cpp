@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "capture/access_counting.h"
+#include "collectors/oclgrind/caches.h"
 
 namespace accelkit::simulator {
 namespace {
@@ -12,7 +13,7 @@ using capture::warp_threads;
 
 // 128 MB. A warp that runs longer between barriers is cut into several, whose requests have fewer
 // lanes; that can hide a stride, but changes no other count.
-constexpr size_t most_kept_offsets = 1 << 24;
+constexpr size_t most_kept_runs = 1 << 23;
 
 template <class Counts>
 uint64_t& count_of(Counts& counts, AccessKind kind) {
@@ -20,22 +21,32 @@ uint64_t& count_of(Counts& counts, AccessKind kind) {
   return kind == AccessKind::store ? counts.stores : counts.atomics;
 }
 
-void count_requests(const Counter::SiteKey& key, Counter::Site& site) {
-  const uint32_t requests = std::ranges::max(site.runs_by_lane);
-  for (uint32_t request = 0; request < requests; ++request) {
-    std::array<uint64_t, warp_threads> offsets;
-    size_t lanes = 0;
-    size_t lane_start = 0;
-    for (const uint32_t runs : site.runs_by_lane) {
-      if (request < runs) offsets[lanes++] = site.warp_offsets[lane_start + request];
-      lane_start += runs;
+// Whether each work-item ran once in each of the first one's iterations. Then no sorting is needed.
+bool is_in_step(std::span<const Counter::Run> runs, size_t period) {
+  const auto first = runs.first(period);
+  return std::ranges::adjacent_find(first, {}, &Counter::Run::iteration) == first.end() &&
+         std::ranges::equal(runs.subspan(period), runs.first(runs.size() - period), {},
+                            &Counter::Run::iteration, &Counter::Run::iteration);
+}
+
+void count_requests(Counter::Site& site, uint32_t bytes, std::vector<uint64_t>& request) {
+  std::vector<Counter::Run>& runs = site.warp_runs;
+  const auto end_request = [&] {
+    capture::count_sectors(request, bytes, site.counts);
+    request.clear();
+  };
+  if (const size_t period = site.first_work_items_runs; is_in_step(runs, period)) {
+    for (size_t first = 0; first < period; ++first) {
+      for (size_t i = first; i < runs.size(); i += period) request.push_back(runs[i].offset);
+      end_request();
     }
-    capture::count_sectors({offsets.data(), lanes}, key.bytes, site.counts);
+    return;
   }
-  count_of(site.counts, key.kind) += site.warp_offsets.size();
-  site.counts.bytes += site.warp_offsets.size() * key.bytes;
-  site.warp_offsets.clear();
-  site.runs_by_lane = {};
+  std::ranges::sort(runs, {}, &Counter::Run::iteration);
+  for (size_t i = 0; i < runs.size(); ++i) {
+    request.push_back(runs[i].offset);
+    if (i + 1 == runs.size() || runs[i + 1].iteration != runs[i].iteration) end_request();
+  }
 }
 
 }  // namespace
@@ -48,6 +59,7 @@ void Counter::move_to(uint64_t work_item) {
 Counter::Entry& Counter::entry_for(const SiteKey& key, uint64_t buffer_bytes) {
   const auto [entry, is_new] = sites.try_emplace(key);
   Site& site = entry->second;
+  if (is_new) site.has_sectors = !has_own_cache(key.instruction, key.kind == AccessKind::load);
   if (is_new && key.base != 0) {
     site.blocks = &blocks_by_base[key.base];
     site.blocks->counts.resize(capture::block_count_for(buffer_bytes));
@@ -56,8 +68,8 @@ Counter::Entry& Counter::entry_for(const SiteKey& key, uint64_t buffer_bytes) {
   return *entry;
 }
 
-void Counter::count(const llvm::Instruction* instruction, const Buffers::Place& place,
-                    uint32_t bytes, AccessKind kind) {
+void Counter::count(const llvm::Instruction* instruction, uint64_t iteration,
+                    const Buffers::Place& place, uint32_t bytes, AccessKind kind) {
   const SiteKey key{instruction, place.base, bytes, kind};
   Entry*& entry =
       recent_[reinterpret_cast<uintptr_t>(instruction) / alignof(max_align_t) % recent_.size()];
@@ -69,16 +81,26 @@ void Counter::count(const llvm::Instruction* instruction, const Buffers::Place& 
     for (uint64_t block = place.offset >> shift; block <= last >> shift; ++block)
       ++count_of(site.blocks->counts[block], kind);
   }
-  if (site.warp_offsets.empty()) warp_sites_.push_back(entry);
-  site.warp_offsets.push_back(place.offset);
-  ++site.runs_by_lane[work_item_ % warp_threads];
-  if (++kept_offsets_ == most_kept_offsets) end_warp();
+  ++count_of(site.counts, kind);
+  site.counts.bytes += bytes;
+  if (!site.has_sectors) return;
+  if (site.warp_runs.empty()) {
+    warp_sites_.push_back(entry);
+    site.first_work_item = work_item_;
+    site.first_work_items_runs = 0;
+  }
+  site.warp_runs.push_back({iteration, place.offset});
+  if (site.first_work_item == work_item_) ++site.first_work_items_runs;
+  if (++kept_runs_ == most_kept_runs) end_warp();
 }
 
 void Counter::end_warp() {
-  for (auto* entry : warp_sites_) count_requests(entry->first, entry->second);
+  for (auto* entry : warp_sites_) {
+    count_requests(entry->second, entry->first.bytes, request_);
+    entry->second.warp_runs.clear();
+  }
   warp_sites_.clear();
-  kept_offsets_ = 0;
+  kept_runs_ = 0;
 }
 
 }  // namespace accelkit::simulator

@@ -12,8 +12,8 @@ namespace accelkit::simulator {
 // Counts the accesses of the work-groups that one of Oclgrind's threads runs in one launch.
 //
 // Oclgrind runs each work-item alone up to a barrier, where a GPU runs a warp's 32 in step. So a
-// warp's addresses are kept until it is through, and the nth time that each of its work-items ran
-// an instruction is taken as one request.
+// warp's addresses are kept until it is through, and all that one instruction accessed in
+// one iteration is a request. That also joins the elements that a built-in accesses one by one.
 class Counter {
  public:
   struct SiteKey {
@@ -28,12 +28,18 @@ class Counter {
     int shift = 0;
     std::vector<capture::BlockCounts> counts;
   };
+  struct Run {
+    uint64_t iteration;
+    uint64_t offset;
+  };
   struct Site {
     capture::AccessCounts counts{};
     Blocks* blocks = nullptr;  // its buffer's
+    bool has_sectors = false;
 
-    std::vector<uint64_t> warp_offsets;  // lane after lane
-    std::array<uint32_t, capture::warp_threads> runs_by_lane{};
+    std::vector<Run> warp_runs;  // work-item after work-item
+    uint64_t first_work_item = 0;
+    size_t first_work_items_runs = 0;
   };
   struct HashKey {
     size_t operator()(const SiteKey& key) const {
@@ -43,8 +49,8 @@ class Counter {
 
   // The next accesses are those of this work-item, by its place in its group.
   void move_to(uint64_t work_item);
-  void count(const llvm::Instruction* instruction, const Buffers::Place& place, uint32_t bytes,
-             capture::AccessKind kind);
+  void count(const llvm::Instruction* instruction, uint64_t iteration, const Buffers::Place& place,
+             uint32_t bytes, capture::AccessKind kind);
   // Call it at a barrier and at the group's end.
   void end_warp();
 
@@ -57,7 +63,8 @@ class Counter {
 
   std::array<Entry*, 256> recent_{};  // by the instruction's address; quicker than `sites`
   uint64_t work_item_ = 0;
-  size_t kept_offsets_ = 0;
+  size_t kept_runs_ = 0;
+  std::vector<uint64_t> request_;  // kept for its memory
   std::vector<Entry*> warp_sites_;
 };
 

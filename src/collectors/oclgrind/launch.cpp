@@ -85,15 +85,26 @@ void Launch::end_group() {
   ++worker().groups_done;
 }
 
-void Launch::add(const oclgrind::WorkItem& item, size_t address, size_t bytes, AccessKind kind) {
+inline Launch::Worker& Launch::worker_running(const oclgrind::WorkItem& item) {
   Worker& own = worker();
   if (own.item != &item) {
     const oclgrind::Size3 id = item.getLocalID();
     own.item = &item;
     own.place_in_group = id.x + own.group_size.x * (id.y + own.group_size.y * id.z);
     own.counter.move_to(own.place_in_group);
+    own.iterations.restart();
   }
-  add(own, item.getCurrentInstruction(), address, bytes, kind);
+  return own;
+}
+
+void Launch::follow(const oclgrind::WorkItem& item, const llvm::Instruction& step) {
+  worker_running(item).iterations.follow(step);
+}
+
+void Launch::add(const oclgrind::WorkItem& item, size_t address, size_t bytes, AccessKind kind) {
+  Worker& own = worker_running(item);
+  const llvm::Instruction* instruction = item.getCurrentInstruction();
+  add(own, instruction, own.iterations.of(*instruction), address, bytes, kind);
 }
 
 // As a GPU does it: the work-items take the elements by turns.
@@ -102,15 +113,15 @@ void Launch::add(const oclgrind::WorkGroup& group, size_t address, size_t bytes,
   own.item = nullptr;
   own.place_in_group = own.copied_elements++ % volume(own.group_size);
   own.counter.move_to(own.place_in_group);
-  add(own, group.getCurrentBarrier(), address, bytes, kind);
+  add(own, group.getCurrentBarrier(), /*iteration=*/0, address, bytes, kind);
 }
 
-inline void Launch::add(Worker& worker, const llvm::Instruction* instruction, size_t address,
-                        size_t bytes, AccessKind kind) {
+inline void Launch::add(Worker& worker, const llvm::Instruction* instruction, uint64_t iteration,
+                        size_t address, size_t bytes, AccessKind kind) {
   if (bytes == 0) return;
   const Buffers::Place place = buffers_.place_of(address);
   const auto size = static_cast<uint32_t>(std::min<size_t>(bytes, UINT32_MAX));
-  worker.counter.count(instruction, place, size, kind);
+  worker.counter.count(instruction, iteration, place, size, kind);
   if (trace_limit_ == 0) return;
   worker.trace.push_back(capture::TracedAccess{
       place.address(),

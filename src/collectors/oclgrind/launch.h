@@ -8,6 +8,7 @@
 
 #include "capture/access_settings.h"
 #include "collectors/oclgrind/counter.h"
+#include "collectors/oclgrind/iterations.h"
 
 namespace accelkit::simulator {
 
@@ -23,6 +24,7 @@ class Launch {
   void begin_group(const oclgrind::WorkGroup& group);
   void reach_barrier();
   void end_group();
+  void follow(const oclgrind::WorkItem& item, const llvm::Instruction& step);
   void add(const oclgrind::WorkItem& item, size_t address, size_t bytes, capture::AccessKind kind);
   // An element of an asynchronous copy, which the group makes as a whole.
   void add(const oclgrind::WorkGroup& group, size_t address, size_t bytes,
@@ -34,6 +36,7 @@ class Launch {
  private:
   struct Worker {
     Counter counter;
+    Iterations iterations;
     oclgrind::Size3 group_size;
     uint64_t first_warp = 0;  // of the group, counted across the launch
     const oclgrind::WorkItem* item = nullptr;
@@ -45,8 +48,9 @@ class Launch {
 
   Worker& new_worker();
   Worker& worker();  // this thread's
-  void add(Worker& worker, const llvm::Instruction* instruction, size_t address, size_t bytes,
-           capture::AccessKind kind);
+  Worker& worker_running(const oclgrind::WorkItem& item);
+  void add(Worker& worker, const llvm::Instruction* instruction, uint64_t iteration, size_t address,
+           size_t bytes, capture::AccessKind kind);
   void write_trace(Worker& worker);
   void write_counts() const;
   void write_blocks() const;

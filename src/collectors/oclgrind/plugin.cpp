@@ -50,7 +50,8 @@ class Plugin final : public oclgrind::Plugin {
     if (!buffers_.are_in(memory)) return;
     auto kind = capture::Memory::module;
     if (flags != 0 || is_creating_buffer()) kind = capture::Memory::device;
-    if ((flags & CL_MEM_USE_HOST_PTR) != 0) kind = capture::Memory::shared;
+    if ((flags & (CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR)) != 0)
+      kind = capture::Memory::shared;
     buffers_.add(address, bytes, kind);
   }
 
@@ -104,6 +105,11 @@ class Plugin final : public oclgrind::Plugin {
   }
   void workGroupComplete(const WorkGroup* /*group*/) override {
     if (launch_) launch_->end_group();
+  }
+
+  void instructionExecuted(const WorkItem* item, const llvm::Instruction* instruction,
+                           const oclgrind::TypedValue& /*result*/) override {
+    if (launch_ && Iterations::is_step(*instruction)) launch_->follow(*item, *instruction);
   }
 
   void memoryLoad(const Memory* memory, const WorkItem* item, size_t address,

@@ -8,7 +8,8 @@ namespace accelkit::simulator {
 SourceLine source_line_of(const llvm::Instruction* instruction) {
   if (instruction == nullptr || !instruction->getDebugLoc()) return {};
   const llvm::DILocation& location = *instruction->getDebugLoc();
-  return {location.getFilename(), location.getLine()};
+  const std::string_view path = location.getFilename();
+  return {path.substr(path.rfind('/') + 1), location.getLine()};
 }
 
 }  // namespace accelkit::simulator

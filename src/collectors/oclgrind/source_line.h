@@ -10,8 +10,8 @@ class Instruction;
 namespace accelkit::simulator {
 
 struct SourceLine {
-  std::string_view file;
-  uint32_t line = 0;  // 0 if not known, as where the compiler merged several
+  std::string_view file;  // without its folder, so that a capture is safe to share
+  uint32_t line = 0;      // 0 if not known, as where the compiler merged several
 
   auto operator<=>(const SourceLine&) const = default;
 };

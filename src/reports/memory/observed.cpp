@@ -134,9 +134,15 @@ void add_count_columns(std::vector<Heading>& columns) {
 }
 
 Row count_cells(const AccessCounts& counts) {
-  return {counts.loads,          counts.stores,           counts.atomics,
-          counts.bytes,          coalescing_cell(counts), counts.sectors_needed,
-          counts.sectors_fetched};
+  // Any access has a sector, so none means that they were not counted.
+  const auto sectors = [](int64_t count) { return count > 0 ? Cell(count) : Cell(); };
+  return {counts.loads,
+          counts.stores,
+          counts.atomics,
+          counts.bytes,
+          coalescing_cell(counts),
+          sectors(counts.sectors_needed),
+          sectors(counts.sectors_fetched)};
 }
 
 Cell coalescing_cell(const AccessCounts& counts) {

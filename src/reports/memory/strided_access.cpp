@@ -7,9 +7,10 @@
 namespace accelkit {
 namespace {
 
-// A stride of two elements. A whole warp that is only misaligned fetches less than that.
+// Neighbouring elements can come to exactly half: where rows are misaligned or half a sector wide,
+// or where a pair is read member by member.
 bool is_strided(const AccessCounts& counts) {
-  return counts.sectors_fetched > 0 && counts.sectors_fetched / 2 >= counts.sectors_needed;
+  return counts.sectors_fetched - counts.sectors_needed > counts.sectors_needed;
 }
 
 int64_t wasted_sectors(const AccessCounts& counts) {
