@@ -78,8 +78,8 @@ bool any_collector_attached(const std::string& capture) {
 
 std::vector<std::string> why_nothing_attached() {
   return {
-      "It may use another API. HIP needs -d rocm and Ascend -d msprof; Level Zero is not recorded.",
-      "If it uses OpenCL, its memory accesses need -d oclgrind.",
+      "It may use another API. HIP needs -d rocm and Ascend -d msprof; Level Zero is not recorded. "
+      "With OpenCL, its memory accesses need -d oclgrind.",
       "It may have found no device (see `nvidia-smi` or `clinfo -l`), or ended before its first "
       "call.",
       "Its OpenCL loader may predate layers, as some that come with a vendor's toolkit do. Check "
