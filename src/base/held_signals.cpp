@@ -2,6 +2,12 @@
 
 namespace accelkit {
 
+bool means_end(int number) {
+  struct sigaction action{};
+  return (number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT) &&
+         sigaction(number, nullptr, &action) == 0 && action.sa_handler != SIG_IGN;
+}
+
 HeldSignals::HeldSignals() : on_child_(signal(SIGCHLD, SIG_DFL)) {
   sigemptyset(&held_);
   for (const int number :

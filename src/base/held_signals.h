@@ -5,10 +5,9 @@
 
 namespace accelkit {
 
-// Whether a signal is one by which users and schedulers end a job.
-inline bool means_end(int number) {
-  return number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT;
-}
+// Whether a signal is one by which users and schedulers end a job, and that nohup or a shell has
+// not told us to ignore.
+bool means_end(int number);
 
 // Holds SIGCHLD and the signals that users, schedulers and launchers send, to be taken one by one.
 // Job control keeps its default action. Those that are left at the end are dropped.

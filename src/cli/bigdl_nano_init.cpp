@@ -33,6 +33,10 @@ Variables variables_for(const Choices& choices, const std::string& program) {
   }
   Variables variables = choices.no_openmp ? place::library_variables(options, program)
                                           : place::unbound_variables(options, program);
+  // Scripts written for the original change only OMP_NUM_THREADS, which these would override.
+  std::erase_if(variables, [](const auto& entry) {
+    return entry.first == "MKL_NUM_THREADS" || entry.first == "OPENBLAS_NUM_THREADS";
+  });
   if (!is_set("TF_ENABLE_ONEDNN_OPTS")) variables.emplace_back("TF_ENABLE_ONEDNN_OPTS", "1");
   return variables;
 }

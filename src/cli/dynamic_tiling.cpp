@@ -164,8 +164,8 @@ int dynamic_tiling_drop_in(const Arguments& arguments) {
        {0, "pattern", "REGEX", "or take the microseconds that it prints", store(job.pattern)},
        {0, "rank-outputs", nullptr, "it writes output_RANK.bin, not output.bin",
         store(job.has_rank_outputs)},
-       {0, "retry", nullptr, "run the tilings that failed again",
-        [&](Text) { options.resume = tune::Resume::successes; }},
+       {0, "retry", nullptr, "run again the tilings that gave no result",
+        [&](Text) { options.resume = tune::Resume::retrying; }},
        {0, "restart", nullptr, "move the earlier trials aside, and start anew",
         [&](Text) { options.resume = tune::Resume::nothing; }}}};
   const std::optional<Arguments> operands = parse(command_line, arguments);

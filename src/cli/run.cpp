@@ -69,12 +69,16 @@ int become_rank(const RunRequest& request, const LocalRank& rank, const Placemen
 }
 
 int start_ranks(const RunRequest& request, const Variables& libraries) {
-  if (const LocalRank outer = place::local_rank(request.launcher); outer.count > 1) {
+  const LocalRank outer = place::local_rank(request.launcher);
+  const int job_size =
+      std::max(outer.count, outer.launcher == Launcher::none ? 1 : capture::own_rank().count);
+  if (job_size > 1) {
     throw UsageError(
-        "this is one of {} ranks that a launcher has started here; leave out -n, which would start "
-        "more",
-        outer.count);
+        "this is one of {} ranks that a launcher has started; leave out -n, or add --launcher none "
+        "if each is to start a job of its own",
+        job_size);
   }
+  place::undo_default_binding(outer);
   const place::NodePlan node = place::plan_node(place::allowed_machine(), request.ranks,
                                                 Launcher::torchrun, request.settings.placement);
   const std::vector<Variables> identities = place::torchrun_variables(
@@ -144,8 +148,10 @@ int run_command(const Arguments& arguments) {
   if (request.ranks > 0) return start_ranks(request, libraries);
   const LocalRank rank = request.rank ? *request.rank : place::local_rank(request.launcher);
   if (const std::string launcher = place::launcher_in(request.command);
-      !launcher.empty() && rank.count == 1)
+      !launcher.empty() && rank.count == 1) {
+    place::undo_default_binding(rank);
     return run_launcher(request, launcher, libraries);
+  }
   const Placement placement = place::place_rank(rank, request.settings.placement);
   return become_rank(request, rank, placement, libraries,
                      place::thread_variables(request.settings.runtime, placement.threads, rank));

@@ -47,7 +47,7 @@ int tune_spec(const Spec& spec, const Options& options, const Format& format) {
       result.cases, [](const tune::CaseResult& one) { return one.winner.has_value(); });
   if (options.verbosity != tune::Verbosity::quiet || !has_winners) {
     tell(fmt::format("every trial is in {}/result.csv{}", options.folder,
-                     has_winners ? "" : "; --retry runs the failed ones again"));
+                     has_winners ? "" : "; --retry runs again those that gave no result"));
   }
   return has_winners ? 0 : 1;
 }
@@ -67,12 +67,6 @@ int find_preset(const Spec& spec, const Options& options) {
   save_results(spec, result.search, options.folder);
   if (result.interrupt != 0) return tell_interrupted(result.interrupt);
   const tune::CaseResult& search = result.search.cases[0];
-  const auto standard =
-      std::ranges::find(search.tried, search.default_point, &tune::Contender::point);
-  if (!standard->verdict().ok()) {
-    throw Error("with the default settings, the command {}; after mending it, add --retry",
-                standard->verdict().detail);
-  }
   const std::string preset = options.folder + "/preset.toml";
   if (result.settings.empty()) {
     std::filesystem::remove(preset);
@@ -133,8 +127,8 @@ int tune_command(const Arguments& arguments) {
         set(options.strategy, tune::Strategy::random)},
        {'j', "jobs", "N", "run this many trials side by side, under srun",
         [&](Text text) { options.jobs = parse_positive("jobs", text); }},
-       {0, "retry", nullptr, "run the trials that failed again",
-        set(options.resume, tune::Resume::successes)},
+       {0, "retry", nullptr, "run again the trials that gave no result",
+        set(options.resume, tune::Resume::retrying)},
        {0, "restart", nullptr, "move the earlier trials aside, and start anew",
         set(options.resume, tune::Resume::nothing)},
        {'v', "verbose", nullptr, "print a line for each trial",

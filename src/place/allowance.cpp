@@ -97,6 +97,15 @@ bool slurm_binds_gpus() {
          mentions(binding + variable("SLURM_TRES_PER_TASK").value_or(""), {"gpu"});
 }
 
+bool gives_to_all(const LauncherProcess& process, const std::string& name) {
+  const std::vector<std::string> words = split(process.command_line, '\0');
+  const auto passes_it = [&](const std::string& option, const std::string& value) {
+    return (option == "-x" || option == "-genv" || option == "-env") && value.starts_with(name);
+  };
+  return std::ranges::adjacent_find(words, passes_it) != words.end() ||
+         std::ranges::count(process.environment, name + '=' + variable(name).value_or("")) > 0;
+}
+
 bool are_gpus_own(const LocalRank& rank, const Machine& machine,
                   const std::optional<LauncherProcess>& process, const std::vector<Gpu>& visible) {
   if (rank.launcher == Launcher::slurm && slurm_binds_gpus()) return true;
@@ -104,11 +113,7 @@ bool are_gpus_own(const LocalRank& rank, const Machine& machine,
   if (const auto of_step = parse_count(variable("SLURM_GPUS_ON_NODE").value_or("")))
     if (std::ssize(visible) >= *of_step) return false;
   const std::string& name = visible[0].variable;
-  if (process &&
-      (std::ranges::count(process->environment, name + '=' + variable(name).value_or("")) > 0 ||
-       process->command_line.find(name + '=' + variable(name).value_or("")) != std::string::npos)) {
-    return false;
-  }
+  if (process && gives_to_all(*process, name)) return false;
   // It was set after the launch, so perhaps for each rank apart, if there are GPUs enough for that.
   return visible.size() == 1 || visible.size() * rank.count <= machine.gpus.size();
 }
@@ -130,14 +135,18 @@ std::string placed_value(const LocalRank& rank) {
   return fmt::format("{}/{}", rank.number, rank.count);
 }
 
-Allowance allowance_of(const LocalRank& rank, const Machine& machine) {
+Allowance allowance_of(const LocalRank& rank, const Machine& machine, bool must_divide_gpus) {
   Allowance allowance{.cpus = own_cpus(), .gpus = visible_gpus(machine.gpus)};
-  if (variable(placed_variable) == placed_value(rank)) {
+  const std::optional<LauncherProcess> process = launcher_process(rank.launcher);
+  const std::string mark = fmt::format("{}={}", placed_variable, placed_value(rank));
+  // The same mark on the launcher is from an outer one's rank.
+  if (variable(placed_variable) == placed_value(rank) &&
+      !(process && std::ranges::count(process->environment, mark) > 0)) {
     allowance.are_cpus_own = allowance.are_gpus_own = true;
   } else if (rank.launcher != Launcher::none) {
-    const std::optional<LauncherProcess> process = launcher_process(rank.launcher);
     add_cpus(rank, machine, process, allowance);
-    allowance.are_gpus_own = rank.count > 1 && are_gpus_own(rank, machine, process, allowance.gpus);
+    allowance.are_gpus_own = rank.count > 1 && !(must_divide_gpus && allowance.gpus.size() > 1) &&
+                             are_gpus_own(rank, machine, process, allowance.gpus);
   }
   return allowance;
 }

@@ -20,7 +20,9 @@ struct Allowance {
   bool are_gpus_own = false;
 };
 
-Allowance allowance_of(const LocalRank& rank, const Machine& machine);
+// With `must_divide_gpus`, several visible GPUs are taken to be all ranks' together.
+Allowance allowance_of(const LocalRank& rank, const Machine& machine,
+                       bool must_divide_gpus = false);
 
 // The CPUs that this process may run on now.
 Numbers own_cpus();

@@ -112,23 +112,24 @@ LocalRank local_rank(std::optional<Launcher> named) {
   const Convention* convention = named ? &convention_of(*named) : innermost(conventions);
   if (convention == nullptr) return {};
   const Convention* counter = convention;
-  // Job scripts set LOCAL_RANK from the real launcher's variable, and seldom the count.
+  // Job scripts set LOCAL_RANK from the real launcher's variable, seldom with a count, and at times
+  // before the launch.
   if (convention->launcher == Launcher::torchrun && !is_set(convention->count)) {
     counter = innermost(std::span(conventions).subspan(1));
     if (counter == nullptr && !named && count_in(convention->number) == 0 && !is_set("WORLD_SIZE"))
       return {};
     if (counter == nullptr) counter = convention;
   }
-  const std::optional<int> number = count_in(convention->number);
+  const std::optional<int> number = count_in(counter->number);
   const std::optional<int> count = ranks_on_node(*counter);
   if (!number || !count || *number >= *count || *count > max_number) {
     throw Error(
         "cannot tell this rank's place on its node from {}={} and {}={}; give --local-rank I/N, or "
         "another --launcher",
-        convention->number, variable(convention->number).value_or(""), counter->count,
+        counter->number, variable(counter->number).value_or(""), counter->count,
         variable(counter->count).value_or(""));
   }
-  const bool is_torchrun = convention->launcher == Launcher::torchrun;
+  const bool is_torchrun = counter->launcher == Launcher::torchrun;
   return {convention->launcher, is_torchrun ? true_torchrun_number(*number, *count) : *number,
           *count};
 }
@@ -148,15 +149,18 @@ std::optional<LauncherProcess> launcher_process(Launcher launcher) {
     const std::string status = text("status");
     const std::optional<Numbers> cpus = parse_numbers(field_of(status, "Cpus_allowed_list:"));
     if (!cpus) break;
-    return LauncherProcess{field_of(status, "Name:"), *cpus, std::move(environment),
-                           text("cmdline")};
+    return LauncherProcess{
+        field_of(status, "Name:"), *cpus, std::move(environment),
+        text("cmdline") +
+            read_system_file(fmt::format("/proc/{}/cmdline", parent_of(pid))).value_or("")};
   }
   return std::nullopt;
 }
 
 std::string launcher_in(const Command& command) {
   const auto stem = [](const std::string& word) {  // of mpirun.mpich too
-    return std::filesystem::path(word).stem().native();
+    const std::filesystem::path file = std::filesystem::path(word).filename();
+    return (file.native().starts_with("mpi") ? file.stem() : file).native();
   };
   const std::string first = stem(command[0]);
   const bool is_wrapper = is_one_of(first, {"env", "time", "timeout", "nice", "nohup", "stdbuf",
@@ -166,9 +170,13 @@ std::string launcher_in(const Command& command) {
     if (i > 0 && command[i - 1] == "-m" &&
         is_one_of(word, {"torch.distributed.run", "torch.distributed.launch"}))
       return "torchrun";
-    if ((i == 0 || is_wrapper) && !word.ends_with(".py") &&
+    const bool has_verb =
+        i + 1 < command.size() && is_one_of(command[i + 1], {"run", "submit", "launch"});
+    if ((i == 0 || is_wrapper) && has_verb && is_one_of(stem(word), {"flux", "accelerate"}))
+      return stem(word) + ' ' + command[i + 1];
+    if ((i == 0 || is_wrapper) &&
         is_one_of(stem(word), {"torchrun", "mpirun", "mpiexec", "mpirun_rsh", "orterun", "prterun",
-                               "srun", "aprun", "flux", "deepspeed", "accelerate", "horovodrun"})) {
+                               "srun", "aprun", "deepspeed", "horovodrun"})) {
       return stem(word);
     }
   }

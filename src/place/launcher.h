@@ -29,7 +29,7 @@ struct LauncherProcess {
   std::string name;
   Numbers cpus;
   std::vector<std::string> environment;  // empty if it belongs to another user
-  std::string command_line;
+  std::string command_line;              // and its parent's, which for Hydra is mpiexec
 };
 
 // Nothing if it cannot be seen, as from inside a container.

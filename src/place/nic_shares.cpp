@@ -61,15 +61,15 @@ void add_nics(const Machine& machine, Plan& plan) {
               return std::pair(path(source, nic), loads[nic]);
             }));
   }
-  // A card that nobody chose would otherwise be lost to the job.
+  // A card that nobody chose would be lost to the job, so it goes where it is as near as any.
   for (const int nic : nics) {
     if (loads[nic] > 0) continue;
-    connect(*std::ranges::min_element(sources, {},
-                                      [&](const Source& source) {
-                                        return std::pair(path(source, nic),
-                                                         source.share->nics.size());
-                                      }),
-            nic);
+    const Source& source = *std::ranges::min_element(sources, {}, [&](const Source& one) {
+      return std::pair(path(one, nic), one.share->nics.size());
+    });
+    if (std::ranges::none_of(
+            nics, [&](int other) { return path(source, other).second < path(source, nic).second; }))
+      connect(source, nic);
   }
   for (Share& share : plan) share.nics = as_set(std::move(share.nics));
 }

@@ -40,9 +40,9 @@ Placement placement_of(const Machine& machine, const Share& share, GpuChoice cho
     }
     const bool has_other_memory = std::ranges::any_of(
         machine.cores, [&](const Core& core) { return core.memory != machine.cores[0].memory; });
-    if (has_other_memory || options.memory != MemoryPolicy::preferred)
-      placement.memory = share.memory;
+    if (has_other_memory) placement.memory = share.memory;
   }
+  if (options.memory != MemoryPolicy::preferred) placement.memory = share.memory;
   placement.is_masked = choice != GpuChoice::by_number && share.gpus.size() < machine.gpus.size();
   if (placement.is_masked) placement.variables = mask_variables(machine, share.gpus);
   if (options.nic_bind)
@@ -122,9 +122,15 @@ Machine allowed_machine() {
   return machine;
 }
 
+void undo_default_binding(const LocalRank& rank) {
+  if (rank.launcher == Launcher::open_mpi)
+    apply({.cpus = allowance_of(rank, this_machine()).cpus}, MemoryPolicy::off);
+}
+
 Placement place_rank(const LocalRank& rank, const PlacementOptions& options) {
   Machine machine = this_machine();
-  const Allowance allowance = allowance_of(rank, machine);
+  const Allowance allowance =
+      allowance_of(rank, machine, options.gpu_mask == true && !options.one_gpu);
   if (allowance.are_cpus_own)
     return place_on_own_cpus(std::move(machine), rank, allowance, options);
   restrict_to(machine, allowance.cpus);

@@ -40,6 +40,9 @@ NodePlan plan_node(Machine machine, int ranks, Launcher launcher, const Placemen
 // This machine, as far as this process's affinity and variables allow it.
 Machine allowed_machine();
 
+// For a node's only rank that will start others: gives back what Open MPI took unasked.
+void undo_default_binding(const LocalRank& rank);
+
 // For this process, inside what it was given.
 Placement place_rank(const LocalRank& rank, const PlacementOptions& options);
 

@@ -119,6 +119,8 @@ struct Trace {
   std::string program;                // empty if the source does not say
   std::optional<Interval> recording;  // the time that was observed, if the source says
   bool is_partial = false;            // the program ran for longer than the recording
+  bool is_excerpt = false;            // the profiler chose what to record, and nothing is missing
+  bool has_losses = false;            // some work of the time that was recorded is missing
   bool is_instrumented = false;       // kernels ran under a tool, so times give only the order
   std::vector<Interval> pauses;       // in order: when the user chose not to record
   std::array<Events, kind_count> events;
@@ -141,10 +143,17 @@ uint32_t index_for(const typename Map::key_type& key, Map& known, std::vector<En
 
 // The ranks of one run, each read when it is wanted.
 struct Job {
+  // Of a file that holds one rank, and so may belong with others.
+  struct Part {
+    int64_t rank;
+    int64_t start;  // Unix time
+  };
+
   std::string source;  // the path that the user gave
   std::vector<std::function<Trace(const Needs&)>> ranks;
   std::vector<std::string> warnings;  // of the job as a whole
   std::vector<std::string> unread;    // kinds of data in the source that no Trace holds
+  std::optional<Part> part;
 };
 
 }  // namespace accelkit

@@ -1,3 +1,4 @@
+#include <glob.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -29,14 +30,45 @@ std::string spelled(Variables pairs) {
   return spelled(words);
 }
 
+// Of a very large file, one piece in each 256th.
 std::string checksum_of_file(const std::string& path) {
   const InputFile file(path);
   std::vector<char> buffer(1 << 18);
+  const uint64_t stride = std::max<uint64_t>(buffer.size(), file.size() / 256);
   uLong sum = 0;
-  uint64_t size = 0;
-  for (size_t count = 0; (count = file.read(size, buffer)) > 0; size += count)
-    sum = crc32_z(sum, reinterpret_cast<const Bytef*>(buffer.data()), count);
-  return fmt::format("{}-{:08x}", size, sum);
+  for (uint64_t offset = 0; offset < file.size(); offset += stride)
+    sum = crc32_z(sum, reinterpret_cast<const Bytef*>(buffer.data()), file.read(offset, buffer));
+  return fmt::format("{}-{:08x}", file.size(), sum);
+}
+
+// The files that a path may be, whatever its placeholders stand for.
+std::vector<std::string> files_named(const Spec& spec, const fs::path& pattern) {
+  Bindings anything;
+  for (const std::string& name : placeholders_in({pattern})) {
+    if (name == "dir" || name.ends_with("_dir")) return {};
+    anything[name] = "*";
+  }
+  const fs::path literal_folder = fs::path(spec.folder) / "";
+  std::string escaped;
+  for (const char c : literal_folder.native())
+    escaped += c == '/' ? std::string(1, c) : std::string{'\\', c};
+  glob_t found{};
+  glob((fs::path(escaped) / filled(pattern, anything)).c_str(), 0, nullptr, &found);
+  std::vector<std::string> files;
+  for (const char* path : std::span(found.gl_pathv, found.gl_pathc)) {
+    if (fs::is_regular_file(path)) files.push_back(fs::path(path).lexically_proximate(spec.folder));
+  }
+  globfree(&found);
+  return files;
+}
+
+void add_files(const Spec& spec, const std::string& pattern, Bindings& parts) {
+  for (const std::string& name : files_named(spec, pattern))
+    parts["the file " + name] = checksum_of_file(fs::path(spec.folder) / name);
+}
+
+bool works_in_place(const Command& step, const char* own_folder) {
+  return !step.empty() && std::ranges::count(placeholders_in(step), own_folder) == 0;
 }
 
 // Other files in a command may be data that the trials write.
@@ -79,7 +111,6 @@ Bindings fingerprint(const Spec& spec) {
                  {"ranks", std::to_string(spec.ranks.value_or(0))},
                  {"devices", spelled(spec.devices)},
                  {"env", spelled(spec.env)},
-                 {"timeout", std::to_string(spec.timeout.count())},
                  {"derived", spelled(spec.derived)},
                  {"the names of parameters and columns", spelled(names)},
                  {"verify", verify},
@@ -90,9 +121,21 @@ Bindings fingerprint(const Spec& spec) {
   for (auto& [part, text] : parts) text = checksum_of(text);
 
   // A build that works in place changes the program with every configuration.
-  const std::vector<std::string> build_names = placeholders_in(spec.build);
-  const bool builds_in_place =
-      !spec.build.empty() && std::ranges::count(build_names, "build_dir") == 0;
+  const bool builds_in_place = works_in_place(spec.build, "build_dir");
+  // Another trial's log, say, must not match a bare ./{name}.
+  const fs::path program = spec.command[0];
+  if (!builds_in_place && program.has_parent_path() &&
+      !program.filename().native().starts_with('{'))
+    add_files(spec, program, parts);
+  // Nor do data stay the same that are made anew in place.
+  if (!works_in_place(spec.prepare, "case_dir")) {
+    for (const std::string& input : spec.inputs) add_files(spec, input, parts);
+    for (const Verification& verification : spec.verifications) {
+      for (const auto& [key, value] : verification.settings) {
+        if (key == "golden" || key == "baseline") add_files(spec, value, parts);
+      }
+    }
+  }
   add_programs(spec, spec.command, builds_in_place, parts);
   add_programs(spec, spec.build, builds_in_place, parts);
   add_programs(spec, spec.prepare, builds_in_place, parts);

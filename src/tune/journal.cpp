@@ -38,7 +38,8 @@ Bindings bindings_in(simdjson::dom::object object) {
   return bindings;
 }
 
-void check_header(const std::string& line, const Bindings& fingerprint) {
+// The parts that differ.
+std::vector<std::string> changes_since(const std::string& line, const Bindings& fingerprint) {
   simdjson::dom::parser parser;
   const simdjson::dom::element header = parser.parse(line);
   if (int64_t(header["accelkit_journal"]) > format_version)
@@ -49,7 +50,7 @@ void check_header(const std::string& line, const Bindings& fingerprint) {
     const auto old = stored.find(part);
     if (old != stored.end() && old->second != checksum) changed.push_back(part);
   }
-  if (!changed.empty()) throw Error("{} changed since its trials were run", join(changed, " and "));
+  return changed;
 }
 
 // A run that was killed a moment ago may still be ending its trial.
@@ -81,10 +82,10 @@ void move_aside(const std::string& folder) {
 
 std::string entry_line(const Entry& entry) {
   return fmt::format(
-      R"({{"case":{},"parameters":{},"final":{},"outcome":"{}","values":[{}],"detail":{}}})"
+      R"({{"case":{},"parameters":{},"final":{},"outcome":"{}","values":[{}],"ranks":{},"detail":{}}})"
       "\n",
       object_of(entry.cells), object_of(entry.parameters), json_string(entry.final),
-      name_of(entry.trial.outcome), fmt::join(entry.trial.values, ","),
+      name_of(entry.trial.outcome), fmt::join(entry.trial.values, ","), entry.trial.ranks,
       json_string(entry.trial.detail));
 }
 
@@ -97,6 +98,7 @@ Entry parse_entry(const std::string& line) {
               std::string(std::string_view(object["final"])),
               {static_cast<Outcome>(name - outcome_names.begin()),
                std::string(std::string_view(object["detail"]))}};
+  entry.trial.ranks = int64_t(object["ranks"]);
   std::vector<double>& values = entry.trial.values;
   for (const simdjson::dom::element value : simdjson::dom::array(object["values"]))
     values.push_back(double(value));
@@ -126,12 +128,19 @@ std::string Journal::load(const Bindings& fingerprint, Resume resume) {
   try {
     for (; number < lines.size(); ++number) {
       Entry entry = parse_entry(lines[number]);
-      if (resume == Resume::successes && !entry.trial.ok()) continue;
+      // A result that was wrong once may be a race, which a second try would hide.
+      if (resume == Resume::retrying && !entry.trial.ok() && entry.trial.outcome != Outcome::wrong)
+        continue;
       kept += lines[number] + '\n';
       entries_[entry.cells].push_back(std::move(entry));
     }
     number = 0;
-    if (!kept.empty()) check_header(lines[0], fingerprint);
+    const std::vector<std::string> changed =
+        lines.empty() ? lines : changes_since(lines[0], fingerprint);
+    if (changed.empty()) return kept;
+    if (!kept.empty()) throw Error("{} changed since its trials were run", join(changed, " and "));
+    for (const char* outdated : {"builds", "cases"})
+      fs::remove_all(fs::path(path_).replace_filename(outdated));
   } catch (const simdjson::simdjson_error&) {
     throw Error("{}, line {}: damaged; remove the line, or start anew with --restart", path_,
                 number + 1);

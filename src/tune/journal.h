@@ -22,8 +22,8 @@ Entry parse_entry(const std::string& line);
 
 enum class Resume {
   all,
-  successes,  // failed trials are run again
-  nothing,    // the old folder is moved aside
+  retrying,  // failed trials are run again, unless their result was wrong
+  nothing,   // the old folder is moved aside
 };
 
 class Journal {

@@ -120,7 +120,8 @@ std::vector<double> Meter::recorded(const std::string& capture) const {
   std::vector<double> times;
   for (const auto& read : open_job(capture).ranks) {
     const Trace trace = read(needs);
-    if (trace.is_partial) throw NoTime("its capture is not whole: {}", join(trace.warnings, " "));
+    if (trace.is_partial || trace.has_losses)
+      throw NoTime("its capture is not whole: {}", join(trace.warnings, " "));
     const std::optional<double> time = measure_.source == Source::kernel
                                            ? kernel_time(trace, pattern_->regex, measure_.skip)
                                            : range_time(trace, measure_.what, measure_.skip);
@@ -146,7 +147,8 @@ Trial Meter::read(const std::vector<std::string>& logs, const std::string& captu
                    measure_.source == Source::kernel ? "kernel matching" : "work of a range",
                    measure_.what);
     }
-    return {.values = {measure_.maximize ? std::ranges::min(by_rank) : std::ranges::max(by_rank)}};
+    return {.values = {measure_.maximize ? std::ranges::min(by_rank) : std::ranges::max(by_rank)},
+            .ranks = std::ssize(by_rank)};
   } catch (const NoTime& reason) {
     return {Outcome::no_time, reason.what()};
   }

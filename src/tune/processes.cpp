@@ -47,7 +47,8 @@ pid_t start(const Launch& launch, const std::string& folder, const HeldSignals& 
 }
 
 Ended wait_for_all(std::map<pid_t, size_t> running, Clock::time_point started,
-                   std::chrono::nanoseconds timeout, const HeldSignals& signals) {
+                   std::chrono::nanoseconds timeout, const HeldSignals& signals,
+                   const std::string& alarm) {
   for (;;) {
     int status = 0;
     for (pid_t child = 0; (child = waitpid(-1, &status, WNOHANG)) > 0;) {
@@ -58,7 +59,11 @@ Ended wait_for_all(std::map<pid_t, size_t> running, Clock::time_point started,
     const std::chrono::nanoseconds wall = Clock::now() - started;
     if (running.empty()) return {.wall = wall};
     if (wall >= timeout) return {.timed_out = true, .failed = running.begin()->second};
-    if (const int number = signals.next(timeout - wall).si_signo; means_end(number))
+    if (!alarm.empty() && access(alarm.c_str(), F_OK) == 0)
+      return {.failed = running.begin()->second};
+    const auto patience =
+        std::min<std::chrono::nanoseconds>(timeout - wall, alarm.empty() ? timeout : 200ms);
+    if (const int number = signals.next(patience).si_signo; means_end(number))
       throw Interrupted{number};
   }
 }
@@ -66,7 +71,8 @@ Ended wait_for_all(std::map<pid_t, size_t> running, Clock::time_point started,
 }  // namespace
 
 Ended run_all(const std::vector<Launch>& launches, const std::string& folder,
-              std::chrono::nanoseconds timeout, const HeldSignals& signals) {
+              std::chrono::nanoseconds timeout, const HeldSignals& signals,
+              const std::string& alarm) {
   Ended ended;
   try {
     check_interrupt(signals);
@@ -74,7 +80,7 @@ Ended run_all(const std::vector<Launch>& launches, const std::string& folder,
     std::map<pid_t, size_t> running;
     for (const Launch& launch : launches)
       running.emplace(start(launch, folder, signals), running.size());
-    ended = wait_for_all(std::move(running), started, timeout, signals);
+    ended = wait_for_all(std::move(running), started, timeout, signals, alarm);
   } catch (...) {
     end_all_children(signals);
     throw;

@@ -30,9 +30,10 @@ struct Ended {
 };
 
 // Starts all in `folder`, and returns when none of them, or of their descendants, is left. One
-// failure ends the others.
+// failure ends the others, and so does the appearing of the file `alarm`.
 Ended run_all(const std::vector<Launch>& launches, const std::string& folder,
-              std::chrono::nanoseconds timeout, const HeldSignals& signals);
+              std::chrono::nanoseconds timeout, const HeldSignals& signals,
+              const std::string& alarm = "");
 
 // SIGTERM lets a launcher end its ranks on other hosts; SIGKILL follows.
 void end_all_children(const HeldSignals& signals);

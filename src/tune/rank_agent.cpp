@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <cstring>
+#include <filesystem>
 
 #include "base/error.h"
 #include "base/file.h"
@@ -13,7 +14,6 @@
 #include "base/text.h"
 #include "place/launcher.h"
 #include "tune/files.h"
-#include "tune/processes.h"
 
 namespace accelkit::tune {
 namespace {
@@ -79,6 +79,18 @@ std::vector<double> agents_times(const std::string& dir) {
   return times;
 }
 
+std::string failure_file(const std::string& dir) {
+  return dir + "/.failure";
+}
+
+std::optional<Ended> first_failure(const std::string& dir) {
+  const std::vector<std::string> words =
+      split(read_system_file(failure_file(dir)).value_or(""), ' ');
+  if (words.size() != 3) return std::nullopt;
+  return Ended{.failed = std::stoul(words[0]),
+               .status = {std::stoi(words[1]), std::stoi(words[2])}};
+}
+
 void act_as_agent(const std::string& dir) {
   const RankOrders orders = read_orders(dir);
   const capture::Rank rank = capture::own_rank();
@@ -100,6 +112,12 @@ void act_as_agent(const std::string& dir) {
   if (ending.start_error != 0)
     tell(fmt::format("cannot run {}: {}", command[0], strerror(ending.start_error)));
   if (ending.status.ok()) write_file(time_file(dir, rank.number), text_of(time.count()));
+  if (!ending.status.ok()) {
+    const std::string own = fmt::format("{}/.rank-{}.failure", dir, rank.number);
+    write_file(own, fmt::format("{} {} {}", rank.number, ending.status.code, ending.status.signal));
+    std::error_code ignored;  // another rank was first
+    std::filesystem::create_symlink(own, failure_file(dir), ignored);
+  }
   exit_like(ending.status);
 }
 

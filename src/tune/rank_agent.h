@@ -2,6 +2,7 @@
 // fills in that number, keeps the rank's output apart, and times it without the launcher's start.
 #pragma once
 
+#include "tune/processes.h"
 #include "tune/spec.h"
 
 namespace accelkit::tune {
@@ -24,6 +25,10 @@ Command brief_agents(const std::string& dir, const RankOrders& orders);
 
 // Each rank's milliseconds, up to the first rank that did not end well.
 std::vector<double> agents_times(const std::string& dir);
+
+// The first rank to fail makes this file, and tells in it which it was and how it ended.
+std::string failure_file(const std::string& dir);
+std::optional<Ended> first_failure(const std::string& dir);
 
 [[noreturn]] void act_as_agent(const std::string& dir);
 

@@ -20,6 +20,9 @@ namespace fs = std::filesystem;
 constexpr double hopeless = 2;
 constexpr size_t kept_log_bytes = 1 << 16;
 
+// A run that Ctrl-Z or a scheduler has held up says nothing of its configuration.
+volatile sig_atomic_t was_suspended = 0;
+
 class ScratchFolder {
  public:
   explicit ScratchFolder(const std::string& parent) : path_(parent + "/XXXXXX") {
@@ -67,6 +70,18 @@ std::vector<Launch> place_ranks(const Spec& spec) {
   return ranks;
 }
 
+// Our counts for MKL and OpenBLAS would override the spec's count for OpenMP.
+Variables environment_of(const Spec& spec) {
+  Variables variables;
+  const auto threads =
+      std::ranges::find(spec.env, "OMP_NUM_THREADS", &Variables::value_type::first);
+  for (const char* name : {"MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"}) {
+    if (threads != spec.env.end()) variables.emplace_back(name, threads->second);
+  }
+  variables.insert(variables.end(), spec.env.begin(), spec.env.end());
+  return variables;
+}
+
 // Copies, since a program may change its input in place.
 void copy_inputs(const Spec& spec, const Bindings& bindings, const std::string& dir) {
   const int ranks = spec.ranks.value_or(1);
@@ -101,6 +116,7 @@ Runner::Runner(const Spec& spec, std::string folder, const HeldSignals& signals)
       prepare_(spec, spec.prepare, "case_dir", folder_ + "/cases", signals),
       build_(spec, spec.build, "build_dir", folder_ + "/builds", signals),
       local_ranks_(spec.launcher.empty() ? place_ranks(spec) : std::vector<Launch>()) {
+  signal(SIGCONT, [](int) { was_suspended = 1; });
   fs::remove_all(folder_ + "/runs");
   fs::create_directories(folder_ + "/runs");
 }
@@ -114,7 +130,7 @@ void Runner::prepare(Bindings& bindings) {
 std::vector<Launch> Runner::launches(const Run& run) const {
   const Command prefix = meter_.prefix(run.capture());
   if (!spec_.launcher.empty()) {
-    RankOrders orders{{}, spec_.env, spec_.devices, run.bindings};
+    RankOrders orders{{}, environment_of(spec_), spec_.devices, run.bindings};
     for (const std::string& word : prefix) orders.command.push_back(literal(word));
     append(orders.command, spec_.command);
     Launch launch{filled(spec_.launcher, run.bindings), run.dir + "/.launcher.log"};
@@ -134,7 +150,7 @@ std::vector<Launch> Runner::launches(const Run& run) const {
     launch.log = rank_log(run.dir, rank);
     launch.variables.insert(launch.variables.end(), identities[rank].begin(),
                             identities[rank].end());
-    for (const auto& [name, value] : spec_.env)
+    for (const auto& [name, value] : environment_of(spec_))
       launch.variables.emplace_back(name, filled(value, bindings));
   }
   return ranks;
@@ -142,30 +158,29 @@ std::vector<Launch> Runner::launches(const Run& run) const {
 
 Trial Runner::execute(Run& run) const {
   const std::vector<Launch> all = launches(run);
-  const Ended ended = run_all(all, spec_.folder, spec_.timeout, signals_);
+  const bool has_agents = !spec_.launcher.empty();
+  // Not every launcher ends the other ranks when one fails.
+  const Ended ended =
+      run_all(all, spec_.folder, spec_.timeout, signals_, has_agents ? failure_file(run.dir) : "");
   while (fs::exists(rank_log(run.dir, run.logs.size())))
     run.logs.push_back(rank_log(run.dir, run.logs.size()));
-  const std::vector<double> times =
-      spec_.launcher.empty() ? std::vector<double>() : agents_times(run.dir);
-  if (!ended.failed &&
-      (spec_.launcher.empty() || (!times.empty() && times.size() == run.logs.size()))) {
-    run.wall_ms = times.empty() ? std::chrono::duration<double, std::milli>(ended.wall).count()
-                                : std::ranges::max(times);
+  const std::vector<double> times = has_agents ? agents_times(run.dir) : std::vector<double>();
+  if (!ended.failed && (!has_agents || (!times.empty() && times.size() == run.logs.size()))) {
+    run.wall_ms = has_agents ? std::ranges::max(times)
+                             : std::chrono::duration<double, std::milli>(ended.wall).count();
     return {};
   }
-  // A launcher does not say which rank failed. The first that did not finish, and spoke, is shown.
-  std::string log = all[ended.failed.value_or(0)].log;
-  std::string who = all.size() > 1 ? fmt::format("rank {} ", *ended.failed) : "";
-  if (!spec_.launcher.empty()) {
-    const auto spoke =
-        std::find_if(run.logs.begin() + times.size(), run.logs.end(),
-                     [](const std::string& path) { return fs::file_size(path) > 0; });
-    if (spoke != run.logs.end()) log = *spoke;
-    who = run.logs.empty() ? "the launcher "
-                           : fmt::format("rank {} did not finish, and the launcher ", times.size());
+  Ended culprit = ended;
+  if (has_agents) {
+    culprit.failed =
+        ended.timed_out && !run.logs.empty() ? std::optional(times.size()) : std::nullopt;
+    if (!ended.timed_out) culprit = first_failure(run.dir).value_or(culprit);
   }
+  const std::string log = culprit.failed ? rank_log(run.dir, *culprit.failed) : all[0].log;
+  std::string who = culprit.failed ? fmt::format("rank {} ", *culprit.failed) : "the launcher ";
+  if (!has_agents && all.size() == 1) who.clear();
   return failure(ended.timed_out ? Outcome::timed_out : Outcome::crashed,
-                 who + describe_failure(ended, log, spec_.timeout), log);
+                 who + describe_failure(culprit, log, spec_.timeout), log);
 }
 
 // What names a rank is checked for each of them.
@@ -221,10 +236,15 @@ Trial Runner::run(Bindings bindings, const Repetition& repetition) {
     return failure(Outcome::build_failed, *reason, build_.log());
   Trial whole;
   for (int number = -repetition.warmup; number < repetition.repeats; ++number) {
-    Trial one = run_once(bindings, number >= 0);
+    Trial one;
+    do {
+      was_suspended = 0;
+      one = run_once(bindings, number >= 0);
+    } while (was_suspended != 0);
     if (!one.ok()) return one;
     if (number < 0) continue;
     whole.values.push_back(one.values[0]);
+    whole.ranks = number == 0 ? one.ranks : std::min(whole.ranks, one.ranks);
     const double ratio = one.values[0] / repetition.best.value_or(one.values[0]);
     if (number == 0 && (spec_.measure.maximize ? 1 / ratio : ratio) > hopeless) break;
   }

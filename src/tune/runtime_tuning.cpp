@@ -53,6 +53,13 @@ std::string option_name(std::string name) {
   return name;
 }
 
+Result try_default(Spec spec, Options options) {
+  spec.measure.finals = 0;
+  options.budget = 1;
+  options.verbosity = Verbosity::quiet;
+  return tune(spec, options);
+}
+
 // Measures two settings against each other, afresh. Nothing unless the first is surely better.
 std::optional<Estimate> gain_of(const Bindings& settings, const Bindings& over, Spec spec,
                                 Options options) {
@@ -67,8 +74,6 @@ std::optional<Estimate> gain_of(const Bindings& settings, const Bindings& over, 
   spec.defaults = over;
   options.folder += "/pairs/" + checksum_of(spec.constraints[0]);
   options.budget = 2;
-  if (options.resume == Resume::nothing)
-    options.resume = Resume::all;  // the old pairs have been moved
   const Result result = tune(spec, options);
   if (result.interrupt != 0) throw Interrupted{result.interrupt};
   const std::optional<Winner>& winner = result.cases[0].winner;
@@ -114,7 +119,20 @@ Spec runtime_spec(const Command& command, int ranks, Measure measure) {
   return spec;
 }
 
-RuntimeResult tune_runtime(const Spec& spec, Options options) {
+RuntimeResult tune_runtime(Spec spec, Options options) {
+  Result first = try_default(spec, options);
+  if (first.interrupt != 0) return {first, first.interrupt};
+  const CaseResult& tried = first.cases[0];
+  const Trial& standard =
+      std::ranges::find(tried.tried, tried.default_point, &Contender::point)->verdict();
+  if (!standard.ok())
+    throw Error("with the default settings, the command {}; after mending it, add --retry",
+                standard.detail);
+  if (spec.measure.source == Measure::Source::wall) {  // a preloaded library may hang it
+    spec.timeout = std::chrono::minutes(1) +
+                   std::chrono::milliseconds(static_cast<int64_t>(20 * standard.median()));
+  }
+  if (options.resume == Resume::nothing) options.resume = Resume::all;
   RuntimeResult result{tune(spec, options)};
   result.interrupt = result.search.interrupt;
   const std::optional<Winner>& winner = result.search.cases[0].winner;

@@ -16,6 +16,7 @@ struct RuntimeResult {
   Estimate gain;
 };
 
-RuntimeResult tune_runtime(const Spec& spec, Options options);
+// Throws Error if the command fails with the defaults.
+RuntimeResult tune_runtime(Spec spec, Options options);
 
 }  // namespace accelkit::tune

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "place/launcher.h"
 #include "tune/expression.h"
 
 namespace accelkit::tune {
@@ -138,6 +139,10 @@ std::vector<std::string> free_names(const Spec& spec) {
 void check_spec(const Spec& spec) {
   if (spec.command.empty())
     throw Error(R"(it needs a command, as in command = ["./app", "{{size}}"])");
+  if (const std::string launcher = place::launcher_in(spec.command); !launcher.empty())
+    throw Error(
+        R"({0} belongs in a key of its own, so that ranks are told apart: launcher = ["{0}", ...])",
+        launcher);
   check_names(spec);
   check_parameters(spec);
   std::ranges::for_each(spec.verifications, check_verification);

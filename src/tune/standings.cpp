@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/error.h"
 #include "tune/files.h"
 
 namespace accelkit::tune {
@@ -10,20 +11,30 @@ namespace {
 
 constexpr size_t finalists = 3;
 
+// Not every rank need give a number. But one that is silent only at times may have been the
+// slowest.
+Trial unless_ranks_are_silent(const Trial& trial, int64_t most_ranks) {
+  if (!trial.ok() || trial.ranks >= most_ranks) return trial;
+  return {Outcome::no_time,
+          fmt::format("only {} of {} ranks gave a time", trial.ranks, most_ranks)};
+}
+
 }  // namespace
 
 std::vector<Contender> contenders(const std::vector<Entry>& entries, Space& space,
                                   const Measure& measure) {
+  int64_t most_ranks = 0;
+  for (const Entry& entry : entries) most_ranks = std::max(most_ranks, entry.trial.ranks);
   std::map<Point, Contender> by_point;
   for (const Entry& entry : entries) {
     const std::optional<Point> point = space.find(entry.parameters);
     if (!point) continue;
+    const Trial trial = unless_ranks_are_silent(entry.trial, most_ranks);
     Contender& contender =
-        by_point.try_emplace(*point, Contender{*point, entry.parameters, entry.trial})
-            .first->second;
+        by_point.try_emplace(*point, Contender{*point, entry.parameters, trial}).first->second;
     if (entry.final.empty()) continue;
-    if (!entry.trial.ok()) contender.latest_failure = entry.trial;
-    std::ranges::copy(entry.trial.values, std::back_inserter(contender.finals[entry.final]));
+    if (!trial.ok()) contender.latest_failure = trial;
+    std::ranges::copy(trial.values, std::back_inserter(contender.finals[entry.final]));
   }
   std::vector<Contender> all;
   for (auto& [point, contender] : by_point) all.push_back(std::move(contender));

@@ -21,6 +21,7 @@ struct Trial {
   Outcome outcome = Outcome::ok;
   std::string detail = {};          // of a failure, in one line
   std::vector<double> values = {};  // above zero, and none for a failure; times are milliseconds
+  int64_t ranks = 0;                // that printed or recorded a number, in every run
 
   [[nodiscard]] bool ok() const { return outcome == Outcome::ok; }
   [[nodiscard]] double median() const;

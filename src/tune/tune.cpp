@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 
+#include "base/message.h"
 #include "tune/runner.h"
 #include "tune/workers.h"
 
@@ -51,6 +52,9 @@ class Tuner {
     Space space(spec_, row);
     CaseResult result{.default_point =
                           spec_.defaults.empty() ? std::nullopt : space.find(spec_.defaults)};
+    if (!spec_.defaults.empty() && !result.default_point && options_.verbosity != Verbosity::quiet)
+      tell(fmt::format("the constraints forbid the default in case {}, so no gain is given",
+                       index + 1));
     try {
       search(index, space, cells, result);
       hold_finals(space, cells, result);

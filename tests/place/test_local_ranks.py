@@ -113,3 +113,5 @@ def test_ranks_that_will_not_end_are_killed():
 def test_not_inside_a_launcher():
     env = {"PALS_LOCAL_RANKID": "0", "PALS_LOCAL_SIZE": "2"}
     assert "leave out -n" in accelkit("run", "-n", 2, "true", env=env, status=2).stderr
+    env = {"PALS_LOCAL_RANKID": "0", "PALS_LOCAL_SIZE": "1", "PALS_RANKID": "2", "PMI_SIZE": "4"}
+    assert "one of 4 ranks" in accelkit("run", "-n", 2, "true", env=env, status=2).stderr

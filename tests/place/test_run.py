@@ -233,3 +233,25 @@ def test_under_slurm(crossed, nodes, launch, wanted):
     slurm = [ROOT / "scripts/one-node-slurm", *launch.format(*CPUS).split()]
     result = run(*slurm, *ON_NODE, "--", *PROBE, env={"SLURM_TEST_NODES": str(nodes)})
     assert seen(result, "SLURM_PROCID") == wanted
+
+
+def test_a_stale_local_rank_is_not_believed(crossed):
+    result = run(*MPICH, "-n", 2, *ON_NODE, *PROBE, env={"LOCAL_RANK": "0"})
+    assert seen(result, "PMI_RANK") == [(SECOND, None), (FIRST, None)]
+
+
+def test_a_list_that_the_launcher_passes_on_is_divided(crossed):
+    crossed.nvidia("0000:c3:00.0", package=0, minor=2)
+    crossed.nvidia("0000:c4:00.0", package=1, minor=3)
+    result = run(*MPICH, "-genv", "CUDA_VISIBLE_DEVICES", "0,1", "-n", 2, *ON_NODE, *PROBE)
+    assert seen(result, "PMI_RANK") == [(FIRST, "1"), (SECOND, "0")]
+
+
+def test_ranks_started_by_open_mpis_only_rank_get_the_whole_node(crossed):
+    result = run(*OPEN_MPI, "-n", 1, *ON_NODE, "-n", 2, *PROBE)
+    assert seen(result, "RANK") == [(SECOND, None), (FIRST, None)]
+
+
+def test_a_program_named_like_a_launcher_is_placed():
+    Path("flux.x").symlink_to("/bin/true")
+    assert accelkit("run", "./flux.x", "run").stderr == ""

@@ -135,3 +135,42 @@ def test_a_journal_of_format_1_opens():
     tune()
     assert not Path("log").exists() and (winner()["x"], winner()["Gain"]) == ("2", "2")
     assert [row["Outcome"] for row in results()] == ["ok", "ok", "crashed"]
+
+
+def test_a_wrong_result_is_never_retried():
+    script = "[ $x = 1 ] && mkdir once || touch $dir/right; echo ms=$x"
+    write_spec(script, {"x": [1, 2]}, verify={"command": ["test", "-e", "{dir}/right"]})
+    tune()
+    tune("--retry")
+    assert winner()["x"] == "2"
+
+
+def test_a_mended_source_is_built_again():
+    Path("app.sh").write_text("exit 3")
+    write_spec("sh {build_dir}/app.sh", {}, build=["cp", "app.sh", "{build_dir}"])
+    tune(status=1)
+    Path("app.sh").write_text("echo ms=1")
+    tune("--retry")
+
+
+@pytest.mark.parametrize("name", ["app_1", "golden_1", "in"])
+def test_files_behind_placeholders_are_watched(name):
+    for file in ("golden_1", "in"):
+        Path(file).write_text("1")
+    Path("app_1").write_text("#!/bin/sh\necho ms=1")
+    Path("app_1").chmod(0o755)
+    verify = {"output": "{dir}/in", "golden": "golden_{x}", "dtype": "uint8"}
+    write_spec("", {"x": [1]}, command=["./app_{x}"], inputs=["in"], verify=verify)
+    tune()
+    Path(name).write_text("2")
+    assert f"{name} changed" in tune(status=1).stderr
+
+
+def test_a_hangup_under_nohup_and_a_suspension_cost_nothing():
+    write_spec("echo >> log; until [ -e go ]; do sleep 0.01; done; echo ms=1", {})
+    job = subprocess.Popen(["nohup", ACCELKIT, "tune", "spec.toml"], start_new_session=True)
+    wait_for_runs(1, job)
+    for number in (signal.SIGHUP, signal.SIGSTOP, signal.SIGCONT):
+        os.killpg(job.pid, number)
+    Path("go").touch()
+    assert job.wait(60) == 0 and len(logged()) == len(journal()) + 1

@@ -77,6 +77,7 @@ def test_cases_that_are_refused(with_cases, content, cause):
         ("command = ['a']\n[verify]\noutput = 'c.bin'\ngolden = 'g'", "must start with {dir}"),
         ("command = ['{x}']\nprepare = ['{x}']\n[parameters]\nx = [1]", "prepare cannot use {x}"),
         ("command = ['true']\nprepare = ['sh', '-c', 'echo no data; exit 3']", "status 3: no data"),
+        ("command = ['mpirun', '-n', '2', 'a']", "a key of its own"),
         ("command = ['./no-such-program']", "no-such-program"),
     ],
 )

@@ -77,7 +77,8 @@ def test_each_failure_is_an_outcome_and_leaves_no_process(two_ranks):
     write_spec(script, {"x": list(wanted)}, verify=verify, **two_ranks)
     message = tune().stderr
     assert outcomes() == wanted and winner()["Verdict"] == "best; verified"
-    assert "x=crash: crashed" in message and "out of bounds" in message
+    assert "x=crash: crashed: rank 1 was killed by signal 11" in message
+    assert "out of bounds" in message
     write_spec(script, {"x": ["hang"]}, timeout="500ms", **two_ranks)
     assert "all failed" in tune("--restart", status=1).stdout and outcomes() == {
         "hang": "timed out"
@@ -271,3 +272,21 @@ def test_runtime_writes_no_preset_without_a_gain():
     assert (
         "exited with status 1" in accelkit("tune", "--runtime", "-b", 2, "false", status=1).stderr
     )
+
+
+def test_a_rank_that_fails_quietly_ends_the_others(two_ranks):
+    write_spec("echo rank $rank; [ $rank = 1 ] && exit 3; exec sleep 600", {}, **two_ranks)
+    assert "crashed: rank 1 exited with status 3: rank 1" in tune(status=1).stderr
+
+
+def test_a_rank_that_is_silent_only_at_times_has_no_time():
+    write_spec("[ $x$rank = 11 ] || echo ms=$((x + 50 * rank))", {"x": [1, 2]}, ranks=2)
+    tune()
+    assert outcomes() == {"2": "ok", "1": "no time"} and winner()["x"] == "2"
+
+
+def test_a_tuned_thread_count_holds_for_all_libraries(two_ranks):
+    env = {"OMP_NUM_THREADS": "{x}"}
+    write_spec("echo ms=$MKL_NUM_THREADS$OPENBLAS_NUM_THREADS", {"x": [7]}, env=env, **two_ranks)
+    tune()
+    assert winner()["Value"] == "77"

@@ -82,6 +82,8 @@ void report_losses(const std::vector<ListedFile>& files, RankBuilder& rank) {
     warn(fmt::format("The last moments of CUDA work may be missing from {} not exit normally.",
                      counted(rank.unflushed_processes, "process that did", "processes that did")));
   }
+  rank.trace.has_losses = lost > 0 || is_partial || headless > 0 || !rank.vendor_losses.empty() ||
+                          rank.commands_queued > rank.commands_timed;
   if (!recording) {
     warn("The capture has no end: the job is still running, or was killed along with accelkit.");
   } else if (first_stop) {
