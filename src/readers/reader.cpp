@@ -4,6 +4,7 @@
 #include "base/units.h"
 #include "readers/capture/reader.h"
 #include "readers/nsight/export_reader.h"
+#include "readers/nsight/ranks.h"
 #include "readers/nsight/report_reader.h"
 #include "readers/refusal.h"
 #include "readers/vendor/folder.h"
@@ -98,6 +99,7 @@ std::vector<Job> open_jobs(const std::vector<std::string>& paths, const ExportOp
 
   std::vector<Job> jobs;
   for (Argument& argument : arguments) std::ranges::move(argument.jobs, std::back_inserter(jobs));
+  nsight::join_parts(jobs);
   return jobs;
 }
 

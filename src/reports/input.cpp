@@ -78,7 +78,8 @@ void Input::for_each_rank(Needs needs, const std::function<void(const Trace&)>& 
 }
 
 void Input::warn(const std::string& text) const {
-  warnings->add((show_source ? job.source + ": " : "") + text);
+  warnings->add((show_source && !text.starts_with(job.source + ':') ? job.source + ": " : "") +
+                text);
 }
 
 void Input::warn(const Trace& trace, const std::string& text) const {

@@ -81,7 +81,7 @@ class Overview {
 
   void add(const Trace& trace) {
     ++ranks_;
-    if (program_.empty()) program_ = trace.program;
+    if (program_.empty() && !trace.is_excerpt) program_ = trace.program;
     is_partial_ |= trace.is_partial || !trace.pauses.empty();
     for (const Kind kind : {Kind::kernel, Kind::graph}) kernels_.add(trace, kind);
     for (const Kind kind : transfer_kinds) transfers_.add(trace, kind);
@@ -270,6 +270,9 @@ Document make(const Input& input) {
   findings.at_a_glance = true;
   if (!findings.as_text.empty() && !examiner.window().empty())
     findings.as_text.push_back("  " + examiner.window());
+  if (findings.as_text.empty() && !examiner.window().empty())
+    document.lead.insert(document.lead.end(),
+                         {examiner.window(), "No rule found anything to fix."});
   document.tables.push_back(std::move(findings));
   return document;
 }

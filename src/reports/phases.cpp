@@ -19,7 +19,7 @@ std::string reason_for(const Input& input, const SteadyState& steady) {
       return "after the first collective";
     default:
       return input.options.filter.is_set() ? "all of the chosen part"
-                                           : "all work, since no loop was found";
+                                           : "all work, since no steps were found";
   }
 }
 
@@ -35,6 +35,12 @@ SteadyState steady_state_of(const Input& input, const Trace& trace, const Lanes&
                            options.step_range));
   }
   return steady;
+}
+
+SteadyState comparable_state_of(const Input& input, const Trace& trace, const Lanes& devices) {
+  SteadyState steady = steady_state_of(input, trace, devices);
+  if (steady.basis != SteadyState::Basis::kernels) return steady;
+  return find_steady_state(trace, devices, input.options.step_range, true);
 }
 
 std::string describe(const Input& input, const Trace& trace, const SteadyState& steady) {

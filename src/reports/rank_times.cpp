@@ -48,7 +48,9 @@ Document make_ranks(const Input& input) {
   std::vector<double> loads;
   input.for_each_rank(needs(), [&](const Trace& trace) {
     const Lanes devices = commands_by_device(trace);
-    const SteadyState steady = steady_state_of(input, trace, devices);
+    const SteadyState steady = input.job.ranks.size() > 1
+                                   ? comparable_state_of(input, trace, devices)
+                                   : steady_state_of(input, trace, devices);
     const Activity time = activity_in(trace, devices, std::array{steady.window})[0];
     if (lead.empty()) lead.push_back(describe(input, trace, steady));
     const int64_t steps = steady.step_count();

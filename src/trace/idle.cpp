@@ -59,6 +59,8 @@ class IdleSplitter::Sweep {
     int64_t time = 0;
     const DeviceCommand* lost_at = nullptr;
     size_t next_stall = 0;
+    const Stall* open = nullptr;  // outlasted the last gap
+    int64_t paid = 0;             // for that one, in idle time
   };
 
   // Returns how much there was left to give.
@@ -80,10 +82,15 @@ class IdleSplitter::Sweep {
       if (current - stall > 1) stall = current - 1;
     }
     for (; stall != stalls.end() && stall->time.start < late.end; ++stall) {
-      give(Idle::Cause::stall, overlap_length(stall->time, late), &*stall);
-      // While the device was busy. A call that outlasts the gap is still to be met again.
-      const int64_t waited = overlap_length(stall->time, {window_.start, late.start});
-      if (stall->time.end > late.end) break;
+      const int64_t paid = lead.open == &*stall ? lead.paid : 0;
+      const int64_t given = give(Idle::Cause::stall, overlap_length(stall->time, late), &*stall);
+      if (stall->time.end > late.end) {  // it is still to be met again
+        lead.open = &*stall;
+        lead.paid = paid + given;
+        break;
+      }
+      // While the device was busy.
+      const int64_t waited = overlap_length(stall->time, {window_.start, late.start}) - paid;
       if (waited > 0 && (waited > lead.time || idle_.next - lead.lost_at >= queue_depth)) {
         lead = {&*stall, waited, idle_.next};
       }

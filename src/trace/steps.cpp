@@ -142,14 +142,20 @@ Steps find_steps(const Trace& trace, const Lanes& devices, const std::string& wa
   std::vector<Step>& list = steps.list;
 
   size_t with_work = 0;
+  double all_time = 0;
+  double time_inside = 0;
   for (const auto& [device, lane] : devices) {
     for (const DeviceCommand& command : lane) {
       const size_t index = steps.index_at(launch_time(trace, command));
+      all_time += command.time().length();
       if (index == list.size()) continue;
+      time_inside += command.time().length();
       list[index].time.end = std::max(list[index].time.end, command.end);
       with_work = std::max(with_work, index + 1);
     }
   }
+  // A likely name alone does not make them the program's steps.
+  if (wanted.empty() && steps.name != "ProfilerStep" && time_inside < all_time / 4) return {};
   // PyTorch's profiler opens one more step just before it stops.
   const auto is_stub = [&] {
     return list.back().host.length() < list.end()[-2].host.length() / 10;

@@ -110,3 +110,30 @@ def test_real_captures_are_compared():
         Path("cap").rename(name)
     row = diff("a", "b")["total", "all kernels"]
     assert row["Count After"] - row["Count Before"] == 150
+
+
+def test_one_rare_kernel_does_not_move_what_is_compared():
+    for name in "ab":
+        gpu = Machine(Export(name))
+        for launch in range(100):
+            gpu.kernel(3 * MS)
+            if (name, launch) == ("a", 30):
+                gpu.kernel(1 * US, "rare")
+    accelkit("diff", "a", "b", "--fail-above=1")
+
+
+def test_work_queued_before_the_recording_is_in_no_step():
+    export = Export("a")
+    export.kernel("gemm", 10 * US, 5 * MS)
+    gpu = Machine(export)
+    gpu.device = 5 * MS
+    for step in range(5):
+        with gpu.range(f"step {step}"):
+            gpu.kernel(10 * MS, "gemm")
+            gpu.sync()
+    assert diff("a", "a")["kernel", "gemm"]["Count Before"] == 1
+
+
+def test_a_run_without_kernels_fails_the_job():
+    Export("b").range("idle", 0, 1 * MS)
+    accelkit("diff", record("a"), "b", "--fail-above=5", status=1)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from exports import KERNELS, Export
+from exports import KERNELS, Export, global_id
 from harness import accelkit, kernel_counts, rows, table
 
 
@@ -126,3 +126,15 @@ def test_other_things_that_are_not_traces(export):
 def test_impossible_times_are_refused(export):
     export.kernel("k", -(2**62), 2**62)
     assert "impossible time" in error_for(export)
+
+
+@pytest.mark.parametrize(
+    ("second", "later", "ranks"), [(1, 5, [1, 3]), (3, 5, [0, 0]), (1, 500, [0, 0])]
+)
+def test_files_of_one_mpi_job_are_its_ranks(second, later, ranks):
+    for name, rank, seconds in [("a", 3, 0), ("b", second, later)]:
+        file = Export(name)
+        file.kernel("k", 0, 10)
+        file.add("MPI_RANKS", globalTid=global_id(1, 1), rank=rank)
+        file.add("TARGET_INFO_SESSION_START_TIME", utcEpochNs=(1_700_000_000 + seconds) * 10**9)
+    assert [row["Rank"] for row in rows("gpu_breakdown", "a", "b")] == ranks

@@ -1,10 +1,10 @@
-"""Each rule on a planted fault and on its healthy twin. Those on ranks are in test_ranks.py."""
+"""Each rule on a planted fault and on its healthy twin, but for those in test_across_ranks.py."""
 
 import pytest
 
-from exports import global_id
+from exports import COPIES, global_id
 from harness import accelkit, overview, profile, program, rows, table
-from machine import MS, PAGEABLE, PINNED, US, Machine
+from machine import DEVICE, MS, PAGEABLE, PINNED, US, Machine
 
 STEPS = 10
 
@@ -211,3 +211,31 @@ def test_a_slow_call_between_launches_is_named(export):
     play(export, body)
     (found,) = rows("findings", export)
     assert found["Where"] == "the host in clBuildProgram" and "before the loop" in found["Advice"]
+
+
+def test_a_stall_that_outlasts_a_gap_is_charged_once(export):
+    gpu = Machine(export)
+    for step in range(STEPS):
+        with gpu.range(f"step {step}"):
+            # The host stages the data for 10 ms, and the copy starts just before the call ends.
+            start = gpu.host
+            call = {"correlation": gpu.call("cudaMemcpyAsync", 10 * MS)}
+            copy = {"bytes": 10**8, "copyKind": 1, "srcKind": PAGEABLE, "dstKind": DEVICE}
+            export.work(COPIES, start + 9 * MS, start + 9 * MS + 10 * US, **call, **copy)
+            gpu.think(20 * MS)
+            gpu.kernel(1 * MS)
+    costs = dict(table("findings", ["Rule", "Cost"], export))
+    assert 0 < costs["cuda_memcpy_async"] <= STEPS * 10 * MS
+
+
+def test_two_short_ranges_with_a_likely_name_are_no_steps(export):
+    for start in (0, 1 * MS):
+        export.range("batch", start, start + 1 * MS)
+    play(export, long_gaps)
+    assert table("findings", ["Rule"], export) == [("gpu_gaps",)]
+
+
+def test_the_overview_of_a_healthy_run_says_what_was_judged(export):
+    play(export, syncing, faulty=False)
+    window, verdict = accelkit("report", export).stdout.splitlines()[1:3]
+    assert window.startswith("Steady state:") and verdict == "No rule found anything to fix."

@@ -94,6 +94,8 @@ class DatabaseReader {
     for (const auto& [id, name] : labels("NPU_INFO"))
       builder_.describe_device(id, {id, id, builder_.name(name)});
     tables_.read("HOST_INFO", {"hostName"}, [&](ResultRow row) { builder_.host = row.text(0); });
+    // Under torch_npu the session reaches far beyond what is recorded.
+    if (tables_.has("PYTORCH_API")) return;
     tables_.read("SESSION_TIME_INFO", {"startTimeNs", "endTimeNs"}, [&](ResultRow row) {
       if (row.number(0) > 0 && row.number(1) < max_time) builder_.observe(event_of(row));
     });

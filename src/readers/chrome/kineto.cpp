@@ -314,6 +314,7 @@ class KinetoDecoder : public Decoder {
 
   void complete() override {
     builder.trace.program = process_names_[builder.pid];
+    builder.trace.is_excerpt = true;
     if (has_several_processes_) {
       builder.warn(
           "The file holds several processes, and is read as one rank: only the first one's "

@@ -7,6 +7,7 @@
 #include "readers/nsight/allocations.h"
 #include "readers/nsight/mpi.h"
 #include "readers/nsight/nvtx.h"
+#include "readers/nsight/ranks.h"
 #include "readers/nsight/table.h"
 #include "trace/labels.h"
 
@@ -219,13 +220,15 @@ std::vector<std::string> unread_data(const std::set<std::string>& tables) {
 
 std::optional<Job> open_nsight_export(const Source& source, const ExportOptions& options) {
   if (!source.head.starts_with(sqlite::file_magic)) return std::nullopt;
-  const std::set<std::string> tables = sqlite::Database(source.path).tables();
+  const sqlite::Database database(source.path);
+  const std::set<std::string> tables = database.tables();
   if (!tables.contains("StringIds")) return std::nullopt;
   if (!options.path.empty()) {
     throw UsageError("{} is an export already, and --sqlite is for a .nsys-rep", source.path);
   }
   return Job{.ranks = {std::bind_front(nsight::read_export, source.path)},
-             .unread = nsight::unread_data(tables)};
+             .unread = nsight::unread_data(tables),
+             .part = nsight::part_of_job(database)};
 }
 
 }  // namespace accelkit

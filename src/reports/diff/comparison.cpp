@@ -45,7 +45,7 @@ std::string headline(const Comparison& comparison) {
   const Change& elapsed = comparison.changes[0];
   const std::string text = fmt::format(
       "{} took {} before and {} after: {:+.1f}%",
-      comparison.step_range.empty() ? "The steady state"
+      comparison.step_range.empty() ? "The work"
                                     : fmt::format("A step ('{}')", comparison.step_range),
       readable_time(elapsed.before.time), readable_time(elapsed.after.time),
       percent(elapsed.difference(), elapsed.before.time));
@@ -104,6 +104,10 @@ std::vector<Change> regressions(const Comparison& comparison, double most_percen
   const double least_time = least_gated_share * comparison.changes[0].after.time;
   std::vector<Change> found;
   std::ranges::copy_if(comparison.changes, std::back_inserter(found), [&](const Change& change) {
+    // No kernel at all is a fall-back to the CPU, or a failed recording.
+    if (change.subject.sort == Subject::Sort::total && change.before.time > 0 &&
+        change.after.time == 0)
+      return true;
     const bool is_gated =
         change.subject.sort == Subject::Sort::total || change.after.time >= least_time;
     return is_gated && !change.is_within_noise() &&

@@ -108,15 +108,22 @@ RunCosts measure_run(const Input& input) {
           input.job.source);
     }
     const Lanes devices = commands_by_device(trace);
-    const SteadyState steady = steady_state_of(input, trace, devices);
+    const SteadyState steady = comparable_state_of(input, trace, devices);
     if (run.ranks++ == 0) run.step_range = steady.steps.name;
     if (steady.step_count() == 0) run.step_range.clear();
 
     Tally tally(trace, steady);
     for (const auto& [device, lane] : devices) {
+      const auto launched =
+          std::ranges::find_if(lane, [](const DeviceCommand& one) { return one.call != no_row; });
+      const int64_t own_start =
+          std::max(steady.window.start, launched == lane.end() ? no_value : launched->start);
       for (const DeviceCommand& command : lane) {
+        // What was queued before the recording began belongs to none of its steps.
+        const bool is_earlier = command.call == no_row && command.start < own_start;
         tally.add(command.is_transfer() ? Sort::transfer : Sort::kernel,
-                  trace[command.kind][Ref::name][command.row], launch_time(trace, command),
+                  trace[command.kind][Ref::name][command.row],
+                  is_earlier ? no_value : launch_time(trace, command),
                   static_cast<double>(command.time().length()));
       }
     }

@@ -39,6 +39,13 @@ std::string advice(const Exposure& exposure) {
     return "Start it without blocking (MPI_Iallreduce, MPI_Isend), and compute before waiting for "
            "it.";
   }
+  const auto has = [&](const char* part) {
+    return exposure.costliest.find(part) != std::string::npos;
+  };
+  if (has("cross_device_reduce") || has("quickreduce"))
+    return "Use a smaller tensor-parallel size, and more replicas or pipeline stages.";
+  if (has("Send") || has("Recv"))
+    return "Start the exchange earlier, and compute before waiting for it.";
   return exposure.uses_pytorch ? "Overlap it with compute (async_op=True, FSDP's prefetch), or "
                                  "communicate every Nth batch (no_sync)."
                                : "Launch it on a stream of its own while other kernels run, or "

@@ -5,14 +5,23 @@ namespace {
 
 constexpr int64_t least_commands = 4;
 
+std::string advice(const Trace& trace) {
+  for (NameId name = 0; name < trace.names.size(); ++name) {
+    if (trace.names[name] == "aclopCompileAndExecute")
+      return "torch_npu's launch thread compiles operators; try "
+             "torch.npu.set_compile_mode(jit_compile=False).";
+  }
+  return "Unless the trace lacks some work, another process uses the device. Give each rank its "
+         "own, as `accelkit run` does.";
+}
+
 Finding word(const Rank& rank, const Account& account) {
   return {account.time, "the device",
           fmt::format("{} had been launched and did not start, though nothing else in this trace "
                       "ran. The longest gap lasted {}, from {}.",
                       how_many(rank, account.count, "command", "commands"),
                       time_text(account.longest.length()), time_text(account.longest.start)),
-          "Unless the trace lacks some work, another process uses the device. Give each rank its "
-          "own, as `accelkit run` does."};
+          advice(rank.trace)};
 }
 
 // Among several devices, one may rightly wait for another.
