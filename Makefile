@@ -4,7 +4,7 @@
 export PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 CONFIGURE_FLAGS = $(if $(CI),-DACCELKIT_WERROR=ON)
 
-.PHONY: build demo test test-full test-sanitize test-build lint format bench gpu-check clean
+.PHONY: build demo test test-full test-sanitize test-build lint format fuzz bench gpu-check clean
 
 build:
 	@scripts/install-packages build
@@ -32,6 +32,7 @@ test: test-build
 test-full: test
 	@scripts/install-packages full
 	NSYS=$$(scripts/get-nsys) TORCH_PYTHON=$$(scripts/get-torch) $(PYTHON) -m pytest -m slow
+	$(if $(wildcard ../shared/checks),python3 -B ../shared/checks/search.py build/bin/accelkit 2>/dev/null)
 
 # Collectors cannot be loaded with ASan into programs that lack it, so their tests are left out.
 test-sanitize:
@@ -39,7 +40,9 @@ test-sanitize:
 	cmake --preset sanitize $(CONFIGURE_FLAGS) >/dev/null
 	cmake --build --preset sanitize
 	build/sanitize/tests/unit_tests --gtest_brief=1
-	ACCELKIT_BUILD=build/sanitize $(PYTHON) -m pytest -m 'not slow' tests/cli tests/readers tests/reports
+	ACCELKIT_BUILD=build/sanitize $(PYTHON) -m pytest -m 'not slow' tests/cli tests/readers tests/reports \
+	  tests/memory/test_tensors.py tests/place/test_devices.py tests/place/test_plan.py \
+	  tests/tune/test_spec.py tests/tune/test_verify.py
 
 lint:
 	@scripts/lint
@@ -48,14 +51,26 @@ format:
 	git ls-files -co --exclude-standard '*.c' '*.cpp' '*.cu' '*.h' | xargs clang-format-19 -i
 	build/deps/lint/bin/ruff format --quiet .
 
-# make bench DATA=folder, where the folder has the traces and topologies that docs/performance.md names.
+# Each target for ten minutes.
+fuzz:
+	@scripts/install-packages full
+	fuzz/run
+
+# make bench DATA=folder, where the folder has the files that docs/performance.md names.
 bench: test-build
 	@scripts/install-packages full
-	$(PYTHON) bench/start_up.py $(if $(DATA),$(DATA)/topologies/*.xml)
+	$(PYTHON) bench/start_up.py $(if $(DATA),"$(DATA)"/topologies/*.xml)
 	"$$(scripts/get-torch)" bench/inference.py
 	$(PYTHON) bench/overhead.py
 	"$$(scripts/get-torch)" bench/torch_operators.py
-	$(if $(DATA),$(PYTHON) bench/reports.py --nsys "$$(scripts/get-nsys)" "$(DATA)/traces/nsight")
+	$(PYTHON) bench/oclgrind.py
+	$(PYTHON) bench/tuner.py
+	$(PYTHON) bench/verify.py
+ifdef DATA
+	$(PYTHON) bench/reports.py --nsys "$$(scripts/get-nsys)" "$(DATA)/traces/nsight"
+	$(PYTHON) bench/kineto.py "$(DATA)/traces/kineto/nv_ns_resolution.json.gz" \
+	  --peer "$$(scripts/get-hta)" --sizes "$(DATA)/traces/kineto/nv_cuda_graph.json"
+endif
 
 # A pack that runs every hardware test on a machine with an NVIDIA GPU: see docs/cuda.md.
 gpu-check: build

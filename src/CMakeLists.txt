@@ -6,7 +6,6 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
 
-
 # One library per folder. What follows its name, and its libraries.cmake, is all that it may use.
 function(add_part folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
@@ -32,7 +31,15 @@ target_link_libraries(accelkit PRIVATE accelkit_tune accelkit_render)
 target_compile_definitions(accelkit PRIVATE ACCELKIT_VERSION="${PROJECT_VERSION}")
 set_target_properties(accelkit PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
-set(drop_ins ${PROJECT_BINARY_DIR}/lib/accelkit/drop-ins)
+# Parsing these took a third of the build.
+foreach(target accelkit accelkit_place accelkit_profile accelkit_readers accelkit_render
+               accelkit_reports accelkit_trace accelkit_tune)
+  target_precompile_headers(${target} PRIVATE
+    <algorithm> <filesystem> <functional> <map> <memory> <numeric> <optional> <set> <span>
+    <unordered_map> <variant> <vector> <fmt/format.h>)
+endforeach()
+
+set(drop_ins  ${PROJECT_BINARY_DIR}/lib/accelkit/drop-ins)
 file(MAKE_DIRECTORY ${drop_ins})
 foreach(name accelprof dynamic-tiling gpumemsizesum ishmrun nsys)
   file(CREATE_LINK ../../../bin/accelkit ${drop_ins}/${name} SYMBOLIC)

@@ -9,6 +9,7 @@ target_link_libraries(unit_tests PRIVATE
   accelkit_tune accelkit_render GTest::gmock rapidcheck)
 # The code under test is optimised; the tests need only compile quickly.
 target_compile_options(unit_tests PRIVATE -O0)
+target_precompile_headers(unit_tests PRIVATE <gmock/gmock.h> <rapidcheck.h>)
 
 # Programs for the tests and benchmarks to profile.
 function(add_program source)

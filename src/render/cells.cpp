@@ -38,14 +38,14 @@ std::string fixed_point(long double value, long double scale, int decimals) {
   std::string text = digits < 0x1p63L ? std::to_string(static_cast<int64_t>(digits))
                                       : fmt::format("{:.0f}", digits);
   if (std::ssize(text) <= decimals) text.insert(0, decimals + 1 - text.size(), '0');
-  text.insert(text.size() - decimals, ".");
+  text.insert(text.size() - decimals, 1, '.');
   return value < 0 && digits > 0 ? '-' + text : text;
 }
 
 std::string with_grouped_digits(std::string number) {
   const size_t first = number.starts_with('-') ? 1 : 0;
   for (size_t end = std::min(number.find('.'), number.size()); end > first + 3; end -= 3) {
-    number.insert(end - 3, ",");
+    number.insert(end - 3, 1, ',');
   }
   return number;
 }

@@ -44,7 +44,7 @@ class DelimitedWriter : public TableWriter {
 
  private:
   void add_text(std::string text) {
-    if (setup_.format.guard_formulas && looks_like_formula(text)) text.insert(0, "'");
+    if (setup_.format.guard_formulas && looks_like_formula(text)) text.insert(0, 1, '\'');
     // Where decimals take a comma, spreadsheets split CSV at semicolons.
     const bool needs_quotes =
         separator_ == ',' ? text.find_first_of(",;\"") != std::string::npos : text.starts_with('"');
