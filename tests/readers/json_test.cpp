@@ -79,5 +79,11 @@ TEST(JsonSplitter, GivesEveryWholeObjectWhereverBatchesAndTheFileEnd) {
   }));
 }
 
+// Keys where elements should be make simdjson lose count of the brackets, and go past the last.
+TEST(JsonSplitter, TheParserFindsNothingAfterABatch) {
+  const std::string text = R"({"events": [{"name": ["a": 1], "b": 2}, "c": {}],,,,,,,,})";
+  EXPECT_THROW(JsonFile().names(text, 1000), Error);
+}
+
 }  // namespace
 }  // namespace accelkit

@@ -192,6 +192,8 @@ bool Splitter::next_batch(Batch& batch) {
   batch.text = {&batch.storage[first - 1], scan.complete + 2};
   batch.text.front() = '[';
   batch.text.back() = ']';
+  // On malformed text simdjson may take what follows for more of it, and then leave its buffer.
+  std::memset(&batch.storage[cut + 1], ' ', Batch::padding);
   return true;
 }
 
