@@ -85,11 +85,11 @@ void write_group(const std::vector<ReportTask>& tasks, const std::vector<Job>& j
 int report_command(const Arguments& arguments) {
   ReportRequest request;
   bool wants_list = false;
-  CommandLine command_line{
-      "accelkit report [OPTIONS] TRACE...",
-      "Prints tables from captures, and from the traces of Nsight Systems, PyTorch, ROCm and Ascend.\n"
-      "Without -r, it prints the overview; `-r findings` says what to fix.",
-      request.options()};
+  CommandLine command_line{"accelkit report [OPTIONS] TRACE...",
+                           "Prints tables from captures, and from the traces of Nsight Systems, "
+                           "PyTorch, ROCm and Ascend.\n"
+                           "Without -r, it prints the overview; `-r findings` says what to fix.",
+                           request.options()};
   command_line.options.push_back({0, "list", nullptr, "name the reports", store(wants_list)});
   const std::optional<Arguments> paths = parse(command_line, arguments);
   if (!paths) return 0;

@@ -26,7 +26,7 @@ std::string spelled(const std::vector<std::string>& words) {
 std::string spelled(Variables pairs) {
   std::ranges::sort(pairs);
   std::vector<std::string> words;
-  for (const auto& [name, value] : pairs) words.push_back(name + '=' + value);
+  for (const auto& [name, value] : pairs) words.push_back(fmt::format("{}={}", name, value));
   return spelled(words);
 }
 

@@ -142,7 +142,10 @@ Trial Meter::read(const std::vector<std::string>& logs, const std::string& captu
           by_rank.push_back(mean_of(numbers));
       }
       if (by_rank.empty()) throw NoTime("it printed nothing that matches '{}'", measure_.what);
-    } else if ((by_rank = recorded(capture)).empty()) {
+    } else {
+      by_rank = recorded(capture);
+    }
+    if (by_rank.empty()) {
       throw NoTime("no {} '{}' ran on a device",
                    measure_.source == Source::kernel ? "kernel matching" : "work of a range",
                    measure_.what);

@@ -183,6 +183,26 @@ Trial Runner::execute(Run& run) const {
                  who + describe_failure(culprit, log, spec_.timeout), log);
 }
 
+Trial Runner::verify_one(const Verification& verification, const Bindings& bindings) const {
+  if (!verification.command.empty()) {
+    const Launch launch{filled(verification.command, bindings),
+                        bindings.at("dir") + "/.verify.log"};
+    const auto timeout =
+        std::max<std::chrono::nanoseconds>(spec_.timeout, std::chrono::minutes(10));
+    const Ended ended = run_all({launch}, spec_.folder, timeout, signals_);
+    if (!ended.failed) return {};
+    return failure(Outcome::wrong, "the check " + describe_failure(ended, launch.log, timeout),
+                   launch.log);
+  }
+  CheckSettings settings = verification.settings;
+  for (auto& [key, value] : settings) {
+    value = filled(value, bindings);
+    if (key == "golden" || key == "baseline") value = fs::path(spec_.folder) / value;
+  }
+  const Verdict verdict = check(settings);
+  return verdict.passed ? Trial() : Trial{Outcome::wrong, verdict.summary};
+}
+
 // What names a rank is checked for each of them.
 Trial Runner::verify(const Run& run) const {
   const int ranks = std::ssize(run.logs);
@@ -193,25 +213,10 @@ Trial Runner::verify(const Run& run) const {
     const bool is_by_rank =
         std::ranges::count(names, "rank") + std::ranges::count(names, "device") > 0;
     for (int rank = 0; rank < (is_by_rank ? ranks : 1); ++rank) {
-      const Bindings bindings = for_rank(run.bindings, rank, ranks, rank, spec_.devices);
-      const std::string who = is_by_rank ? fmt::format("rank {}: ", rank) : "";
-      if (!verification.command.empty()) {
-        const Launch launch{filled(verification.command, bindings), run.dir + "/.verify.log"};
-        const Ended ended = run_all(
-            {launch}, spec_.folder,
-            std::max<std::chrono::nanoseconds>(spec_.timeout, std::chrono::minutes(10)), signals_);
-        if (!ended.failed) continue;
-        return failure(Outcome::wrong,
-                       who + "the check " + describe_failure(ended, launch.log, spec_.timeout),
-                       launch.log);
-      }
-      CheckSettings settings = verification.settings;
-      for (auto& [key, value] : settings) {
-        value = filled(value, bindings);
-        if (key == "golden" || key == "baseline") value = fs::path(spec_.folder) / value;
-      }
-      if (const Verdict verdict = check(settings); !verdict.passed)
-        return {Outcome::wrong, who + verdict.summary};
+      const Trial trial =
+          verify_one(verification, for_rank(run.bindings, rank, ranks, rank, spec_.devices));
+      if (!trial.ok())
+        return {trial.outcome, (is_by_rank ? fmt::format("rank {}: ", rank) : "") + trial.detail};
     }
   }
   return {};

@@ -30,6 +30,7 @@ class Runner {
 
   [[nodiscard]] std::vector<Launch> launches(const Run& run) const;
   Trial execute(Run& run) const;
+  [[nodiscard]] Trial verify_one(const Verification& verification, const Bindings& bindings) const;
   Trial verify(const Run& run) const;
   Trial run_once(Bindings bindings, bool is_measured) const;
   [[nodiscard]] Trial failure(Outcome outcome, const std::string& detail,

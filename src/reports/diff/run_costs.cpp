@@ -92,6 +92,21 @@ void add_ranges(const Trace& trace, Tally& tally) {
   }
 }
 
+void add_commands(const Trace& trace, const Lane& lane, const SteadyState& steady, Tally& tally) {
+  const auto launched =
+      std::ranges::find_if(lane, [](const DeviceCommand& one) { return one.call != no_row; });
+  const int64_t own_start =
+      std::max(steady.window.start, launched == lane.end() ? no_value : launched->start);
+  for (const DeviceCommand& command : lane) {
+    // What was queued before the recording began belongs to none of its steps.
+    const bool is_earlier = command.call == no_row && command.start < own_start;
+    tally.add(command.is_transfer() ? Sort::transfer : Sort::kernel,
+              trace[command.kind][Ref::name][command.row],
+              is_earlier ? no_value : launch_time(trace, command),
+              static_cast<double>(command.time().length()));
+  }
+}
+
 }  // namespace
 
 RunCosts measure_run(const Input& input) {
@@ -113,20 +128,7 @@ RunCosts measure_run(const Input& input) {
     if (steady.step_count() == 0) run.step_range.clear();
 
     Tally tally(trace, steady);
-    for (const auto& [device, lane] : devices) {
-      const auto launched =
-          std::ranges::find_if(lane, [](const DeviceCommand& one) { return one.call != no_row; });
-      const int64_t own_start =
-          std::max(steady.window.start, launched == lane.end() ? no_value : launched->start);
-      for (const DeviceCommand& command : lane) {
-        // What was queued before the recording began belongs to none of its steps.
-        const bool is_earlier = command.call == no_row && command.start < own_start;
-        tally.add(command.is_transfer() ? Sort::transfer : Sort::kernel,
-                  trace[command.kind][Ref::name][command.row],
-                  is_earlier ? no_value : launch_time(trace, command),
-                  static_cast<double>(command.time().length()));
-      }
-    }
+    for (const auto& [device, lane] : devices) add_commands(trace, lane, steady, tally);
     add_ranges(trace, tally);
     const Events& calls = trace[Kind::communication];
     for (RowIndex row = 0; row < calls.size(); ++row) {
