@@ -1,8 +1,14 @@
 import os
+import signal
 
 import pytest
 
 from exports import Export
+
+# Under nohup, or in a script's background, programs would inherit these as ignored.
+for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
+    if signal.getsignal(number) == signal.SIG_IGN:
+        signal.signal(number, signal.SIG_DFL)
 
 
 @pytest.fixture(autouse=True)

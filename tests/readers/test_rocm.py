@@ -1,4 +1,5 @@
 import functools
+from pathlib import Path
 
 import pytest
 
@@ -93,3 +94,11 @@ def test_what_is_not_read_is_named():
         ("1_kernel_stats.csv", "only totals"),
     ]:
         assert cause in accelkit("report", path, status=1).stderr
+
+
+def test_damage_in_a_table_ends_every_report_alike():
+    write_rocprof_json("t.json", **RUN)
+    whole, part = Path("t.json").read_text().split('], "buffer_records": {')
+    Path("t.json").write_text(whole + "\0" * 9 + '], "buffer_records": {' + part)
+    for report in ("kernels", "calls"):
+        assert "cut short" in accelkit("report", "-r", report, "t.json").stderr

@@ -63,6 +63,7 @@ constexpr std::array<std::string_view, 23> event_paths{"start_timestamp",
                                                        "allocation_size"};
 
 // One process's part of the file. Events refer by number to tables that rocprofv3 writes first.
+// Those are read whatever a report needs, so that damage in them ends every report alike.
 class ProcessReader {
  public:
   explicit ProcessReader(TraceBuilder& builder) : builder_(builder) {}
@@ -148,7 +149,7 @@ class ProcessReader {
         Domain& domain = domains_.emplace_back(Domain{std::string(record.text(0))});
         for (const json::Token& token : record.list(1)) domain.operations.emplace_back(token.text);
       });
-    } else if (name == "marker_api" && builder_.wants(Kind::range)) {
+    } else if (name == "marker_api") {
       each(splitter, {"key", "value"}, [&](const Record& record) {
         messages_[record.number(0)] = builder_.name(record.text(1));
       });
@@ -158,7 +159,6 @@ class ProcessReader {
   }
 
   void read_symbols(json::Splitter& splitter) {
-    if (!builder_.wants(Kind::kernel)) return splitter.skip();
     each(splitter, {"kernel_id", "kernel_name", "formatted_kernel_name", "arch_vgpr_count"},
          [&](const Record& record) {
            enum : size_t { id, mangled, formatted, registers };
