@@ -35,14 +35,15 @@ test-full: test
 	$(if $(wildcard ../shared/checks),python3 -B ../shared/checks/search.py build/bin/accelkit 2>/dev/null)
 
 # Collectors cannot be loaded with ASan into programs that lack it, so their tests are left out.
+SANITIZED = ACCELKIT_BUILD=build/sanitize $(PYTHON) -m pytest -m 'not slow and not records'
 test-sanitize:
 	@scripts/install-packages test
 	cmake --preset sanitize $(CONFIGURE_FLAGS) >/dev/null
 	cmake --build --preset sanitize
 	build/sanitize/tests/unit_tests --gtest_brief=1
-	ACCELKIT_BUILD=build/sanitize $(PYTHON) -m pytest -m 'not slow' tests/cli tests/readers tests/reports \
-	  tests/memory/test_tensors.py tests/place/test_devices.py tests/place/test_plan.py \
-	  tests/tune/test_spec.py tests/tune/test_verify.py
+	$(SANITIZED) tests/reports tests/cli tests/memory/test_tensors.py & first=$$!; \
+	  $(SANITIZED) tests/readers tests/place/test_devices.py tests/place/test_plan.py \
+	  tests/tune/test_spec.py tests/tune/test_verify.py; second=$$?; wait $$first && exit $$second
 
 lint:
 	@scripts/lint

@@ -104,6 +104,7 @@ def test_an_output_file_is_not_replaced():
     assert "exists" in accelkit("diff", "a", "a", "-o", "d.md", status=1).stderr
 
 
+@pytest.mark.records
 def test_real_captures_are_compared():
     for name, launches in [("a", 50), ("b", 200)]:
         profile(program("launches"), launches)

@@ -36,6 +36,7 @@ def with_slow_clock(rank):
 
 
 @pytest.mark.parametrize("meeting", ["allreduce", "exchange"])
+@pytest.mark.records
 def test_the_straggler_is_found_though_its_clock_says_that_it_is_early(meeting):
     mpirun(meeting, 5, 10, 210, wrappers=with_slow_clock(1))
     starts = dict(table("comm_list", ["Rank", "Start (ns)"], "cap"))
@@ -46,6 +47,7 @@ def test_the_straggler_is_found_though_its_clock_says_that_it_is_early(meeting):
     assert "rank 1 works for" in accelkit("report", "-r", "ranks", "cap").stdout
 
 
+@pytest.mark.records
 def test_even_ranks_have_no_straggler_whatever_their_clocks():
     mpirun("allreduce", 4, 600, 600, wrappers=with_slow_clock(1))
     assert table("waits", ["Rank", "Collectives"], "cap") == [(0, 4), (1, 4)]
@@ -53,6 +55,7 @@ def test_even_ranks_have_no_straggler_whatever_their_clocks():
 
 
 @pytest.mark.parametrize("placement", ["shared", "apart", "unbound"])
+@pytest.mark.records
 def test_ranks_on_one_core_are_told_to_use_run(placement):
     cpus = sorted(os.sched_getaffinity(0))
     if len(cpus) < 2:

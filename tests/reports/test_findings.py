@@ -191,6 +191,7 @@ def test_the_overview_has_the_three_costliest(export):
     assert max(map(len, text.splitlines())) <= 100
 
 
+@pytest.mark.records
 def test_instrumented_times_are_never_shown():
     profile(program("known"), flags=["-t", "memory", "-d", "oclgrind"])
     for name in ["kernels", "breakdown", "work_list", "idle", "ranks", "calls"]:
