@@ -2,12 +2,14 @@
 
 #include <cstdio>
 
+#include "base/status_line.h"
 #include "base/text.h"
 
 namespace accelkit {
 
 void tell(std::string_view message) {
-  fputs(("accelkit: " + printable(message) + '\n').c_str(), stderr);
+  clear_status();
+  fputs((std::string(message_mark) + printable(message) + '\n').c_str(), stderr);
 }
 
 }  // namespace accelkit

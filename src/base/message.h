@@ -4,7 +4,9 @@
 
 namespace accelkit {
 
-// Writes one line to stderr, after "accelkit: ", with anything unprintable escaped.
+inline constexpr std::string_view message_mark = "accelkit: ";
+
+// Writes one line to stderr, after that mark, with anything unprintable escaped.
 void tell(std::string_view message);
 
 }  // namespace accelkit

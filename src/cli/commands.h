@@ -14,6 +14,7 @@ int plan_command(const Arguments& arguments);
 int env_command(const Arguments& arguments);
 int tune_command(const Arguments& arguments);
 int verify_command(const Arguments& arguments);
+int doctor_command(const Arguments& arguments);
 
 int accelprof_drop_in(const Arguments& arguments);
 int dynamic_tiling_drop_in(const Arguments& arguments);

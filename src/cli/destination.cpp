@@ -65,4 +65,26 @@ void write_document(const Document& document, const Destination& destination,
   });
 }
 
+void write_page(const Page& page, const std::string& subject, const Destination& destination) {
+  destination.write([&](Output& output) {
+    Renderer renderer({{Layout::html}, output, false, false, subject});
+    renderer.write(page);
+    renderer.finish();
+  });
+}
+
+std::string subject_of(const std::string& path) {
+  const std::filesystem::path whole = std::filesystem::absolute(path).lexically_normal();
+  return (whole.has_filename() ? whole : whole.parent_path()).filename();
+}
+
+Option format_option(Format& format) {
+  return {'f',
+          "format",
+          "FORMAT",
+          "column, table, csv, tsv, json, markdown or html",
+          [&format](const std::string& text) { format = parse_format(text, {}); },
+          layout_names()};
+}
+
 }  // namespace accelkit

@@ -3,7 +3,8 @@
 #include <functional>
 #include <string>
 
-#include "base/document.h"
+#include "base/page.h"
+#include "cli/options.h"
 #include "render/format.h"
 #include "render/output.h"
 
@@ -26,5 +27,13 @@ struct Destination {
 };
 
 void write_document(const Document& document, const Destination& destination, const Format& format);
+
+void write_page(const Page& page, const std::string& subject, const Destination& destination);
+
+// A path as a page's title, which may be mailed: without its folders.
+std::string subject_of(const std::string& path);
+
+// -f, for a command that prints one thing.
+Option format_option(Format& format);
 
 }  // namespace accelkit

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/message.h"
+#include "base/status_line.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/report_request.h"
@@ -53,7 +54,7 @@ CommandLine command_line_for(DiffRequest& request) {
       options.push_back(std::move(option));
   }
   return {
-      "accelkit diff [OPTIONS] BEFORE AFTER\n       accelkit diff [OPTIONS] BEFORE... --vs "
+      "accelkit diff [OPTIONS] BEFORE AFTER\naccelkit diff [OPTIONS] BEFORE... --vs "
       "AFTER...",
       "Compares runs by kernel and by range, per step. With several runs a side, it tells "
       "change\nfrom noise.",
@@ -129,6 +130,7 @@ int diff_command(const Arguments& arguments) {
   if (!parse_request(arguments, request)) return 0;
   const Destination destination = destination_for(request);
   const Format format = format_for(request.common, destination);
+  allow_stages(!request.common.quiet);
   const auto warnings = std::make_shared<Warnings>();
   const std::vector<RunCosts> before = measure_runs(request.before, request, warnings);
   const Comparison comparison =
@@ -141,9 +143,12 @@ int diff_command(const Arguments& arguments) {
     if (!format.is_for_people()) tell(note);
   }
   destination.write([&](Output& output) {
-    Renderer renderer({format, output, !request.common.quiet, false});
-    renderer.write(document);
-    if (destination.kind == Destination::Kind::file) renderer.write_paragraph(warnings->list());
+    Renderer renderer({format, output, !request.common.quiet, false,
+                       subject_of(request.before[0]) + " to " + subject_of(request.after[0])});
+    const bool is_page = format.layout == Layout::html;
+    renderer.write(is_page ? page_of(comparison) : Page{document});
+    if (is_page || destination.kind == Destination::Kind::file)
+      renderer.write_warnings(warnings->list());
     renderer.finish();
   });
   warnings->tell_all();

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/message.h"
+#include "base/status_line.h"
 #include "cli/commands.h"
 #include "readers/reader.h"
 #include "render/export/trace_writer.h"
@@ -64,8 +65,12 @@ int export_command(const Arguments& arguments) {
       "accelkit export [OPTIONS] --to perfetto|sqlite -o OUT TRACE...",
       "Converts a capture or a vendor's trace to a timeline for Perfetto, or to a database in the\n"
       "schema of Nsight Systems. The file appears whole or not at all.",
-      {{0, "to", "FORMAT", "perfetto or sqlite; by default, as OUT ends in\n.pftrace or .sqlite",
-        store(target_name)},
+      {{0,
+        "to",
+        "FORMAT",
+        "perfetto or sqlite; by default, as OUT ends in\n.pftrace or .sqlite",
+        store(target_name),
+        {"perfetto", "sqlite"}},
        {'o', "output", "OUT", "the file to write", store(output)},
        {'q', "quiet", nullptr, "print only warnings", store(quiet)},
        {0, "filter-time", "START/END", "only events that overlap it, as in 1s/2.5s",
@@ -87,6 +92,7 @@ int export_command(const Arguments& arguments) {
                      jobs[0].source, jobs[1].source);
   }
 
+  allow_stages(!quiet);
   const auto warnings = std::make_shared<Warnings>();
   PendingFile file(destination);
   const std::unique_ptr<TraceWriter> writer = target.make_writer(file, output);

@@ -10,6 +10,7 @@
 
 #include "cli/commands.h"
 #include "cli/failure.h"
+#include "cli/manual.h"
 #include "render/output.h"
 
 namespace accelkit {
@@ -32,6 +33,7 @@ constexpr std::array commands{
     Entry{"tune", tune_command,
           "search a program's parameters, or run's settings, for the fastest"},
     Entry{"verify", verify_command, "compare a tensor file with the right answer"},
+    Entry{"doctor", doctor_command, "list what works on this machine, and how to get the rest"},
 };
 
 // Chosen by the name that the binary is called under.
@@ -57,6 +59,29 @@ std::string help_text() {
          "\n`accelkit COMMAND --help` describes one. Start with: accelkit profile -- ./app\n";
 }
 
+std::vector<CommandHelp> describe_commands() {
+  std::vector<CommandHelp> all;
+  for (const Entry& command : commands) {
+    try {
+      command.run({"--help"});
+    } catch (const HelpRequest& request) {
+      all.push_back({command.name, command.summary, request.command_line});
+    }
+  }
+  return all;
+}
+
+std::string help_on(const std::string& topic) {
+  const std::vector<CommandHelp> all = describe_commands();
+  if (topic == "--man") return man_page(all);
+  if (topic == "--bash") return bash_completion(all);
+  if (topic == "--zsh") return zsh_completion(all);
+  const auto command = std::ranges::find(all, topic, &CommandHelp::name);
+  if (command == all.end())
+    throw UsageError("help takes a command, --man, --bash or --zsh; not '{}'", topic);
+  return help_text(command->line);
+}
+
 // Otherwise the first file that we open would take a closed stream's place, and get its output.
 void plug_closed_streams() {
   for (int stream = 0; stream <= STDERR_FILENO; ++stream) {
@@ -64,7 +89,7 @@ void plug_closed_streams() {
   }
 }
 
-int run(const std::string& program, const Arguments& arguments) {
+int dispatch(const std::string& program, const Arguments& arguments) {
   if (const Entry* drop_in =
           find_entry(drop_ins, std::filesystem::path(program).filename().native())) {
     return drop_in->run(arguments);
@@ -80,11 +105,20 @@ int run(const std::string& program, const Arguments& arguments) {
   if (name == "--version") {
     print("accelkit " ACCELKIT_VERSION "\n");
   } else if (name == "--help" || name == "-h" || name == "help") {
-    print(help_text());
+    print(arguments.size() > 1 ? help_on(arguments[1]) : help_text());
   } else {
     throw UsageError("there is no command '{}'; `accelkit --help` lists them", name);
   }
   return 0;
+}
+
+int run(const std::string& program, const Arguments& arguments) {
+  try {
+    return dispatch(program, arguments);
+  } catch (const HelpRequest& request) {
+    print(help_text(request.command_line));
+    return 0;
+  }
 }
 
 }  // namespace

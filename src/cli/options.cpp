@@ -7,26 +7,12 @@
 #include "base/error.h"
 #include "base/process.h"
 #include "base/text.h"
-#include "render/output.h"
 
 namespace accelkit {
 namespace {
 
 // getopt_long returns these for options without a letter.
 constexpr int first_long_code = 256;
-
-std::string help_text(const CommandLine& command_line) {
-  std::string text =
-      fmt::format("usage: {}\n\n{}\n\n", command_line.usage, command_line.description);
-  for (const Option& option : command_line.options) {
-    const std::string names =
-        fmt::format("{} --{} {}", option.letter != 0 ? fmt::format("-{},", option.letter) : "   ",
-                    option.name, option.value_name != nullptr ? option.value_name : "");
-    text += fmt::format("  {:30}{}\n", names,
-                        join(split(option.help, '\n'), "\n" + std::string(32, ' ')));
-  }
-  return text;
-}
 
 bool is_truth_value(std::string_view word) {
   return word == "true" || word == "false";
@@ -44,6 +30,22 @@ std::string flag_value(const Option& flag, const char* next_word) {
 }
 
 }  // namespace
+
+std::string Option::spelled() const {
+  return fmt::format("{}--{}{}{}", letter != 0 ? fmt::format("-{}, ", letter) : "", name,
+                     value_name != nullptr ? " " : "", value_name != nullptr ? value_name : "");
+}
+
+std::string help_text(const CommandLine& command_line) {
+  std::string text =
+      fmt::format("usage: {}\n\n{}\n\n", join(split(command_line.usage, '\n'), "\n       "),
+                  command_line.description);
+  for (const Option& option : command_line.options) {
+    text += fmt::format("  {:30}{}\n", (option.letter != 0 ? "" : "    ") + option.spelled(),
+                        join(split(option.help, '\n'), "\n" + std::string(32, ' ')));
+  }
+  return text;
+}
 
 std::function<void(const std::string&)> store(std::string& value) {
   return [&value](const std::string& given) { value = given; };
@@ -77,10 +79,7 @@ std::optional<Arguments> parse(const CommandLine& command_line, Arguments argume
   optind = 0;
   for (int code = 0;
        (code = getopt_long(count, words.data(), letters.c_str(), table.data(), nullptr)) != -1;) {
-    if (code == 'h') {
-      print(help_text(command_line));
-      return std::nullopt;
-    }
+    if (code == 'h') throw HelpRequest{command_line};
     if (code == ':') throw UsageError("{} needs a value", words[optind - 1]);
     if (code == '?') {
       throw UsageError("{} is not an option, or not the whole of one; --help lists them",

@@ -16,6 +16,10 @@ struct Option {
   const char* help;
   // Gets the value. For a flag, that is "true" or "false".
   std::function<void(const std::string&)> take;
+  std::vector<std::string> choices = {};  // that shells offer; with none, they offer files
+
+  // "-o, --output FILE".
+  [[nodiscard]] std::string spelled() const;
 };
 
 std::function<void(const std::string&)> store(std::string& value);
@@ -30,7 +34,14 @@ struct CommandLine {
   bool operands_are_a_command = false;  // so that options after the first are the command's
 };
 
-// Returns the operands, or nothing if it printed the help. Throws UsageError.
+// What parse() throws for --help. The options' `take`s are of no use by the time it is caught.
+struct HelpRequest {
+  CommandLine command_line;
+};
+
+std::string help_text(const CommandLine& command_line);
+
+// Returns the operands. Throws UsageError or HelpRequest.
 std::optional<Arguments> parse(const CommandLine& command_line, Arguments arguments);
 
 }  // namespace accelkit

@@ -23,8 +23,7 @@ int plan_command(const Arguments& arguments) {
         [&](const std::string& text) { ranks = parse_positive("ranks", text); }},
        {0, "topology", "FILE", "another machine's, from `lstopo node.xml`",
         [&](const std::string& path) { topology = path; }},
-       {'f', "format", "FORMAT", "column, table, csv, tsv, json or markdown",
-        [&](const std::string& text) { format = parse_format(text, {}); }}}};
+       format_option(format)}};
   const std::optional<Arguments> operands = parse_with_settings(command_line, arguments, settings);
   if (!operands) return 0;
   if (!operands->empty())
@@ -34,6 +33,13 @@ int plan_command(const Arguments& arguments) {
   if (ranks == 0) ranks = std::max<int>(1, std::ssize(machine.gpus));
   const place::NodePlan node =
       place::plan_node(std::move(machine), ranks, place::Launcher::none, settings.placement);
+  if (format.layout == Layout::html) {
+    write_page(place::plan_page(node),
+               fmt::format("{} on {}", counted(ranks, "rank", "ranks"),
+                           topology ? subject_of(*topology) : "this node"),
+               {});
+    return 0;
+  }
   Destination().write([&](Output& output) {
     if (format.layout == Layout::json) {
       output.write(place::plan_json(node));

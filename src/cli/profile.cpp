@@ -11,11 +11,20 @@
 #include "cli/commands.h"
 #include "cli/profile_outcome.h"
 #include "cli/program.h"
+#include "profile/backend.h"
 
 namespace accelkit {
 namespace {
 
 constexpr int64_t least_size_limit = 1'000'000;
+
+template <class Entries, class Name>
+std::vector<std::string> names_of(const Entries& entries, Name name) {
+  std::vector<std::string> names;
+  names.reserve(entries.size());
+  for (const auto& entry : entries) names.emplace_back(std::invoke(name, entry));
+  return names;
+}
 
 std::string checked_rank_list(const std::string& text) {
   for (const std::string& part : split(text, ',')) {
@@ -79,11 +88,12 @@ int profile_command(const Arguments& arguments) {
        {'t', "tool", "TOOL",
         "timeline (the default); memory, for what kernels touch;\nor one of AccelProf's, such as "
         "hot_analysis",
-        [&](const std::string& name) { request.tool = find_tool(name); }},
+        [&](const std::string& name) { request.tool = find_tool(name); },
+        names_of(all_tools(), &Tool::name)},
        {'d', "backend", "BACKEND",
         "record only with this: cuda, opencl, rocm or msprof;\nfor accesses, nvc, nvbit or "
         "oclgrind",
-        store(request.backend)},
+        store(request.backend), names_of(all_backends(), &Backend::name)},
        {0, "kernel", "TEXT", "count accesses only where the name holds this; may\nbe repeated",
         [&](const std::string& text) { request.kernels.push_back(checked_kernel_filter(text)); }},
        {0, "sample", "N", "count the accesses of each kernel's every Nth launch",
@@ -106,10 +116,13 @@ int profile_command(const Arguments& arguments) {
         [&](const std::string& text) { request.window.delay = parse_seconds(text); }},
        {0, "duration", "TIME", "record for this long; the job runs on",
         [&](const std::string& text) { request.window.duration = parse_seconds(text); }},
-       {0, "trigger", "WHAT",
+       {0,
+        "trigger",
+        "WHAT",
         "record only between cudaProfilerStart and Stop (api),\ninside range:NAME[@DOMAIN], or on "
         "request (manual)",
-        store(request.window.trigger)},
+        store(request.window.trigger),
+        {"api", "range:", "manual"}},
        {0, "start", "CAPTURE", "start a running job's manual recording", store(to_start)},
        {0, "stop", "CAPTURE", "stop it; it can be started again", store(to_stop)},
        {0, "no-mpi", nullptr, "leave MPI out, and so LD_PRELOAD alone",

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/message.h"
+#include "base/status_line.h"
 
 #include "profile/collectors.h"
 #include "readers/reader.h"
@@ -46,8 +47,10 @@ void print_outcome(const ProfileResult& result, const ProfileRequest& request, b
   const std::string path =
       shell_quoted((result.capture.starts_with('-') ? "./" : "") + result.capture);
   const auto warnings = std::make_shared<Warnings>();
-  const std::string report(request.tool.report);
-  // Made even when quiet, to learn whether anything was lost.
+  // Even when quiet we must learn whether anything was lost, which the cheapest report tells too.
+  const std::string report(quiet && request.tool.detail == Detail::timeline ? "kernels"
+                                                                            : request.tool.report);
+  allow_stages(!quiet);
   Document document =
       make_report(parse_report_choice(report), {open_job(result.capture)}, {}, warnings);
   const bool was_cut = keep_first_rows(document);

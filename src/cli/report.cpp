@@ -2,9 +2,11 @@
 
 #include "base/error.h"
 #include "base/message.h"
+#include "base/status_line.h"
 #include "cli/commands.h"
 #include "cli/report_request.h"
 #include "render/renderer.h"
+#include "reports/page/job_page.h"
 
 namespace accelkit {
 namespace {
@@ -17,15 +19,12 @@ void list_reports(const ReportRequest& request) {
                     std::string(report->old_name), std::string(report->title)});
   }
   const Format format = parse_format(request.formats.empty() ? "" : request.formats[0], {});
-  Destination().write([&](Output& output) {
-    Renderer renderer({format, output, false, false});
-    renderer.write(document_of({{"Short name", Unit::text},
-                                {"Name", Unit::text},
-                                {"Old name", Unit::text},
-                                {"Shows", Unit::text}},
-                               stored_rows(rows)));
-    renderer.finish();
-  });
+  write_document(document_of({{"Short name", Unit::text},
+                              {"Name", Unit::text},
+                              {"Old name", Unit::text},
+                              {"Shows", Unit::text}},
+                             stored_rows(rows)),
+                 {}, format);
 }
 
 // Tasks that share a destination and a format make one output.
@@ -53,23 +52,32 @@ std::vector<std::vector<ReportTask>> group_tasks(const std::vector<ReportTask>& 
 
 void write_group(const std::vector<ReportTask>& tasks, const std::vector<Job>& jobs,
                  const ReportRequest& request, const std::shared_ptr<Warnings>& warnings) {
-  std::vector<Document> documents;
-  documents.reserve(tasks.size());
+  const bool is_page = tasks[0].format.layout == Layout::html;
+  Page page;
+  std::vector<std::pair<std::string, Document>> documents;
   for (const ReportTask& task : tasks) {
-    documents.push_back(make_report(task.choice, jobs, request.report_options, warnings));
+    if (is_page && task.choice.report == &overview) {
+      page = make_page(task.choice, jobs, request.report_options, warnings);
+    } else {
+      documents.emplace_back(task.choice.spelled,
+                             make_report(task.choice, jobs, request.report_options, warnings));
+    }
   }
   const Destination& destination = tasks[0].destination;
   const bool is_file = destination.kind == Destination::Kind::file;
-  const bool several_tables = documents.size() > 1 || documents[0].tables.size() > 1;
+  const bool several_tables =
+      is_page || documents.size() > 1 || documents[0].second.tables.size() > 1;
 
   std::vector<std::string> empty_reports;
   destination.write([&](Output& output) {
-    Renderer renderer({tasks[0].format, output, !request.quiet, several_tables});
-    for (size_t i = 0; i < tasks.size(); ++i) {
-      const bool has_rows = renderer.write(documents[i]) > 0;
-      if (!has_rows && documents[i].lead.empty()) empty_reports.push_back(tasks[i].choice.spelled);
+    Renderer renderer({tasks[0].format, output, is_page || !request.quiet, several_tables,
+                       subject_of(jobs[0].source) + (jobs.size() > 1 ? " and others" : "")});
+    renderer.write(page);
+    for (const auto& [name, document] : documents) {
+      if (renderer.write(document) == 0 && document.lead.empty()) empty_reports.push_back(name);
     }
-    if (is_file) renderer.write_paragraph(warnings->list());  // it will be read without our stderr
+    if (is_file || is_page)
+      renderer.write_warnings(warnings->list());  // it will be read without our stderr
     renderer.finish();
   });
   if (request.quiet) return;
@@ -88,7 +96,8 @@ int report_command(const Arguments& arguments) {
   CommandLine command_line{"accelkit report [OPTIONS] TRACE...",
                            "Prints tables from captures, and from the traces of Nsight Systems, "
                            "PyTorch, ROCm and Ascend.\n"
-                           "Without -r, it prints the overview; `-r findings` says what to fix.",
+                           "Without -r, it prints the overview; `-r findings` says what to fix; "
+                           "`-o FILE.html` draws it all.",
                            request.options()};
   command_line.options.push_back({0, "list", nullptr, "name the reports", store(wants_list)});
   const std::optional<Arguments> paths = parse(command_line, arguments);
@@ -104,6 +113,7 @@ int report_command(const Arguments& arguments) {
   for (const auto& triple : request.triples()) all.push_back(request.task(triple, *paths, {}));
   const auto groups = group_tasks(all, request.overwrite);
   const std::vector<Job> jobs = request.open_jobs(*paths);
+  allow_stages(!request.quiet);
   const auto warnings = std::make_shared<Warnings>();
   for (const auto& tasks : groups) write_group(tasks, jobs, request, warnings);
   warnings->tell_all();

@@ -59,6 +59,15 @@ ReportTask make_task(const std::string& report, const std::string& format,
   return task;
 }
 
+std::vector<std::string> report_names() {
+  std::vector<std::string> names;
+  for (const Report* report : all_reports()) {
+    names.emplace_back(report->short_name);
+    if (report->name != report->short_name) names.emplace_back(report->name);
+  }
+  return names;
+}
+
 bool is_part_of(const std::string& file, const std::string& input) {
   std::error_code ignored;
   return fs::equivalent(file, input, ignored) ||
@@ -79,16 +88,22 @@ void check_output_file(const std::string& file, const Arguments& inputs) {
 std::vector<Option> ReportRequest::options() {
   return {
       {'r', "report", "NAME,...",
-       "which reports; kernels may be named by\nNAME:base, :mangled or :nvtx-name", store(reports)},
+       "which reports; kernels may be named by\nNAME:base, :mangled or :nvtx-name", store(reports),
+       report_names()},
       {'f', "format", "FORMAT",
-       "column, table, csv, tsv, json or markdown;\nunits follow a colon, as in csv:mem=B",
-       store(formats)},
+       "column, table, csv, tsv, json, markdown or html;\nunits follow a colon, as in csv:mem=B",
+       store(formats), layout_names()},
       {'o', "output", "OUT",
-       "FILE.csv (or .json, .md, .tsv, .txt); BASE, for\nBASE_NAME.csv; `.`, beside the trace; "
-       "@COMMAND",
+       "FILE.html (or .csv, .json, .md, .tsv, .txt); BASE, for\nBASE_NAME.csv; `.`, beside the "
+       "trace; @COMMAND",
        store(outputs)},
       {'q', "quiet", nullptr, "no titles or progress", store(quiet)},
-      {0, "timeunit", "UNIT", "ns (the default), us, ms or sec", store(time_unit)},
+      {0,
+       "timeunit",
+       "UNIT",
+       "ns (the default), us, ms or sec",
+       store(time_unit),
+       {"ns", "us", "ms", "sec"}},
       {0, "filter-time", "START/END", "only events that overlap it, as in 1s/2.5s",
        [this](const std::string& text) { report_options.filter.window = parse_window(text); }},
       {0, "filter-nvtx", "RANGE", "only events that overlap NAME[@DOMAIN][/INDEX]",

@@ -29,6 +29,8 @@ void save_results(const Spec& spec, const Result& result, const std::string& fol
                  csv);
   write_document(tune::best_results(spec, result),
                  {Destination::Kind::file, folder + "/best_result.csv"}, csv);
+  write_page(tune::result_page(spec, result), subject_of(folder),
+             {Destination::Kind::file, folder + "/result.html"});
 }
 
 int tell_interrupted(int signal_number) {
@@ -40,13 +42,17 @@ int tune_spec(const Spec& spec, const Options& options, const Format& format) {
   const Result result = tune::tune(spec, options);
   save_results(spec, result, options.folder);
   if (result.interrupt != 0) return tell_interrupted(result.interrupt);
-  write_document(
-      format.is_for_people() ? tune::summary(spec, result) : tune::best_results(spec, result), {},
-      format);
+  if (format.layout == Layout::html) {
+    write_page(tune::result_page(spec, result), subject_of(options.folder), {});
+  } else {
+    write_document(
+        format.is_for_people() ? tune::summary(spec, result) : tune::best_results(spec, result), {},
+        format);
+  }
   const bool has_winners = std::ranges::all_of(
       result.cases, [](const tune::CaseResult& one) { return one.winner.has_value(); });
   if (options.verbosity != tune::Verbosity::quiet || !has_winners) {
-    tell(fmt::format("every trial is in {}/result.csv{}", options.folder,
+    tell(fmt::format("every trial is in {}/result.csv, and drawn in result.html{}", options.folder,
                      has_winners ? "" : "; --retry runs again those that gave no result"));
   }
   return has_winners ? 0 : 1;
@@ -107,7 +113,7 @@ int tune_command(const Arguments& arguments) {
     return [&option, value](Text) { option = value; };
   };
   const CommandLine command_line{
-      "accelkit tune [OPTIONS] SPEC.toml, or accelkit tune --runtime [OPTIONS] -- COMMAND...",
+      "accelkit tune [OPTIONS] SPEC.toml\naccelkit tune --runtime [OPTIONS] -- COMMAND...",
       "Searches a program's parameters for the fastest that give a right result. The same command\n"
       "goes on after an interruption. With --runtime it searches the settings of `run`, and writes "
       "a preset.",
@@ -115,8 +121,7 @@ int tune_command(const Arguments& arguments) {
         [&](Text text) { options.budget = parse_positive("budget", text); }},
        {'o', "output", "FOLDER", "for the journal and the results (SPEC.tune)",
         store(options.folder)},
-       {'f', "format", "FORMAT", "of the winners' table",
-        [&](Text text) { format = parse_format(text, {}); }},
+       format_option(format),
        {0, "seed", "N", "of the search's random choices (1)",
         [&](Text text) {
           if (!parse_count(text))
@@ -146,7 +151,7 @@ int tune_command(const Arguments& arguments) {
   const std::optional<Arguments> operands = parse(command_line, arguments);
   if (!operands) return 0;
   if (operands->empty() || (!is_runtime && operands->size() > 1))
-    throw UsageError("usage: {}", command_line.usage);
+    throw UsageError("tune needs one spec, or --runtime and a program: accelkit tune SPEC.toml");
   if (options.folder.empty()) options.folder = default_folder(operands->front());
   if (options.budget == 0) options.budget = is_runtime ? runtime_budget : Options().budget;
   if (!is_runtime) {

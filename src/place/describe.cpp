@@ -46,37 +46,99 @@ std::string core_marks(const NodePlan& node) {
   return marks;
 }
 
-// The devices whose nearest cores start within [first, end).
-std::string devices_beside(const Machine& machine, int first, int end) {
-  const auto is_here = [&](const Slot& slot) {
-    const std::vector<Distance> distances = distances_from(machine, slot.near_cpus);
+// Neighbouring cores of one NUMA node and package, and the devices whose nearest core is one of
+// them.
+struct Domain {
+  int first = 0;
+  int end = 0;
+  bool starts_package = false;
+  std::vector<int> gpus = {};
+  std::vector<int> nics = {};
+};
+
+template <class Device>
+std::vector<int> devices_in(const Domain& domain, const Machine& machine,
+                            const std::vector<Device>& devices) {
+  std::vector<int> found;
+  for (int device = 0; device < std::ssize(devices); ++device) {
+    const std::vector<Distance> distances = distances_from(machine, devices[device].slot.near_cpus);
     const auto core = std::ranges::min_element(distances) - distances.begin();
-    return core >= first && core < end;
-  };
-  std::vector<int> gpus;
-  for (int gpu = 0; gpu < std::ssize(machine.gpus); ++gpu) {
-    if (is_here(machine.gpus[gpu].slot)) gpus.push_back(gpu);
+    if (core >= domain.first && core < domain.end) found.push_back(device);
   }
-  std::string text = gpus.empty() ? "" : "  " + gpu_names(machine, gpus);
-  for (const Nic& nic : machine.nics) {
-    if (is_here(nic.slot)) text += "  " + nic.name;
-  }
-  return text;
+  return found;
 }
 
-void draw_node(const Machine& machine, const std::string& marks, int first, int end,
-               std::vector<std::string>& lines) {
-  const std::string label = machine.cores[first].node < 0
-                                ? "  No memory"
-                                : fmt::format("  NUMA {:<3} ", machine.cores[first].node);
+std::vector<Domain> domains_of(const Machine& machine) {
+  const std::vector<Core>& cores = machine.cores;
+  std::vector<Domain> domains;
+  for (int core = 0; core < std::ssize(cores); ++core) {
+    const bool starts_package = core == 0 || cores[core].package != cores[core - 1].package;
+    if (starts_package || cores[core].node != cores[core - 1].node)
+      domains.push_back({core, core, starts_package});
+    ++domains.back().end;
+  }
+  for (Domain& domain : domains) {
+    domain.gpus = devices_in(domain, machine, machine.gpus);
+    domain.nics = devices_in(domain, machine, machine.nics);
+  }
+  return domains;
+}
+
+std::string package_name(const Core& core) {
+  return fmt::format("Package {}", std::max(0, core.package));
+}
+
+std::string node_name(const Core& core) {
+  return core.node < 0 ? "No memory" : fmt::format("NUMA {}", core.node);
+}
+
+void draw_domain(const Machine& machine, const std::string& marks, const Domain& domain,
+                 std::vector<std::string>& lines) {
+  const int first = domain.first;
+  const std::string label = fmt::format("  {:9}", node_name(machine.cores[first]));
   std::string line = label + '[';
-  for (int core = first; core < end; ++core) {
+  for (int core = first; core < domain.end; ++core) {
     if (core > first && machine.cores[core].l3 != machine.cores[core - 1].l3) line += '|';
     if (line.size() > label.size() + diagram_width)
       lines.push_back(std::exchange(line, std::string(label.size() + 1, ' ')));
     line += marks[core];
   }
-  lines.push_back(line + ']' + devices_beside(machine, first, end));
+  line += domain.gpus.empty() ? "]" : "]  " + gpu_names(machine, domain.gpus);
+  for (const int nic : domain.nics) line += "  " + machine.nics[nic].name;
+  lines.push_back(line);
+}
+
+// A core or a device, with the ranks whose `part` of their share has it.
+Box owned_box(const NodePlan& node, std::vector<int> Share::* part, int index, std::string label,
+              const std::string& hint) {
+  Box box{std::move(label)};
+  for (int rank = 0; rank < std::ssize(node.plan); ++rank) {
+    if (std::ranges::count(node.plan[rank].*part, index) > 0) box.ranks.push_back(rank);
+  }
+  const std::string ranks = format_numbers({box.ranks.begin(), box.ranks.end()});
+  box.hint = hint + (ranks.empty() ? "; no rank has it" : "; for rank " + ranks);
+  box.label += box.label.empty() || ranks.empty() ? ranks : ": rank " + ranks;
+  return box;
+}
+
+Box domain_box(const NodePlan& node, const Domain& domain) {
+  const Machine& machine = node.machine;
+  Box box{node_name(machine.cores[domain.first])};
+  for (int index = domain.first; index < domain.end; ++index) {
+    const Core& core = machine.cores[index];
+    if (index == domain.first || core.l3 != machine.cores[index - 1].l3)
+      box.inside.push_back({"", "Cores that share a cache"});
+    box.inside.back().inside.push_back(
+        owned_box(node, &Share::cores, index, "", "CPUs " + format_numbers(core.cpus)));
+    box.inside.back().inside.back().is_absent = !core.is_usable;
+  }
+  for (const int gpu : domain.gpus)
+    box.inside.push_back(owned_box(node, &Share::gpus, gpu, gpu_names(machine, {gpu}),
+                                   "PCI " + machine.gpus[gpu].slot.pci));
+  for (const int nic : domain.nics)
+    box.inside.push_back(owned_box(node, &Share::nics, nic, machine.nics[nic].name,
+                                   "PCI " + machine.nics[nic].slot.pci));
+  return box;
 }
 
 }  // namespace
@@ -133,13 +195,9 @@ std::vector<std::string> plan_diagram(const NodePlan& node) {
   const std::vector<Core>& cores = node.machine.cores;
   const std::string marks = core_marks(node);
   std::vector<std::string> lines;
-  for (int first = 0, end = 0; first < std::ssize(cores); first = end) {
-    if (first == 0 || cores[first].package != cores[first - 1].package)
-      lines.push_back(fmt::format("Package {}", std::max(0, cores[first].package)));
-    while (end < std::ssize(cores) && cores[end].node == cores[first].node &&
-           cores[end].package == cores[first].package)
-      ++end;
-    draw_node(node.machine, marks, first, end, lines);
+  for (const Domain& domain : domains_of(node.machine)) {
+    if (domain.starts_package) lines.push_back(package_name(cores[domain.first]));
+    draw_domain(node.machine, marks, domain, lines);
   }
   std::string legend = "Each core shows its rank";
   if (node.plan.size() > 10) legend += " (a is 10, and 36 is 0 again)";
@@ -150,6 +208,19 @@ std::vector<std::string> plan_diagram(const NodePlan& node) {
   }
   lines.push_back(legend + '.');
   return lines;
+}
+
+Page plan_page(const NodePlan& node) {
+  Box machine;
+  for (const Domain& domain : domains_of(node.machine)) {
+    if (domain.starts_package)
+      machine.inside.push_back({package_name(node.machine.cores[domain.first])});
+    machine.inside.back().inside.push_back(domain_box(node, domain));
+  }
+  return {machine,
+          Caption{"Each square is a core, with its rank. Cores in one frame share an L3 cache; "
+                  "hatched ones are not ours. Point at one to see all that its rank has."},
+          plan_table(node)};
 }
 
 }  // namespace accelkit::place

@@ -14,8 +14,6 @@
 namespace accelkit::place {
 namespace {
 
-enum class Role { allocator, openmp };
-
 struct Library {
   std::string_view name;
   Role role;
@@ -73,10 +71,7 @@ const Library& library_named(const std::string& name) {
 
 std::string checked(const std::string& name, Role role, const char* option) {
   if (name == "default") return "";
-  std::vector<std::string> names;
-  for (const Library& library : libraries()) {
-    if (library.role == role) names.emplace_back(library.name);
-  }
+  const std::vector<std::string> names = library_names(role);
   if (std::ranges::count(names, name) == 0)
     throw UsageError("--{} takes {} or default, not '{}'", option, join(names, ", "), name);
   return name;
@@ -115,14 +110,8 @@ void add_library(const Library& library, const std::string& program, std::string
     return;
   }
   if (library.files.empty()) return add_tunables(variables);
-  if (rival == nullptr) {
-    const std::string path = find_library(library.files, library_folders(program));
-    if (path.empty()) {
-      throw Error("cannot find {}; install {}, or add its folder to LD_LIBRARY_PATH",
-                  library.files[0], library.packages);
-    }
-    preload += (preload.empty() ? "" : ":") + path;
-  }
+  if (rival == nullptr)
+    preload += (preload.empty() ? "" : ":") + library_path(std::string(library.name), program);
   std::ranges::copy_if(library.settings, std::back_inserter(variables),
                        [](const auto& setting) { return !is_set(setting.first); });
 }
@@ -148,6 +137,25 @@ bool is_torchruns_count(const LocalRank& rank) {
 }
 
 }  // namespace
+
+std::vector<std::string> library_names(Role role) {
+  std::vector<std::string> names;
+  for (const Library& library : libraries()) {
+    if (library.role == role) names.emplace_back(library.name);
+  }
+  return names;
+}
+
+std::string library_path(const std::string& name, const std::string& program) {
+  const Library& library = library_named(name);
+  if (library.files.empty()) return "the C library's own";
+  std::string path = find_library(library.files, library_folders(program));
+  if (path.empty()) {
+    throw Error("cannot find {}; install {}, or add its folder to LD_LIBRARY_PATH",
+                library.files[0], library.packages);
+  }
+  return path;
+}
 
 std::string checked_allocator(const std::string& name) {
   return checked(name, Role::allocator, "allocator");

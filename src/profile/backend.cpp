@@ -30,15 +30,12 @@ bool is_default(const Backend& backend, const Tool& tool) {
 }
 
 const Backend& named_backend(const std::string& name, const Tool& tool) {
-  const auto* found = std::ranges::find(backends, name, &Backend::name);
-  if (found == backends.end()) {
-    throw UsageError("there is no back end '{}'; -d takes {}", name, names_for(tool));
-  }
-  if (tool.needs_accesses() && !(*found)->sees_accesses) {
+  const Backend& backend = find_backend(name);
+  if (tool.needs_accesses() && !backend.sees_accesses) {
     throw UsageError("-t {} needs each kernel's accesses, which -d {} cannot see; use one of {}",
                      tool.name, name, names_for(tool));
   }
-  return **found;
+  return backend;
 }
 
 const Backend& default_for_accesses(const Tool& tool, bool tell_choice) {
@@ -47,8 +44,10 @@ const Backend& default_for_accesses(const Tool& tool, bool tell_choice) {
     if (tell_choice) tell(fmt::format("recording accesses with -d {}", backend->name));
     return *backend;
   }
-  throw Error("-t {} needs an NVIDIA GPU or, for an OpenCL program, Oclgrind; neither is here",
-              tool.name);
+  throw Error(
+      "-t {} needs an NVIDIA GPU or, for an OpenCL program, Oclgrind; neither is here, as "
+      "`accelkit doctor` shows",
+      tool.name);
 }
 
 Recorder prepare_or_fail(const Backend& backend, const ProfileRequest& request) {
@@ -60,6 +59,18 @@ Recorder prepare_or_fail(const Backend& backend, const ProfileRequest& request) 
 }
 
 }  // namespace
+
+std::span<const Backend* const> all_backends() {
+  return backends;
+}
+
+const Backend& find_backend(const std::string& name) {
+  const auto* found = std::ranges::find(backends, name, &Backend::name);
+  if (found == backends.end())
+    throw UsageError("there is no back end '{}'; -d takes {}", name,
+                     names_for(all_tools().front()));
+  return **found;
+}
 
 Recorder recorder_for(const Collector& collector) {
   Recorder recorder;

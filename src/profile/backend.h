@@ -33,19 +33,29 @@ Recorder recorder_for(const Collector& collector);
 // A way to record a device's work: what -d chooses.
 struct Backend {
   std::string_view name;
+  std::string_view records;
   bool sees_accesses = false;  // at the price of true times
   // Whether it is used without -d. Null for never.
   bool (*suits_machine)() = nullptr;
   // Throws Error if it cannot record this request here. Dropping the result undoes all.
   Recorder (*prepare)(const ProfileRequest&) = nullptr;
+
+  // For `doctor`. It returns the devices or the vendor's tool, and throws Error for what is
+  // missing.
+  std::vector<std::string> (*probe)() = nullptr;
+  // If there is one, the probe is recorded, and must load it.
+  std::string_view collector = {};
+  std::string_view if_not_loaded = {};
 };
 
 #define ACCELKIT_BACKEND(backend) extern const Backend backend;
-#include "base/supervise.h"
-#include "capture/rank.h"
 #include "profile/backends/list.inc"
-#include "trace/trace.h"
 #undef ACCELKIT_BACKEND
+
+std::span<const Backend* const> all_backends();
+
+// Throws UsageError.
+const Backend& find_backend(const std::string& name);
 
 // The back end that the user named must work. Otherwise a timeline takes all that suit the machine
 // and runs without those that fail, while accesses take the first that suits.

@@ -1,6 +1,7 @@
 #include "profile/collectors.h"
 
 #include <algorithm>
+#include <array>
 
 #include <filesystem>
 
@@ -53,18 +54,31 @@ void add_preloaded(const char* file, Variables& variables) {
                          "verify_asan_link_order=0" + (sanitizer.empty() ? "" : ':' + sanitizer));
 }
 
+std::span<const HostCollector> host_collectors() {
+  static constexpr std::array all{
+      HostCollector{"nvtx", "NVTX ranges, and NCCL calls",
+                    [](Variables& variables) {
+                      add_collector({"libaccelkit_nvtx.so", "NVTX_INJECTION64_PATH", Place::alone},
+                                    variables);
+                    }},
+      HostCollector{"pytorch", "operators, steps and tensors",
+                    [](Variables& variables) {
+                      add_collector({"python", "PYTHONPATH", Place::first}, variables);
+                    }},
+      HostCollector{"mpi", "calls to Open MPI, MPICH and their kin",
+                    [](Variables& variables) { add_preloaded("libaccelkit_mpi.so", variables); }}};
+  return all;
+}
+
 void add_host_collectors(bool mpi, bool tell_problems, Variables& variables) {
-  const auto offer = [&](std::string_view name, auto add, const auto& collector) {
+  for (const HostCollector& collector : host_collectors()) {
     try {
-      add(collector, variables);
+      if (mpi || collector.name != "mpi") collector.add(variables);
     } catch (const Error& problem) {
-      if (tell_problems) tell(fmt::format("{} is not recorded: {}", name, problem.what()));
+      if (tell_problems)
+        tell(fmt::format("{} is not recorded: {}", collector.name, problem.what()));
     }
-  };
-  offer("nvtx", add_collector,
-        Collector{"libaccelkit_nvtx.so", "NVTX_INJECTION64_PATH", Place::alone});
-  offer("pytorch", add_collector, Collector{"python", "PYTHONPATH", Place::first});
-  if (mpi) offer("mpi", add_preloaded, "libaccelkit_mpi.so");
+  }
 }
 
 bool any_collector_attached(const std::string& capture) {
@@ -80,9 +94,9 @@ std::vector<std::string> why_nothing_attached() {
   return {
       "It may use another API. HIP needs -d rocm and Ascend -d msprof; Level Zero is not recorded. "
       "With OpenCL, its memory accesses need -d oclgrind.",
-      "It may have found no device (see `nvidia-smi` or `clinfo -l`), or ended before its first "
-      "call.",
-      "Its OpenCL loader may predate layers, as some that come with a vendor's toolkit do. Check "
+      "It may have found no device, or ended before its first call. `accelkit doctor` tries each "
+      "driver.",
+      "It may bring an OpenCL loader that predates layers, as some vendors' toolkits do. Check "
       "with `ldd`, and put ocl-icd 2.3 or later first in LD_LIBRARY_PATH.",
       "It may run where our environment does not reach: under sudo, env -i or ssh, in a container, "
       "or as a setuid program."};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -22,7 +23,16 @@ struct Collector {
 void add_collector(const Collector& collector, Variables& variables);
 void add_preloaded(const char* file, Variables& variables);
 
-// The collectors that stand beside any back end: NVTX, PyTorch and, if wanted, MPI.
+// One that stands beside any back end.
+struct HostCollector {
+  std::string_view name;
+  std::string_view records;
+  void (*add)(Variables&);  // throws Error
+};
+
+std::span<const HostCollector> host_collectors();
+
+// All of those that can be loaded, with MPI's only if it is wanted.
 void add_host_collectors(bool mpi, bool tell_problems, Variables& variables);
 
 // Whether any process loaded a collector.

@@ -16,20 +16,22 @@ constexpr size_t measured_rows = 10'000;
 constexpr size_t narrowest_text = 24;
 // A digest's tables share one width, and stay readable in a log.
 constexpr size_t glance_width = 100;
+constexpr size_t widest_hanging = 24;
 
 using Line = std::vector<std::string>;
 
-// Broken at spaces. Every line is indented as the first is, and a word that is too long stays
-// whole.
+// Broken at spaces. Every line is indented as the first is or, where that starts with short
+// columns, to the last of them. A word that is too long stays whole.
 std::string wrapped(const std::string& paragraph, size_t width) {
-  const std::string indent(std::min(paragraph.find_first_not_of(' '), paragraph.size()), ' ');
-  std::string text = indent;
-  size_t used = indent.size();
-  for (const std::string& word : split(paragraph.substr(indent.size()), ' ')) {
-    if (used > indent.size()) {
+  const size_t gap = paragraph.rfind("  ", widest_hanging);
+  const size_t indent = gap == std::string::npos ? 0 : gap + 2;
+  std::string text = paragraph.substr(0, indent);
+  size_t used = indent;
+  for (const std::string& word : split(paragraph.substr(indent), ' ')) {
+    if (used > indent) {
       const bool fits = used + 1 + display_width(word) <= width;
-      text += fits ? " " : '\n' + indent;
-      used = fits ? used + 1 : indent.size();
+      text += fits ? " " : '\n' + std::string(indent, ' ');
+      used = fits ? used + 1 : indent;
     }
     text += word;
     used += display_width(word);

@@ -20,12 +20,13 @@ struct LayoutName {
   std::string_view extension;
 };
 
-constexpr std::array<LayoutName, 6> layouts{{{Layout::column, "column", ".txt"},
+constexpr std::array<LayoutName, 7> layouts{{{Layout::column, "column", ".txt"},
                                              {Layout::table, "table", ".txt"},
                                              {Layout::csv, "csv", ".csv"},
                                              {Layout::tsv, "tsv", ".tsv"},
                                              {Layout::json, "json", ".json"},
-                                             {Layout::markdown, "markdown", ".md"}}};
+                                             {Layout::markdown, "markdown", ".md"},
+                                             {Layout::html, "html", ".html"}}};
 
 bool apply_setting(std::string_view key, std::string_view value, Format& format) {
   if (key == "colmax") {
@@ -72,8 +73,8 @@ Format parse_format(std::string_view text, Format defaults) {
   if (!words[0].empty() && words[0] != ".") {
     const auto* named = std::ranges::find(layouts, words[0], &LayoutName::name);
     if (named == layouts.end()) {
-      throw UsageError("there is no format '{}'; use column, table, csv, tsv, json or markdown",
-                       words[0]);
+      throw UsageError("there is no format '{}'; -f takes {}", words[0],
+                       join(layout_names(), ", "));
     }
     defaults.layout = named->layout;
   }
@@ -88,12 +89,19 @@ Format parse_format(std::string_view text, Format defaults) {
   return defaults;
 }
 
+std::vector<std::string> layout_names() {
+  std::vector<std::string> names;
+  names.reserve(layouts.size());
+  for (const LayoutName& layout : layouts) names.emplace_back(layout.name);
+  return names;
+}
+
 std::optional<Layout> layout_for_file(std::string_view path) {
   const std::string extension = std::filesystem::path(path).extension();
   const auto is = [&](std::string_view known) {
     return strcasecmp(known.data(), extension.c_str()) == 0;
   };
-  if (is(".html") || is(".xlsx")) throw UsageError("there is no format for {} files", extension);
+  if (is(".xlsx")) throw UsageError("there is no format for {} files", extension);
   const auto* named = std::ranges::find_if(layouts, is, &LayoutName::extension);
   return named == layouts.end() ? std::nullopt : std::optional(named->layout);
 }

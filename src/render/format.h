@@ -8,7 +8,7 @@
 
 namespace accelkit {
 
-enum class Layout { column, table, csv, tsv, json, markdown };
+enum class Layout { column, table, csv, tsv, json, markdown, html };
 
 struct Format {
   Layout layout = Layout::column;
@@ -25,7 +25,8 @@ struct Format {
 
   bool operator==(const Format&) const = default;
   [[nodiscard]] bool is_for_people() const {
-    return layout == Layout::column || layout == Layout::table || layout == Layout::markdown;
+    return layout == Layout::column || layout == Layout::table || layout == Layout::markdown ||
+           layout == Layout::html;
   }
   // With its dot.
   [[nodiscard]] std::string_view extension() const;
@@ -34,6 +35,8 @@ struct Format {
 // Applies "csv:mem=B:nohdr" to `defaults`. An empty name, or ".", keeps their layout.
 // Throws UsageError.
 Format parse_format(std::string_view text, Format defaults);
+
+std::vector<std::string> layout_names();
 
 // The layout that a file of this name should have, if its extension says.
 std::optional<Layout> layout_for_file(std::string_view path);

@@ -1,3 +1,20 @@
 find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_builder.hpp REQUIRED)
 target_include_directories(accelkit_render SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
 target_link_libraries(accelkit_render PRIVATE SQLite::SQLite3)
+
+# The page's style and scripts, as two strings.
+set(assets page.css page.js tables.js plot.js timeline.js)
+list(TRANSFORM assets PREPEND ${CMAKE_CURRENT_LIST_DIR}/html/)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${assets})
+list(POP_FRONT assets style_sheet)
+file(READ ${style_sheet} style)
+foreach(file ${assets})
+  file(READ ${file} text)
+  string(APPEND script "${text}")
+endforeach()
+file(CONFIGURE OUTPUT generated/html_assets.inc @ONLY CONTENT [[
+constexpr std::string_view page_style = R"asset(@style@)asset";
+constexpr std::string_view page_script = R"asset(@script@)asset";
+]])
+set_source_files_properties(${CMAKE_CURRENT_LIST_DIR}/html/writer.cpp PROPERTIES
+  INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/generated)

@@ -1,9 +1,12 @@
 #include "render/output.h"
 
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
+
+#include "base/status_line.h"
 
 namespace accelkit {
 
@@ -13,6 +16,9 @@ void Output::write(std::string_view text) {
 }
 
 void Output::flush() {
+  // What goes to anything but a file may reach the screen, if only through a pager.
+  struct stat status{};
+  if (fstat(descriptor_, &status) == 0 && !S_ISREG(status.st_mode)) allow_stages(false);
   for (std::string_view rest = buffer_; !rest.empty();) {
     const ssize_t count = ::write(descriptor_, rest.data(), rest.size());
     if (count >= 0) {
@@ -24,6 +30,10 @@ void Output::flush() {
     }
   }
   buffer_.clear();
+}
+
+bool Output::is_terminal() const {
+  return isatty(descriptor_) != 0;
 }
 
 size_t Output::terminal_width() const {

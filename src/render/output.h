@@ -22,6 +22,7 @@ class Output {
   void write(std::string_view text);
   void flush();
 
+  [[nodiscard]] bool is_terminal() const;
   // 0 if it is not a terminal.
   [[nodiscard]] size_t terminal_width() const;
 

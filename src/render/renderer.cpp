@@ -12,6 +12,10 @@ std::unique_ptr<TableWriter> make_writer(const WriterSetup& setup) {
       return make_json_writer(setup);
     case Layout::markdown:
       return make_markdown_writer(setup);
+    case Layout::html:
+      if (setup.output.is_terminal())
+        throw UsageError("a page is for a browser; send it to a file, as with `> page.html`");
+      return make_html_writer(setup);
     default:
       return make_aligned_writer(setup);
   }
@@ -44,6 +48,20 @@ size_t Renderer::write(const Table& table) {
 
 void Renderer::write_paragraph(const std::vector<std::string>& lines) {
   if (!lines.empty()) writer_->paragraph(lines);
+}
+
+void Renderer::write(const Page& page) {
+  for (const auto& block : page) {
+    if (const auto* document = std::get_if<Document>(&block)) {
+      write(*document);
+    } else {
+      writer_->picture(std::get<Picture>(block));
+    }
+  }
+}
+
+void Renderer::write_warnings(const std::vector<std::string>& lines) {
+  if (!lines.empty()) writer_->warnings(lines);
 }
 
 void Renderer::finish() {

@@ -11,7 +11,9 @@ class Renderer {
 
   // Returns the number of rows. A table with none keeps its header only where a program reads it.
   size_t write(const Document& document);
+  void write(const Page& page);
   void write_paragraph(const std::vector<std::string>& lines);
+  void write_warnings(const std::vector<std::string>& lines);
 
   // Ends the output and flushes it.
   void finish();

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/message.h"
 #include "base/statistics.h"
+#include "base/status_line.h"
 #include "base/units.h"
 #include "trace/communication.h"
 #include "trace/range_launches.h"
@@ -59,7 +60,11 @@ void Input::for_each_rank(Needs needs, const std::function<void(const Trace&)>& 
   options.filter.add_needs(needs);
 
   for (const std::string& text : job.warnings) warn(text);
-  for (const auto& read_rank : job.ranks) {
+  Stage stage("reading " + job.source);
+  for (size_t done = 0; const auto& read_rank : job.ranks) {
+    if (job.ranks.size() > 1)
+      stage.rename(
+          fmt::format("reading rank {} of {} in {}", ++done, job.ranks.size(), job.source));
     Trace trace = read_rank(needs);
     *is_instrumented |= trace.is_instrumented;
     if (marks_communication) mark_communication(trace, options.communication_pattern);

@@ -1,3 +1,5 @@
+#include "reports/overview.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -14,12 +16,6 @@
 
 namespace accelkit {
 namespace {
-
-// With their headings, these fill one screen.
-constexpr size_t device_rows = 8;
-constexpr size_t kernel_rows = 6;
-constexpr size_t other_rows = 4;
-constexpr size_t finding_rows = 3;
 
 struct DeviceUse {
   int64_t rank = 0;
@@ -69,6 +65,8 @@ Table glance(std::string name, std::vector<Heading> columns, std::vector<Row> ro
 
 class Overview {
  public:
+  explicit Overview(const OverviewPlan& plan) : plan_(plan) {}
+
   static Needs needs() {
     Needs needs;
     Activity::add_needs(needs);
@@ -97,10 +95,10 @@ class Overview {
     return {
         {ranks_ > 0 ? headline(is_filtered) : "Kernels ran instrumented, so no times are shown."},
         {phase_table(), device_table(show_rank),
-         time_table("kernels", "Top kernels", "Launches", kernels_.top(kernel_rows),
+         time_table("kernels", "Top kernels", "Launches", kernels_.top(plan_.kernel_rows),
                     static_cast<double>(kernels_.total_time())),
          transfer_table(),
-         time_table("calls", "Top API calls, on the host", "Calls", calls_.top(other_rows),
+         time_table("calls", "Top API calls, on the host", "Calls", calls_.top(plan_.other_rows),
                     static_cast<double>(calls_.total_time())),
          range_table()}};
   }
@@ -169,10 +167,11 @@ class Overview {
   }
 
   Table device_table(bool show_rank) {
-    const bool has_more = devices_.size() > device_rows;
+    const auto half = static_cast<ptrdiff_t>(plan_.device_rows / 2);
+    const bool has_more = devices_.size() > plan_.device_rows;
     if (has_more) {  // the extremes show an imbalance
       std::ranges::stable_sort(devices_, std::greater(), &DeviceUse::busy);
-      devices_.erase(devices_.begin() + device_rows / 2, devices_.end() - device_rows / 2);
+      devices_.erase(devices_.begin() + half, devices_.end() - half);
     }
     std::vector<Row> rows;
     for (const DeviceUse& use : devices_) {
@@ -180,7 +179,7 @@ class Overview {
                       observed(use.peak_memory), use.busy, use.busy_share});
     }
     if (has_more) {
-      rows.insert(rows.begin() + device_rows / 2, {"(others: see -r breakdown)", {}, {}, {}});
+      rows.insert(rows.begin() + half, {"(others: see -r breakdown)", {}, {}, {}});
     }
     return glance("devices",
                   {{"Device", Unit::text},
@@ -212,14 +211,14 @@ class Overview {
 
   // Ranges nest, so their sum means nothing: a share is of the run, and the rest get no row.
   [[nodiscard]] Table range_table() const {
-    std::vector<TopList::Entry> entries = ranges_.top(other_rows + 1);
-    entries.resize(std::min(entries.size(), other_rows));
+    std::vector<TopList::Entry> entries = ranges_.top(plan_.other_rows + 1);
+    entries.resize(std::min(entries.size(), plan_.other_rows));
     return time_table("ranges", "Top ranges, on the host", "Count", entries, phases_.run);
   }
 
   [[nodiscard]] Table transfer_table() const {
     std::vector<Row> rows;
-    for (const auto& [name, count, time, bytes] : transfers_.top(other_rows)) {
+    for (const auto& [name, count, time, bytes] : transfers_.top(plan_.other_rows)) {
       Cell rate;
       if (bytes != no_value && time > 0)
         rate = static_cast<double>(bytes) * 1e9 / static_cast<double>(time);
@@ -237,6 +236,7 @@ class Overview {
                   rows);
   }
 
+  const OverviewPlan& plan_;
   int ranks_ = 0;
   std::string program_;
   bool has_device_work_ = false;
@@ -249,14 +249,17 @@ class Overview {
   TopList ranges_;
 };
 
-Document make(const Input& input) {
-  Overview overview;
+}  // namespace
+
+Document make_overview(const Input& input, const OverviewPlan& plan) {
+  Overview overview(plan);
   Examiner examiner(input);
   MemoryDigest memory(input);
-  Needs needs = Overview::needs().add(Examiner::needs());
+  Needs needs = Overview::needs().add(Examiner::needs()).add(plan.more_needs);
   MemoryDigest::add_needs(needs);
   input.for_each_rank(needs, [&](const Trace& trace) {
     memory.add(trace);
+    plan.visit(trace);
     parallel_for(2, [&](size_t task, size_t /*worker*/) {
       if (task == 0) examiner.add(trace);
       if (task == 1 && !trace.is_instrumented) overview.add(trace);
@@ -264,7 +267,7 @@ Document make(const Input& input) {
   });
   Document document = overview.finish(input.options.filter.is_set(), input.show_rank);
   memory.finish(document);
-  Table findings = examiner.finish(finding_rows);
+  Table findings = examiner.finish(plan.finding_rows);
   findings.name = "findings";
   findings.title = "What to fix";
   findings.at_a_glance = true;
@@ -277,12 +280,10 @@ Document make(const Input& input) {
   return document;
 }
 
-}  // namespace
-
 const Report overview{.name = "overview",
                       .short_name = "overview",
                       .title = "Where the time went, on one screen",
                       .names_kernels = true,
-                      .make = make};
+                      .make = [](const Input& input) { return make_overview(input, {}); }};
 
 }  // namespace accelkit

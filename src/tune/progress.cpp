@@ -1,8 +1,5 @@
 #include "tune/progress.h"
 
-#include <sys/ioctl.h>
-#include <unistd.h>
-
 #include <algorithm>
 
 #include "base/error.h"
@@ -39,8 +36,7 @@ std::string readable_value(const Measure& measure, double value) {
                                                     : readable_time(value * 1e6);
 }
 
-Progress::Progress(const Spec& spec, Verbosity verbosity)
-    : spec_(spec), verbosity_(verbosity), is_terminal_(isatty(STDERR_FILENO) != 0) {}
+Progress::Progress(const Spec& spec, Verbosity verbosity) : spec_(spec), verbosity_(verbosity) {}
 
 void Progress::begin_case(size_t index, size_t trials) {
   case_ = index;
@@ -78,23 +74,13 @@ void Progress::note(const Entry& entry, bool is_new) {
   if (!is_new || verbosity_ == Verbosity::quiet) return;
   new_runs_ += entry.final.empty() ? spec_.measure.warmup + spec_.measure.repeats : 1;
   if (!trial.ok() && (told_.insert(trial.outcome).second || verbosity_ == Verbosity::lines)) {
-    clear();
     tell(fmt::format("{}: {}: {}", spelled(spec_, entry.parameters), name_of(trial.outcome),
                      trial.detail));
   }
   if (verbosity_ == Verbosity::lines) return tell(line());
-  if (!is_terminal_ || (is_shown_ && Clock::now() - shown_at_ < std::chrono::milliseconds(50)))
-    return;
-  winsize size{};
-  ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
-  fputs(("\r\x1b[K" + clipped(printable(line()), size.ws_col > 1 ? size.ws_col - 1 : 79)).c_str(),
-        stderr);
-  is_shown_ = true;
+  if (Clock::now() - shown_at_ < std::chrono::milliseconds(50)) return;
+  show_status(line());
   shown_at_ = Clock::now();
-}
-
-void Progress::clear() {
-  if (std::exchange(is_shown_, false)) fputs("\r\x1b[K", stderr);
 }
 
 }  // namespace accelkit::tune

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <set>
 
+#include "base/status_line.h"
 #include "tune/journal.h"
 #include "tune/spec.h"
 
@@ -26,7 +27,7 @@ class Progress {
   Progress(const Spec& spec, Verbosity verbosity);
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
-  ~Progress() { clear(); }
+  ~Progress() { clear_status(); }
 
   void begin_case(size_t index, size_t trials);
   void note(const Entry& entry, bool is_new);
@@ -35,12 +36,9 @@ class Progress {
 
  private:
   [[nodiscard]] std::string line() const;
-  void clear();
 
   const Spec& spec_;
   Verbosity verbosity_;
-  bool is_terminal_;
-  bool is_shown_ = false;
   std::set<Outcome> told_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   std::chrono::steady_clock::time_point shown_at_;

@@ -1,7 +1,7 @@
 // A tuning's result as tables.
 #pragma once
 
-#include "base/document.h"
+#include "base/page.h"
 #include "tune/tune.h"
 
 namespace accelkit::tune {
@@ -14,5 +14,8 @@ Document best_results(const Spec& spec, const Result& result);
 
 // The same for people, with what failed.
 Document summary(const Spec& spec, const Result& result);
+
+// Both of those, with the search drawn between them.
+Page result_page(const Spec& spec, const Result& result);
 
 }  // namespace accelkit::tune

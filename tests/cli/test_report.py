@@ -35,7 +35,7 @@ def trace(export):
         ["--filter-time", "5"],
         ["--filter-time", "2s/1s"],
         ["--nope"],
-        ["-o", "x.html"],
+        ["-o", "x.xlsx"],
         ["-o", "/dev/null"],
         ["-x"],
         ["-r"],

@@ -4,11 +4,14 @@
 
 #include "base/error.h"
 #include "profile/backend.h"
+#include "profile/backends/probes.h"
 
 namespace accelkit {
 namespace {
 
 constexpr const char* injection_variable = "CUDA_INJECTION64_PATH";
+constexpr const char* ignored_variable =
+    "ask whether this machine lets tools use CUDA_INJECTION64_PATH";
 
 // The second is WSL's.
 bool has_driver() {
@@ -31,12 +34,21 @@ Recorder prepare_sanitizer(const ProfileRequest& /*request*/) {
 
 }  // namespace
 
-const Backend cuda_backend{
-    .name = "cuda", .suits_machine = [] { return true; }, .prepare = prepare_cupti};
+const Backend cuda_backend{.name = "cuda",
+                           .records = "CUDA programs",
+                           .suits_machine = [] { return true; },
+                           .prepare = prepare_cupti,
+                           .probe = probe_cuda,
+                           .collector = "cuda",
+                           .if_not_loaded = ignored_variable};
 
 const Backend nvc_backend{.name = "nvc",
+                          .records = "accesses of CUDA kernels",
                           .sees_accesses = true,
                           .suits_machine = has_driver,
-                          .prepare = prepare_sanitizer};
+                          .prepare = prepare_sanitizer,
+                          .probe = probe_cuda,
+                          .collector = "sanitizer",
+                          .if_not_loaded = ignored_variable};
 
 }  // namespace accelkit

@@ -150,11 +150,24 @@ Recorder prepare(const ProfileRequest& request) {
           .finish = [session](const EndedRun& ended) { session->finish(ended); }};
 }
 
+bool has_driver() {
+  return access("/dev/davinci_manager", R_OK | W_OK) == 0;
+}
+
+std::vector<std::string> probe() {
+  const std::string tool = msprof.find();
+  if (!has_driver())
+    throw Error(
+        "cannot open /dev/davinci_manager; that needs Ascend's driver, and you in its group");
+  return {tool};
+}
+
 }  // namespace
 
-const Backend msprof_backend{
-    .name = "msprof",
-    .suits_machine = [] { return access("/dev/davinci_manager", R_OK | W_OK) == 0; },
-    .prepare = prepare};
+const Backend msprof_backend{.name = "msprof",
+                             .records = "Ascend programs",
+                             .suits_machine = has_driver,
+                             .prepare = prepare,
+                             .probe = probe};
 
 }  // namespace accelkit

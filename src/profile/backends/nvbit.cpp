@@ -7,17 +7,21 @@
 namespace accelkit {
 namespace {
 
+std::string find_mem_trace() {
+  std::string tool = variable("ACCELKIT_NVBIT").value_or("");
+  if (!std::filesystem::is_regular_file(tool)) {
+    throw Error(
+        "{}build tools/mem_trace of an NVBit release, and set ACCELKIT_NVBIT to its mem_trace.so",
+        tool.empty() ? "" : tool + " is not a file; ");
+  }
+  return tool;
+}
+
 Recorder prepare(const ProfileRequest& request) {
   // mem_trace sees no allocations or copies, which are all that these tools want.
   if (!request.tool.needs_accesses()) return cuda_backend.prepare(request);
 
-  const std::string tool = variable("ACCELKIT_NVBIT").value_or("");
-  if (!std::filesystem::is_regular_file(tool)) {
-    throw Error(
-        "{}build tools/mem_trace of an NVBit release, and set ACCELKIT_NVBIT to its "
-        "mem_trace.so",
-        tool.empty() ? "" : tool + " is not a file; ");
-  }
+  const std::string tool = find_mem_trace();
   if (!variable("CUDA_INJECTION64_PATH").value_or("").empty()) {
     throw Error("CUDA_INJECTION64_PATH names another tool; unset it");
   }
@@ -29,6 +33,10 @@ Recorder prepare(const ProfileRequest& request) {
 
 }  // namespace
 
-const Backend nvbit_backend{.name = "nvbit", .sees_accesses = true, .prepare = prepare};
+const Backend nvbit_backend{.name = "nvbit",
+                            .records = "accesses of CUDA kernels",
+                            .sees_accesses = true,
+                            .prepare = prepare,
+                            .probe = [] { return std::vector{find_mem_trace()}; }};
 
 }  // namespace accelkit

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "profile/backend.h"
+#include "profile/backends/probes.h"
 
 namespace accelkit {
 namespace {
@@ -29,7 +30,8 @@ bool is_installed() {
 Recorder prepare(const ProfileRequest& request) {
   const std::string driver = find_driver();
   if (driver.empty()) {
-    throw Error("PATH has no oclgrind with a liboclgrind-rt-icd.so beside it; install Oclgrind");
+    throw Error(
+        "PATH has no oclgrind with a liboclgrind-rt-icd.so beside it; install oclgrind (apt)");
   }
   Recorder recorder = opencl_backend.prepare(request);
   add_collector({"libaccelkit_oclgrind.so", "OCLGRIND_PLUGINS", Place::last}, recorder.variables);
@@ -42,7 +44,13 @@ Recorder prepare(const ProfileRequest& request) {
 
 }  // namespace
 
-const Backend oclgrind_backend{
-    .name = "oclgrind", .sees_accesses = true, .suits_machine = is_installed, .prepare = prepare};
+const Backend oclgrind_backend{.name = "oclgrind",
+                               .records = "accesses of OpenCL kernels",
+                               .sees_accesses = true,
+                               .suits_machine = is_installed,
+                               .prepare = prepare,
+                               .probe = [] { return probe_opencl(true); },
+                               .collector = "oclgrind",
+                               .if_not_loaded = "build accelkit with the headers of this Oclgrind"};
 
 }  // namespace accelkit

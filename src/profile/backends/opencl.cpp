@@ -1,4 +1,5 @@
 #include "profile/backend.h"
+#include "profile/backends/probes.h"
 
 namespace accelkit {
 namespace {
@@ -11,6 +12,12 @@ Recorder prepare(const ProfileRequest& /*request*/) {
 }  // namespace
 
 const Backend opencl_backend{
-    .name = "opencl", .suits_machine = [] { return true; }, .prepare = prepare};
+    .name = "opencl",
+    .records = "OpenCL programs",
+    .suits_machine = [] { return true; },
+    .prepare = prepare,
+    .probe = [] { return probe_opencl(false); },
+    .collector = "opencl",
+    .if_not_loaded = "put a loader that has layers, such as ocl-icd 2.3, first in LD_LIBRARY_PATH"};
 
 }  // namespace accelkit

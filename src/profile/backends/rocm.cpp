@@ -2,6 +2,7 @@
 // the GPU, writes one file as that process exits.
 #include <unistd.h>
 
+#include "base/error.h"
 #include "profile/vendor/vendor_run.h"
 
 namespace accelkit {
@@ -35,10 +36,23 @@ Recorder prepare(const ProfileRequest& request) {
           }};
 }
 
+bool has_driver() {
+  return access("/dev/kfd", R_OK | W_OK) == 0;
+}
+
+std::vector<std::string> probe() {
+  const std::string tool = rocprof.find();
+  if (!has_driver())
+    throw Error("cannot open /dev/kfd; that needs AMD's driver, and you in the group `render`");
+  return {tool};
+}
+
 }  // namespace
 
 const Backend rocm_backend{.name = "rocm",
-                           .suits_machine = [] { return access("/dev/kfd", R_OK | W_OK) == 0; },
-                           .prepare = prepare};
+                           .records = "HIP programs",
+                           .suits_machine = has_driver,
+                           .prepare = prepare,
+                           .probe = probe};
 
 }  // namespace accelkit

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <utility>
 
 #include "base/statistics.h"
 #include "base/text.h"
@@ -12,6 +13,9 @@ namespace accelkit {
 namespace {
 
 constexpr double least_gated_share = 0.05;
+constexpr size_t bars_of_a_sort = 8;
+constexpr std::array sort_titles{"Totals",        "Kernels", "Transfers",
+                                 "Communication", "Ranges",  "Work that ranges launched"};
 constexpr std::array sort_labels{"total", "kernel", "transfer", "comm", "range", "range work"};
 
 const Costs& costs_of(const RunCosts& run, bool per_step) {
@@ -53,6 +57,20 @@ std::string headline(const Comparison& comparison) {
   return fmt::format("{}, {} the noise of ±{:.1f}%.", text,
                      elapsed.is_within_noise() ? "within" : "beyond",
                      percent(*elapsed.noise, elapsed.before.time));
+}
+
+// Only a change beyond the noise is coloured.
+Bars::Bar bar_of(const Change& change) {
+  Bars::Bar bar{clipped(printable(change.subject.name), 300),
+                {std::llround(change.before.time), std::llround(change.after.time)},
+                fmt::format("{} to {}, ", readable_time(change.before.time),
+                            readable_time(change.after.time))};
+  if (change.before.time > 0)
+    bar.remark += fmt::format("{:+.1f}%, ", percent(change.difference(), change.before.time));
+  bar.remark += verdict_of(change);
+  if (change.noise && !change.is_within_noise())
+    bar.remark_tone = change.difference() > 0 ? Tone::bad : Tone::good;
+  return bar;
 }
 
 }  // namespace
@@ -157,6 +175,24 @@ Document document_of(const Comparison& comparison, size_t most_of_a_sort) {
             .rows = stored_rows(std::move(rows)),
             .name = "diff",
             .title = title}}};
+}
+
+Page page_of(const Comparison& comparison) {
+  Document all = document_of(comparison, comparison.changes.size());
+  Page page{Document{std::exchange(all.lead, {})}, Document{comparison.notes}};
+  std::map<Subject::Sort, Bars> charts;
+  for (const Change& change : comparison.changes) {
+    Bars& chart =
+        charts
+            .try_emplace(change.subject.sort,
+                         Bars{{{"Before", Tone::neutral}, {"After", Tone::compute}}, false})
+            .first->second;
+    if (chart.bars.size() < bars_of_a_sort) chart.bars.push_back(bar_of(change));
+  }
+  for (const auto& [sort, chart] : charts)
+    page.insert(page.end(), {SectionTitle{sort_titles[static_cast<size_t>(sort)]}, chart});
+  page.emplace_back(std::move(all));
+  return page;
 }
 
 }  // namespace accelkit

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/page.h"
 #include "reports/diff/run_costs.h"
 
 namespace accelkit {
@@ -32,5 +33,8 @@ std::vector<Change> regressions(const Comparison& comparison, double most_percen
 std::string describe(const Change& change);
 
 Document document_of(const Comparison& comparison, size_t most_of_a_sort);
+
+// The largest changes as bars, and then every row.
+Page page_of(const Comparison& comparison);
 
 }  // namespace accelkit

@@ -31,11 +31,10 @@ int64_t Heat::touched_bytes(const Region& allocation) const {
   return bytes;
 }
 
-std::string Heat::map(const Region& allocation) const {
-  if (steps_.empty()) return "";
-  constexpr int64_t cells = heat_cells;
+std::vector<double> Heat::spread(const Region& allocation, int64_t cells) const {
+  if (steps_.empty()) return {};
   const int64_t blocks = allocation.block_count();
-  std::array<double, heat_cells> heat{};
+  std::vector<double> heat(cells);
   // In units that a block has `cells` of, and a cell `blocks` of.
   for (const Stretch& stretch : stretches()) {
     const int64_t start = stretch.first * cells;
@@ -45,7 +44,11 @@ std::string Heat::map(const Region& allocation) const {
       heat[cell] += static_cast<double>(overlap) * static_cast<double>(stretch.accesses);
     }
   }
-  return heat_strip(heat);
+  return heat;
+}
+
+std::string Heat::map(const Region& allocation) const {
+  return heat_strip(spread(allocation, heat_cells));
 }
 
 std::string heat_strip(std::span<const double> values) {

@@ -1,0 +1,82 @@
+#include "base/status_line.h"
+
+#include <fmt/core.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <utility>
+
+#include "base/environment.h"
+#include "base/text.h"
+
+namespace accelkit {
+namespace {
+
+constexpr const char* erase_line = "\r\x1b[K";
+
+std::recursive_mutex line_mutex;
+bool is_shown = false;
+bool stages_are_allowed = false;
+
+// A terminal that is not our controlling one has no foreground group for us.
+bool has_terminal() {
+  if (isatty(STDERR_FILENO) == 0 || variable("TERM") == "dumb") return false;
+  const pid_t foreground = tcgetpgrp(STDERR_FILENO);
+  return foreground < 0 || foreground == getpgrp();
+}
+
+}  // namespace
+
+void show_status(std::string_view text) {
+  if (!has_terminal()) return;
+  winsize size{};
+  ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
+  const std::scoped_lock lock(line_mutex);
+  fputs((erase_line + clipped(printable(text), size.ws_col > 1 ? size.ws_col - 1 : 79)).c_str(),
+        stderr);
+  is_shown = true;
+}
+
+void clear_status() {
+  const std::scoped_lock lock(line_mutex);
+  if (std::exchange(is_shown, false)) fputs(erase_line, stderr);
+}
+
+void allow_stages(bool allowed) {
+  const std::scoped_lock lock(line_mutex);
+  stages_are_allowed = allowed;
+  clear_status();
+}
+
+Stage::Stage(std::string name) : name_(std::move(name)) {
+  const std::scoped_lock lock(line_mutex);
+  if (stages_are_allowed && has_terminal()) ticker_ = std::thread(&Stage::tick, this);
+}
+
+Stage::~Stage() {
+  if (!ticker_.joinable()) return;
+  {
+    const std::scoped_lock lock(mutex_);
+    has_ended_ = true;
+  }
+  ended_.notify_one();
+  ticker_.join();
+  clear_status();
+}
+
+void Stage::rename(std::string name) {
+  const std::scoped_lock lock(mutex_);
+  name_ = std::move(name);
+}
+
+void Stage::tick() {
+  std::unique_lock lock(mutex_);
+  for (int halves = 1;
+       !ended_.wait_for(lock, std::chrono::milliseconds(500), [&] { return has_ended_; });
+       ++halves) {
+    const std::scoped_lock line_lock(line_mutex);
+    if (stages_are_allowed) show_status(fmt::format("{} s: {}", (halves + 1) / 2, name_));
+  }
+}
+
+}  // namespace accelkit

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+
+namespace accelkit {
+
+// A new folder that only this user can read, removed with all that it holds.
+class TemporaryFolder {
+ public:
+  // Throws Error.
+  explicit TemporaryFolder(const std::string& parent);
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+  ~TemporaryFolder();
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+
+ private:
+  std::string path_;
+};
+
+}  // namespace accelkit

@@ -1,0 +1,19 @@
+// Whether a back end works here, found by recording a program that only starts the driver.
+#pragma once
+
+#include "profile/backend.h"
+
+namespace accelkit {
+
+struct Rehearsal {
+  std::vector<std::string> found;  // devices, or a vendor's tool
+  std::string problem;             // and how to mend it; empty if it works
+};
+
+// `program` is a command that calls act_in_rehearsal().
+Rehearsal rehearse(const Backend& backend, const Command& program);
+
+// Returns the exit status.
+int act_in_rehearsal(const Backend& backend);
+
+}  // namespace accelkit

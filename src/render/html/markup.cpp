@@ -1,0 +1,143 @@
+#include "render/html/markup.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numeric>
+
+#include "base/statistics.h"
+#include "base/text.h"
+#include "base/units.h"
+
+namespace accelkit::html {
+namespace {
+
+// With more, a bar is too thin for a label.
+constexpr size_t most_labelled_bars = 64;
+
+// Neighbouring ranks get hues far apart: the golden angle.
+std::string rank_colour(int rank) {
+  return fmt::format("oklch(var(--rank-tint) {:.0f})", std::fmod(250 + rank * 137.508, 360));
+}
+
+double extent_of(const Bars& chart, const Bars::Bar& bar) {
+  return chart.is_stacked ? std::accumulate(bar.times.begin(), bar.times.end(), 0.0)
+                          : static_cast<double>(std::ranges::max(bar.times));
+}
+
+std::string bar_markup(const Bars& chart, const Bars::Bar& bar, double longest) {
+  std::string parts;
+  for (size_t i = 0; i < bar.times.size(); ++i) {
+    const auto time = static_cast<double>(bar.times[i]);
+    if (chart.is_stacked && time <= 0) continue;
+    parts += fmt::format(
+        R"(<i class="{}" style="width:{:.2f}%" title="{}&#10;{}: {}{}"></i>)",
+        tone_name(chart.series[i].tone), percent(time, longest),
+        escaped(clipped(printable(bar.label), 200)), escaped(chart.series[i].name),
+        readable_time(time),
+        chart.is_stacked ? fmt::format(" ({:.1f}%)", percent(time, extent_of(chart, bar))) : "");
+  }
+  return fmt::format(
+      R"(<span class="label">{}</span><span class="bar">{}</span><span class="remark {}">{}</span>)"
+      "\n",
+      escaped(bar.label), parts, tone_name(bar.remark_tone), escaped(bar.remark));
+}
+
+std::string box_markup(const Box& box) {
+  std::vector<std::string> ranks;
+  std::vector<std::string> stripes;
+  const auto share = [&](size_t part) { return part * 100 / box.ranks.size(); };
+  for (const int rank : box.ranks) {
+    stripes.push_back(
+        fmt::format("{} {}% {}%", rank_colour(rank), share(ranks.size()), share(ranks.size() + 1)));
+    ranks.push_back(std::to_string(rank));
+  }
+  std::string text =
+      fmt::format(R"(<div class="{}{}" title="{}")", box.inside.empty() ? "part" : "box",
+                  box.is_absent ? " absent" : "", escaped(box.hint));
+  if (!ranks.empty()) {
+    text += fmt::format(R"-( data-ranks="{}" style="background:linear-gradient(90deg,{})")-",
+                        join(ranks, " "), join(stripes, ","));
+  }
+  text += box.label.empty() ? ">" : "><span>" + escaped(box.label) + "</span>";
+  for (const Box& inner : box.inside) text += box_markup(inner);
+  return text + "</div>";
+}
+
+}  // namespace
+
+std::string escaped(std::string_view text) {
+  std::string result;
+  for (const char c : printable(text)) {
+    if (c == '<' || c == '>' || c == '&' || c == '"') {
+      result += fmt::format("&#{:d};", c);
+    } else {
+      result += c;
+    }
+  }
+  return result;
+}
+
+std::string_view tone_name(Tone tone) {
+  constexpr std::array names{"compute", "communication", "transfer", "call",
+                             "range",   "neutral",       "good",     "bad"};
+  return names[static_cast<size_t>(tone)];
+}
+
+std::string markup(const SectionTitle& title) {
+  return (title.is_major ? R"(<h2 class="major">)" : "<h2>") + escaped(title.text) + "</h2>\n";
+}
+
+std::string markup(const Caption& caption) {
+  return R"(<p class="caption">)" + escaped(caption.text) + "</p>\n";
+}
+
+std::string markup(const Card& card) {
+  return fmt::format(
+      R"(<article class="card"><div><b>{}</b><strong>{}</strong></div><div><h3>{}</h3><p>{}</p><p class="advice">{}</p></div></article>)"
+      "\n",
+      escaped(card.title), escaped(card.cost), escaped(card.place), escaped(card.evidence),
+      escaped(card.advice));
+}
+
+std::string markup(const Bars& bars) {
+  std::string text = R"(<figure><div class="legend">)";
+  for (const auto& [name, tone] : bars.series)
+    text += fmt::format(R"(<span><i class="{}"></i>{}</span>)", tone_name(tone), escaped(name));
+  text += fmt::format(R"(</div><div class="bars{}{}">)", bars.is_stacked ? "" : " paired",
+                      bars.bars.size() > most_labelled_bars ? " thin" : "");
+  double longest = 0;
+  for (const Bars::Bar& bar : bars.bars) longest = std::max(longest, extent_of(bars, bar));
+  for (const Bars::Bar& bar : bars.bars) text += bar_markup(bars, bar, longest);
+  return text + "</div></figure>\n";
+}
+
+std::string markup(const HeatMap& map) {
+  std::string text = fmt::format(R"(<figure><figcaption>{}</figcaption><div class="bars heat">)",
+                                 escaped(map.title));
+  for (const HeatMap::Strip& strip : map.strips) {
+    text += fmt::format(R"(<span class="label">{}</span><span class="bar">)", escaped(strip.label));
+    const double hottest = std::ranges::max(strip.cells);
+    for (const double heat : strip.cells) {
+      if (heat > 0) {
+        text += fmt::format(R"(<i style="--heat:{0:.0f}%" title="{0:.3g}% of the hottest"></i>)",
+                            percent(heat, hottest));
+      } else {
+        text += heat < 0 ? R"(<i class="absent" title="not observed"></i>)"
+                         : R"(<i class="cold" title="not touched"></i>)";
+      }
+    }
+    text += fmt::format(R"(</span><span class="remark neutral">{}</span>)"
+                        "\n",
+                        escaped(strip.remark));
+  }
+  return text + "</div></figure>\n";
+}
+
+std::string markup(const Box& box) {
+  return R"(<figure class="boxes">)" + box_markup(box) + "</figure>\n";
+}
+
+}  // namespace accelkit::html

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "reports/input.h"
+
+namespace accelkit {
+
+struct OverviewPlan {
+  // With their headings, these fill one screen.
+  size_t device_rows = 8;
+  size_t kernel_rows = 6;
+  size_t other_rows = 4;
+  size_t finding_rows = 3;
+
+  // For a caller that wants to see each rank too, without reading it again.
+  Needs more_needs = {};
+  std::function<void(const Trace&)> visit = [](const Trace&) {};
+};
+
+// The last table is the findings.
+Document make_overview(const Input& input, const OverviewPlan& plan);
+
+}  // namespace accelkit
