@@ -20,6 +20,15 @@ constexpr uint64_t block_count_for(uint64_t allocation_bytes) {
   return (allocation_bytes + bytes - 1) / bytes;
 }
 
+constexpr void operator+=(AccessCounts& sum, const AccessCounts& more) {
+  sum.loads += more.loads;
+  sum.stores += more.stores;
+  sum.atomics += more.atomics;
+  sum.bytes += more.bytes;
+  sum.sectors_needed += more.sectors_needed;
+  sum.sectors_fetched += more.sectors_fetched;
+}
+
 // Adds one request's sectors to `counts`. It sorts the addresses, which are of `bytes` each.
 void count_sectors(std::span<uint64_t> addresses, uint64_t bytes, AccessCounts& counts);
 

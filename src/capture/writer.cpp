@@ -3,12 +3,10 @@
 #include <sched.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
-#include <csignal>
 #include <cstdlib>
 #include <cstring>
 #include <new>
@@ -16,6 +14,7 @@
 
 #include "capture/name_table.h"
 #include "capture/record_file.h"
+#include "capture/thread.h"
 
 namespace accelkit::capture {
 namespace {
@@ -119,14 +118,7 @@ void* write_batches_on_a_timer(void* /*unused*/) {
 
 bool start_batch_thread() {
   const SlowPath slow_path;
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);  // the program's signals are not for our thread
-  pthread_t thread{};
-  const bool started = pthread_create(&thread, nullptr, write_batches_on_a_timer, nullptr) == 0;
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
-  if (started) pthread_detach(thread);
+  const bool started = start_thread(write_batches_on_a_timer);
   writer.batch_thread_runs = started;
   return started;
 }
@@ -185,7 +177,7 @@ bool make_room(ThreadState& thread, uint64_t bytes) {
 
   char name[thread_name_bytes]{};
   prctl(PR_GET_NAME, name);
-  const ThreadRecord record{static_cast<int32_t>(syscall(SYS_gettid))};
+  const ThreadRecord record{own_thread_id()};
   store(thread.lane->chunk, {record.type, sizeof record, static_cast<uint32_t>(strlen(name))},
         &record, name);
   return true;

@@ -49,11 +49,12 @@ class AddressMap {
   // In order of address. `visit` must not add or erase.
   template <class Visit>
   void for_each(Visit visit) const {
-    const auto step = [](const void* node, VISIT order, void* data) {
+    static constinit thread_local Visit* current = nullptr;  // twalk_r() needs glibc 2.30
+    current = &visit;
+    twalk(root_, [](const void* node, VISIT order, int /*depth*/) {
       if (order == postorder || order == leaf)
-        (*static_cast<Visit*>(data))((*static_cast<Entry* const*>(node))->value);
-    };
-    twalk_r(root_, step, &visit);
+        (*current)((*static_cast<Entry* const*>(node))->value);
+    });
   }
 
  private:

@@ -1,17 +1,17 @@
 #include "collectors/cuda/buffers.h"
 
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <cstdlib>
 
+#include "capture/thread.h"
 #include "capture/writer.h"
 #include "collectors/cuda/activities.h"
 #include "collectors/cuda/calls.h"
 #include "collectors/cuda/devices.h"
-#include "collectors/cuda/warning.h"
 #include "collectors/lock.h"
+#include "collectors/warning.h"
 
 namespace accelkit::cuda {
 namespace {
@@ -76,7 +76,7 @@ CUptiResult register_buffers() {
 }
 
 void flush_buffers(Flush flush) {
-  flushing_thread = syscall(SYS_gettid);
+  flushing_thread = capture::own_thread_id();
   cupti.flush_all(0);
   if (flush == Flush::everything) {
     takes_unfinished_work = true;

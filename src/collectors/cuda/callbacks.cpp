@@ -2,12 +2,12 @@
 
 #include <unistd.h>
 
-#include <atomic>
+#include <cstddef>
 
 #include "collectors/cuda/devices.h"
 #include "collectors/cuda/flusher.h"
 #include "collectors/cuda/unified_memory.h"
-#include "collectors/cuda/warning.h"
+#include "collectors/warning.h"
 #include "collectors/window/window.h"
 
 namespace accelkit::cuda {
@@ -23,7 +23,6 @@ static_assert(offsetof(CUpti_StateData, notification.result) == 0);
 
 constinit CUpti_SubscriberHandle subscriber = nullptr;
 constinit pid_t own_pid = 0;
-constinit std::atomic<bool> holds_window = false;
 
 void on_context_created(const void* data) {
   CUcontext context = static_cast<const CUpti_ResourceData*>(data)->context;
@@ -50,15 +49,12 @@ void on_device_reset(const void* data) {
   if (is_entry(data)) flush_finished_work();
 }
 
-// Starts do not nest, and the runtime's is seen again as the driver's.
 void on_profiler_start(const void* data) {
-  if (window::is_triggered_by_api() && !is_entry(data) && !holds_window.exchange(true))
-    window::hold();
+  if (!is_entry(data)) window::start_by_api();
 }
 
 void on_profiler_stop(const void* data) {
-  if (window::is_triggered_by_api() && is_entry(data) && holds_window.exchange(false))
-    window::let_go();
+  if (is_entry(data)) window::stop_by_api();
 }
 
 void on_fatal_error(const void* data) {

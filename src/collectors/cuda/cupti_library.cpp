@@ -1,6 +1,6 @@
 #include "collectors/cuda/cupti_library.h"
 
-#include "collectors/cuda/bind.h"
+#include "collectors/bind.h"
 
 namespace accelkit::cuda {
 

@@ -8,8 +8,9 @@
 #include "capture/access_format.h"
 #include "capture/writer.h"
 #include "collectors/address_map.h"
-#include "collectors/cuda/bind.h"
+#include "collectors/bind.h"
 #include "collectors/lock.h"
+#include "collectors/pci_location.h"
 
 namespace accelkit::cuda {
 namespace {
@@ -31,7 +32,7 @@ struct Driver {
 
 bool bind_driver(Driver& driver) {
   void* library = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
-  return library != nullptr && bind(library, "cuDeviceGet", driver.get_device) &&
+  return bind(library, "cuDeviceGet", driver.get_device) &&
          bind(library, "cuDeviceGetName", driver.get_name) &&
          bind(library, "cuDeviceGetAttribute", driver.get_attribute) &&
          bind(library, "cuDeviceTotalMem_v2", driver.get_memory);
@@ -46,18 +47,8 @@ void add_location(const Driver& driver, CUdevice device, capture::DeviceRecord& 
       driver.get_attribute(&slot, CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID, device) != CUDA_SUCCESS) {
     return;
   }
-  char address[48];
-  snprintf(address, sizeof address, "%04x:%02x:%02x.0", domain, bus, slot);
-  record.pci = capture::name_id(address);
+  set_pci_location(record, domain, bus, slot, 0);
   record.position = 0;
-
-  char path[128];
-  snprintf(path, sizeof path, "/sys/bus/pci/devices/%s/local_cpulist", address);
-  if (FILE* file = fopen(path, "re")) {
-    char cpus[1024];
-    if (fscanf(file, "%1023s", cpus) == 1) record.nearby_cpus = capture::name_id(cpus);
-    fclose(file);
-  }
 }
 
 void note_memory(const Driver& driver, CUdevice device) {

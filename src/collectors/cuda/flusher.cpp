@@ -5,9 +5,9 @@
 
 #include <atomic>
 
+#include "capture/thread.h"
 #include "collectors/cuda/buffers.h"
-#include "collectors/cuda/thread.h"
-#include "collectors/cuda/warning.h"
+#include "collectors/warning.h"
 #include "collectors/window/window.h"
 
 namespace accelkit::cuda {
@@ -28,9 +28,9 @@ constinit std::atomic<uint64_t> requests = 0;
 constinit std::atomic<uint64_t> requests_served = 0;
 
 void sleep_until_due() {
-  const int64_t due = capture::now(CLOCK_MONOTONIC) + flush_interval;
+  const int64_t due = capture::now(CLOCK_REALTIME) + flush_interval;
   const timespec deadline{due / second, due % second};
-  sem_clockwait(&wake_up, CLOCK_MONOTONIC, &deadline);
+  sem_timedwait(&wake_up, &deadline);  // sem_clockwait() needs glibc 2.30
 }
 
 void* flush_on_a_timer(void* /*unused*/) {
@@ -67,7 +67,7 @@ bool start_flusher() {
   sem_init(&wake_up, 0, 0);
   order = Order::go_on;
   is_running = true;
-  if (start_thread(flush_on_a_timer)) return true;
+  if (capture::start_thread(flush_on_a_timer)) return true;
   is_running = false;
   return false;
 }

@@ -6,8 +6,8 @@
 #include "collectors/cuda/flusher.h"
 #include "collectors/cuda/session.h"
 #include "collectors/cuda/unified_memory.h"
-#include "collectors/cuda/warning.h"
 #include "collectors/lock.h"
+#include "collectors/warning.h"
 #include "collectors/window/window.h"
 
 namespace accelkit::cuda {

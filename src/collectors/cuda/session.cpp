@@ -6,7 +6,7 @@
 #include "collectors/cuda/flusher.h"
 #include "collectors/cuda/library_search.h"
 #include "collectors/cuda/unified_memory.h"
-#include "collectors/cuda/warning.h"
+#include "collectors/warning.h"
 
 namespace accelkit::cuda {
 namespace {

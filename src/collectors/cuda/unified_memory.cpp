@@ -4,7 +4,7 @@
 #include <atomic>
 
 #include "collectors/cuda/cupti_library.h"
-#include "collectors/cuda/warning.h"
+#include "collectors/warning.h"
 
 namespace accelkit::cuda {
 namespace {

@@ -1,6 +1,5 @@
 #include "collectors/nvbit/launches.h"
 
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <cstring>
@@ -8,6 +7,7 @@
 
 #include "capture/access_counting.h"
 #include "capture/access_settings.h"
+#include "capture/thread.h"
 #include "capture/writer.h"
 #include "collectors/address_map.h"
 #include "collectors/lock.h"
@@ -66,10 +66,6 @@ struct Process {
 
 constinit Process process;
 
-const void* key(uint64_t number) {
-  return reinterpret_cast<const void*>(number);  // NOLINT(performance-no-int-to-ptr)
-}
-
 template <class Counts>
 uint64_t& count_of(Counts& counts, AccessKind kind) {
   if (kind == AccessKind::load) return counts.loads;
@@ -92,16 +88,16 @@ void close_oldest(Context& context) {
     write(AccessSummaryRecord{id, range->address, 0, range->counts});
     write_blocks({id, range->address, block_bytes}, range->blocks);
     launch.first_range = range->next;
-    launch.ranges.erase(key(range->address));
+    launch.ranges.erase(key_of(range->address));
   }
   write(launch.record);
   context.oldest = launch.next;
-  process.launches.erase(key(id));
+  process.launches.erase(key_of(id));
 }
 
 // Which GPU a context is on is not printed, so each stands for one.
 Context* context_for(uint64_t handle) {
-  Context* context = process.contexts.find_or_add(key(handle));
+  Context* context = process.contexts.find_or_add(key_of(handle));
   if (context == nullptr || context->device != 0) return context;
   context->next = std::exchange(process.last_context, context);
   context->device = context->next != nullptr ? context->next->device + 1 : 1;
@@ -111,17 +107,16 @@ Context* context_for(uint64_t handle) {
 
 bool open_launch(const LaunchLine& line) {
   const NameId kernel = name_id(line.kernel);
-  uint64_t* earlier = process.launches_by_kernel.find_or_add(key(kernel));
+  uint64_t* earlier = process.launches_by_kernel.find_or_add(key_of(kernel));
   Context* context = context_for(line.context);
   if (earlier == nullptr || context == nullptr ||
-      process.launches.find(key(line.launch)) != nullptr)
+      process.launches.find(key_of(line.launch)) != nullptr)
     return false;
-  Launch* launch = process.launches.find_or_add(key(line.launch));
+  Launch* launch = process.launches.find_or_add(key_of(line.launch));
   if (launch == nullptr) return false;
   const Coverage coverage = window::is_open() ? process.settings.choose(line.kernel, (*earlier)++)
                                               : Coverage::outside_window;
-  const auto tid = static_cast<int32_t>(syscall(SYS_gettid));
-  launch->record = {line.launch, now(), 0, kernel, context->device, tid, coverage};
+  launch->record = {line.launch, now(), 0, kernel, context->device, own_thread_id(), coverage};
   memcpy(launch->grid, line.grid, sizeof line.grid);
   (context->oldest == nullptr ? context->oldest : context->newest->next) = launch;
   context->newest = launch;
@@ -129,11 +124,11 @@ bool open_launch(const LaunchLine& line) {
 }
 
 Range* range_for(Launch& launch, uint64_t address) {
-  Range* range = launch.ranges.find_or_add(key(address));
+  Range* range = launch.ranges.find_or_add(key_of(address));
   if (range == nullptr || range->address != 0) return range;
   range->address = address;
   range->next = std::exchange(launch.first_range, range);
-  if (bool* is_known = process.known_ranges.find_or_add(key(address));
+  if (bool* is_known = process.known_ranges.find_or_add(key_of(address));
       is_known != nullptr && !std::exchange(*is_known, true)) {
     write(AllocationRecord{process.start_time, 0, address, range_bytes, 0, Memory::address_range});
   }
@@ -183,12 +178,12 @@ void trace(const RequestLine& request, Launch& launch) {
 }
 
 bool add_request(const RequestLine& request) {
-  if (Context* context = process.contexts.find(key(request.context))) {
+  if (Context* context = process.contexts.find(key_of(request.context))) {
     while (context->oldest != nullptr &&
            context->oldest->record.id + open_launches < request.launch)
       close_oldest(*context);
   }
-  Launch* launch = process.launches.find(key(request.launch));
+  Launch* launch = process.launches.find(key_of(request.launch));
   if (launch == nullptr) return false;
   Coverage& coverage = launch->record.coverage;
   if (coverage > Coverage::partial || request.reach == Reach::elsewhere) return true;

@@ -5,15 +5,15 @@
 #include <atomic>
 #include <cerrno>
 
+#include "capture/thread.h"
 #include "collectors/cuda/devices.h"
-#include "collectors/cuda/thread.h"
-#include "collectors/cuda/warning.h"
 #include "collectors/lock.h"
 #include "collectors/sanitizer/batches.h"
 #include "collectors/sanitizer/launches.h"
 #include "collectors/sanitizer/problems.h"
 #include "collectors/sanitizer/settings.h"
 #include "collectors/sanitizer/transfers.h"
+#include "collectors/warning.h"
 #include "collectors/window/window.h"
 
 namespace accelkit::sanitizer {
@@ -24,7 +24,6 @@ constexpr Sanitizer_CallbackId batched_copy = 2;
 
 constinit pid_t own_pid = 0;
 constinit std::atomic<bool> was_called = false;
-constinit std::atomic<bool> holds_window = false;
 constinit thread_local bool is_in_callback = false;  // our own calls cause callbacks too
 
 void describe_devices() {
@@ -39,7 +38,7 @@ void note_device(CUdevice device) {
   const uint64_t bit = uint64_t{1} << (device & 63);
   if ((noted.fetch_or(bit) & bit) != 0) return;
   cuda::use_device(device);
-  cuda::start_thread([](void* /*unused*/) -> void* {
+  capture::start_thread([](void* /*unused*/) -> void* {
     describe_devices();
     return nullptr;
   });
@@ -132,17 +131,12 @@ void on_graph_end(const Sanitizer_GraphLaunchData& /*data*/) {
   end_submission();
 }
 
-// Starts do not nest, and the runtime's is seen again as the driver's.
 void on_profiler_start(const Sanitizer_CallbackData& call) {
-  if (window::is_triggered_by_api() && call.callbackSite == SANITIZER_API_EXIT &&
-      !holds_window.exchange(true))
-    window::hold();
+  if (call.callbackSite == SANITIZER_API_EXIT) window::start_by_api();
 }
 
 void on_profiler_stop(const Sanitizer_CallbackData& call) {
-  if (window::is_triggered_by_api() && call.callbackSite == SANITIZER_API_ENTER &&
-      holds_window.exchange(false))
-    window::let_go();
+  if (call.callbackSite == SANITIZER_API_ENTER) window::stop_by_api();
 }
 
 template <class Data>
@@ -227,7 +221,7 @@ bool start_callbacks() {
     if (result != SANITIZER_SUCCESS && !may_be_too_new) failure = result;
   }
   if (failure != SANITIZER_SUCCESS)
-    cuda::warn("CUDA work may be missing: a callback could not be enabled (%s).", name_of(failure));
+    warn("CUDA work may be missing: a callback could not be enabled (%s).", name_of(failure));
   return true;
 }
 

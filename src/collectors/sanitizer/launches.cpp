@@ -1,10 +1,9 @@
 #include "collectors/sanitizer/launches.h"
 
-#include <unistd.h>
-
 #include <atomic>
 #include <utility>
 
+#include "capture/thread.h"
 #include "capture/writer.h"
 #include "collectors/cuda/devices.h"
 #include "collectors/sanitizer/batches.h"
@@ -54,7 +53,7 @@ Launch describe(const Sanitizer_LaunchData& kernel, bool is_in_graph) {
                            .time = capture::now(),
                            .kernel = name_id,
                            .device = cuda::use_device(kernel.device),
-                           .tid = gettid(),
+                           .tid = capture::own_thread_id(),
                            .coverage = choose(name, name_id, module)},
                 .origin = {.grid = is_in_graph ? static_cast<uint32_t>(kernel.gridId) : 0},
                 .is_in_graph = is_in_graph};

@@ -3,15 +3,12 @@
 #include <climits>
 #include <cstring>
 
-#include "collectors/cuda/bind.h"
+#include "collectors/bind.h"
 #include "collectors/cuda/library_search.h"
-#include "collectors/cuda/warning.h"
+#include "collectors/warning.h"
 
 namespace accelkit::sanitizer {
 namespace {
-
-using cuda::bind;
-using cuda::warn;
 
 constexpr const char* library_variable = "ACCELKIT_SANITIZER";
 

@@ -2,8 +2,8 @@
 
 #include <atomic>
 
-#include "collectors/cuda/warning.h"
 #include "collectors/sanitizer/library.h"
+#include "collectors/warning.h"
 
 namespace accelkit::sanitizer {
 namespace {
@@ -56,9 +56,9 @@ void report(Problem problem, SanitizerResult cause) {
   const uint32_t bit = 1U << static_cast<int>(problem);
   if ((reported.fetch_or(bit) & bit) != 0) return;
   if (cause == SANITIZER_SUCCESS) {
-    cuda::warn("%s.", sentence_for(problem));
+    warn("%s.", sentence_for(problem));
   } else {
-    cuda::warn("%s (%s).", sentence_for(problem), name_of(cause));
+    warn("%s (%s).", sentence_for(problem), name_of(cause));
   }
 }
 

@@ -32,14 +32,7 @@ Origin origin_of(const Entry& entry) {
 
 AccessCounts sum_of(std::span<const Entry> entries) {
   AccessCounts sum{};
-  for (const auto& [key, instruction, counts] : entries) {
-    sum.loads += counts.loads;
-    sum.stores += counts.stores;
-    sum.atomics += counts.atomics;
-    sum.bytes += counts.bytes;
-    sum.sectors_needed += counts.sectors_needed;
-    sum.sectors_fetched += counts.sectors_fetched;
-  }
+  for (const Entry& entry : entries) sum += entry.counts;
   return sum;
 }
 

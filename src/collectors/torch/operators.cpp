@@ -4,6 +4,7 @@
 
 #include <atomic>
 
+#include "collectors/bind.h"
 #include "collectors/torch/abi.h"
 #include "collectors/torch/entry.h"
 #include "collectors/torch/range.h"
@@ -26,21 +27,14 @@ void on_end(const RecordFunction* /*function*/, Range* range) {
   if (range != nullptr) range->end();
 }
 
-template <class Function>
-bool find(void* library, const char* symbol, Function& function) {
-  function = reinterpret_cast<Function>(dlsym(library, symbol));
-  return function != nullptr;
-}
-
 }  // namespace
 
 // `path` is of a loaded library that depends on libtorch. False if that lacks a function.
 ACCELKIT_ENTRY int accelkit_torch_observe(const char* path, int with_operators) {
   void* library = dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
-  if (library == nullptr) return 0;
   AddGlobalCallback add_global_callback = nullptr;
-  if (!find(library, add_global_callback_symbol, add_global_callback) ||
-      !find(library, get_name_symbol, get_name) || !find(library, is_async_symbol, is_async)) {
+  if (!bind(library, add_global_callback_symbol, add_global_callback) ||
+      !bind(library, get_name_symbol, get_name) || !bind(library, is_async_symbol, is_async)) {
     return 0;
   }
   Callback callback{on_start, on_end};

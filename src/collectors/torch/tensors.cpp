@@ -9,6 +9,7 @@
 
 #include "capture/access_format.h"
 #include "capture/writer.h"
+#include "collectors/bind.h"
 #include "collectors/torch/entry.h"
 
 #define ACCELKIT_REPORT_SYMBOL "_ZN3c1027reportMemoryUsageToProfilerEPvlmmNS_6DeviceE"
@@ -41,17 +42,12 @@ constinit std::atomic<bool> wants_host_blocks = true;
 constinit std::atomic<bool> has_originals = false;
 constinit bool stands_in = false;
 
-template <class Function>
-void find(void* library, const char* symbol, Function& function) {
-  if (library != nullptr) function = reinterpret_cast<Function>(dlsym(library, symbol));
-}
-
 // With no lock, since the first call may come from a library that the loader is still starting.
 void find_originals() {
   if (has_originals) return;
   void* library = dlopen(torch_library, RTLD_LAZY | RTLD_NOLOAD);
-  find(library, ACCELKIT_REPORT_SYMBOL, their_report_block);
-  find(library, ACCELKIT_IS_WANTED_SYMBOL, their_are_blocks_wanted);
+  bind(library, ACCELKIT_REPORT_SYMBOL, their_report_block);
+  bind(library, ACCELKIT_IS_WANTED_SYMBOL, their_are_blocks_wanted);
   has_originals = true;
 }
 
@@ -90,7 +86,7 @@ ACCELKIT_ENTRY void accelkit_torch_stand_in_for_memory_profiler() {
   }
   if (const char* path = getenv("CUDA_INJECTION64_PATH");
       path != nullptr && std::string_view(path).ends_with("/libaccelkit_sanitizer.so")) {
-    find(dlopen(path, RTLD_LAZY), "accelkit_cuda_note_tensor", tell_cuda_collector);
+    bind(dlopen(path, RTLD_LAZY), "accelkit_cuda_note_tensor", tell_cuda_collector);
   }
   // PyTorch keeps the host's blocks under a lock, which another thread may have held at the fork.
   pthread_atfork(nullptr, nullptr, [] { wants_host_blocks = false; });

@@ -44,6 +44,7 @@ constinit std::atomic<int64_t> next_poll = 0;
 constinit pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 constinit pthread_once_t file_made = PTHREAD_ONCE_INIT;
 constinit int holds = 0;
+constinit std::atomic<bool> is_held_by_api = false;
 
 void record_window(int64_t start, int64_t end) {
   start = std::max(start, settings.from);
@@ -118,6 +119,7 @@ void forget_parents_triggers() {
   mutex = PTHREAD_MUTEX_INITIALIZER;
   file_made = PTHREAD_ONCE_INIT;
   holds = 0;
+  is_held_by_api = false;
   switch_count = 0;
   next_poll = 0;
 }
@@ -162,10 +164,6 @@ bool is_trigger_range(const char* domain, const char* text) {
   return domain == nullptr ? rest[0] == '\0' : rest[0] == '@' && strcmp(rest + 1, domain) == 0;
 }
 
-bool is_triggered_by_api() {
-  return settings.trigger == Trigger::api;
-}
-
 void hold() {
   make_file();
   const Lock lock(mutex);
@@ -176,6 +174,14 @@ void let_go() {
   const Lock lock(mutex);
   if (holds == 1) add_switch(now());
   if (holds > 0) --holds;
+}
+
+void start_by_api() {
+  if (settings.trigger == Trigger::api && !is_held_by_api.exchange(true)) hold();
+}
+
+void stop_by_api() {
+  if (is_held_by_api.exchange(false)) let_go();
 }
 
 }  // namespace accelkit::window

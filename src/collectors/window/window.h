@@ -17,14 +17,17 @@ bool is_open();
 // For events that are reported afterwards, by a time on capture::now()'s clock.
 bool was_open(int64_t time);
 
-// Whether the user chose this range, or cudaProfilerStart and Stop, to open the window.
-// `domain` may be null.
+// Whether the user chose this range to open the window. `domain` may be null.
 bool is_trigger_range(const char* domain, const char* text);
-bool is_triggered_by_api();
 
-// The trigger began or ended. Holds nest.
+// Such a range began or ended. Holds nest.
 void hold();
 void let_go();
+
+// cudaProfilerStart() and cudaProfilerStop(), which do nothing unless the user chose them. Starts
+// do not nest, so it does no harm that the runtime's is seen again as the driver's.
+void start_by_api();
+void stop_by_api();
 
 }  // namespace accelkit::window
 

@@ -1,10 +1,18 @@
 #pragma once
 
 #include <pthread.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <csignal>
+#include <cstdint>
 
-namespace accelkit::cuda {
+namespace accelkit::capture {
+
+// glibc has gettid() only from 2.30.
+inline int32_t own_thread_id() {
+  return static_cast<int32_t>(syscall(SYS_gettid));
+}
 
 // A detached thread, which gets none of the program's signals.
 inline bool start_thread(void* (*body)(void*)) {
@@ -19,4 +27,4 @@ inline bool start_thread(void* (*body)(void*)) {
   return started;
 }
 
-}  // namespace accelkit::cuda
+}  // namespace accelkit::capture

@@ -5,7 +5,7 @@
 
 #include "capture/writer.h"
 
-namespace accelkit::cuda {
+namespace accelkit {
 
 // Stores a sentence that every report of the capture shows.
 [[gnu::format(printf, 1, 2)]] inline void warn(const char* format, ...) {
@@ -17,4 +17,4 @@ namespace accelkit::cuda {
   capture::write(capture::WarningRecord{capture::now()}, text);
 }
 
-}  // namespace accelkit::cuda
+}  // namespace accelkit
