@@ -57,6 +57,8 @@ struct Process {
   AccessSettings settings;
   int64_t start_time = 0;
   uint64_t traced = 0;
+  // 0, or 1 where the tool prints a launch's number after it has counted on, as that of 1.5 does.
+  std::optional<uint64_t> first_launch;
   AddressMap<bool> known_ranges;
   AddressMap<uint64_t> launches_by_kernel;
   AddressMap<Launch> launches;
@@ -197,8 +199,11 @@ bool add_request(const RequestLine& request) {
 
 bool add_line(const char* line) {
   if (const std::optional<RequestLine> request = parse_request(line)) return add_request(*request);
-  const std::optional<LaunchLine> launch = parse_launch(line);
-  return launch && open_launch(*launch);
+  std::optional<LaunchLine> launch = parse_launch(line);
+  if (!launch) return false;
+  if (!process.first_launch) process.first_launch = launch->launch;
+  if (process.first_launch == 1U) --launch->launch;
+  return open_launch(*launch);
 }
 
 // A forked child has only its parent's launches, and perhaps a held lock.

@@ -91,6 +91,15 @@ def test_requests_may_lag_far_behind_their_launches():
     assert rows("app_analysis_cpu", "cap") == rows("app_analysis", "cap")
 
 
+def test_a_tool_that_prints_each_launch_with_the_next_number():
+    traced("""
+        for number, name in enumerate(["first", "second"]):
+            launch(number + 1, name)
+            request(number, "LDG.E", A, lanes=number + 1)
+        """)
+    assert dict(table("mem_access_sum", ["Kernel", "Loads"], "cap")) == {"first": 1, "second": 2}
+
+
 def test_filters_sampling_and_the_traces_limit():
     script = """
         for number in range(8):
