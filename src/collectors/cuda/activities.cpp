@@ -30,9 +30,17 @@ int64_t time_of(uint64_t timestamp) {
   return static_cast<int64_t>(timestamp);
 }
 
+// CUPTI gives zero for a time that it lacks. After another profiler has changed its clock, it may
+// also give times on that clock, which are hours or years off.
+bool is_possible(int64_t time, Period period) {
+  constexpr int64_t slack = 10'000'000'000;  // far beyond any error in fitting a device's clock
+  return time > 0 && time > period.recording_start - slack && time < period.arrival + slack;
+}
+
 template <class Activity>
-bool is_timed(const Activity& activity) {
-  return time_of(activity.start) > 0 && time_of(activity.end) >= time_of(activity.start);
+bool is_timed(const Activity& activity, Period period) {
+  return is_possible(time_of(activity.start), period) &&
+         is_possible(time_of(activity.end), period) && activity.end >= activity.start;
 }
 
 template <class Activity>
@@ -101,36 +109,37 @@ void write_device_faults(const UnifiedMemoryEvent& event) {
 }
 
 template <class Activity>
-bool record_span(const CUpti_Activity& activity, void (*write)(const Activity&)) {
+bool record_span(const CUpti_Activity& activity, Period period, void (*write)(const Activity&)) {
   const auto& span = as<Activity>(activity);
-  if (span.start != 0 && !window::was_open(time_of(span.start))) return true;
-  if (!is_timed(span)) return false;
+  const int64_t start = time_of(span.start);
+  if (is_possible(start, period) && !window::was_open(start)) return true;
+  if (!is_timed(span, period)) return false;
   write(span);
   return true;
 }
 
 // It has no end, and its value is a program counter, not a count.
-bool record_host_fault(const UnifiedMemoryEvent& event) {
+bool record_host_fault(const UnifiedMemoryEvent& event, Period period) {
   const int64_t time = time_of(event.start);
-  if (time <= 0) return false;
+  if (!is_possible(time, period)) return false;
   if (window::was_open(time))
     capture::write(capture::PageFaultRecord{time, time, event.address, 1, 0});
   return true;
 }
 
-bool record_unified_memory_event(const CUpti_Activity& activity) {
+bool record_unified_memory_event(const CUpti_Activity& activity, Period period) {
   const auto& event = as<UnifiedMemoryEvent>(activity);
   switch (event.counterKind) {
     case CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_HTOD:
-      return record_span(activity, write_migration<Transfer::unified_host_to_device>);
+      return record_span(activity, period, write_migration<Transfer::unified_host_to_device>);
     case CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOH:
-      return record_span(activity, write_migration<Transfer::unified_device_to_host>);
+      return record_span(activity, period, write_migration<Transfer::unified_device_to_host>);
     case CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOD:
-      return record_span(activity, write_migration<Transfer::unified_device_to_device>);
+      return record_span(activity, period, write_migration<Transfer::unified_device_to_device>);
     case CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_GPU_PAGE_FAULT:
-      return record_span(activity, write_device_faults);
+      return record_span(activity, period, write_device_faults);
     case CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_CPU_PAGE_FAULT_COUNT:
-      return record_host_fault(event);
+      return record_host_fault(event, period);
     default:
       return true;
   }
@@ -149,9 +158,9 @@ capture::Memory memory_of(CUpti_ActivityMemoryKind kind) {
   }
 }
 
-bool record_memory_change(const MemoryChange& change) {
+bool record_memory_change(const MemoryChange& change, Period period) {
   const int64_t time = time_of(change.timestamp);
-  if (time <= 0) return false;
+  if (!is_possible(time, period)) return false;
   if (change.memoryOperationType == CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_RELEASE) {
     capture::write(capture::ReleaseRecord{time, change.address});
   } else if (change.memoryOperationType == CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_ALLOCATION) {
@@ -166,26 +175,26 @@ bool record_memory_change(const MemoryChange& change) {
 
 }  // namespace
 
-bool record_activity(const CUpti_Activity& activity, int64_t arrival) {
+bool record_activity(const CUpti_Activity& activity, Period period) {
   switch (activity.kind) {
     case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL:
-      return record_span(activity, write_kernel);
+      return record_span(activity, period, write_kernel);
     case CUPTI_ACTIVITY_KIND_MEMCPY:
-      return record_span(activity, write_copy<Copy>);
+      return record_span(activity, period, write_copy<Copy>);
     case CUPTI_ACTIVITY_KIND_MEMCPY2:
-      return record_span(activity, write_copy<PeerCopy>);
+      return record_span(activity, period, write_copy<PeerCopy>);
     case CUPTI_ACTIVITY_KIND_MEMSET:
-      return record_span(activity, write_fill);
+      return record_span(activity, period, write_fill);
     case CUPTI_ACTIVITY_KIND_SYNCHRONIZATION:
-      return record_span(activity, write_synchronization);
+      return record_span(activity, period, write_synchronization);
     case CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER:
-      return record_unified_memory_event(activity);
+      return record_unified_memory_event(activity, period);
     case CUPTI_ACTIVITY_KIND_MEMORY2:
-      return record_memory_change(as<MemoryChange>(activity));
+      return record_memory_change(as<MemoryChange>(activity), period);
     case CUPTI_ACTIVITY_KIND_RUNTIME:
     case CUPTI_ACTIVITY_KIND_DRIVER:
-      if (!is_timed(as<CUpti_ActivityAPI>(activity))) return false;
-      record_call(as<CUpti_ActivityAPI>(activity), arrival);
+      if (!is_timed(as<CUpti_ActivityAPI>(activity), period)) return false;
+      record_call(as<CUpti_ActivityAPI>(activity), period.arrival);
       return true;
     default:
       return true;

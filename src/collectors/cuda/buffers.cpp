@@ -24,6 +24,7 @@ constexpr int64_t driver_call_hold_nanoseconds = 1'000'000'000;
 
 constinit pthread_mutex_t decoding = PTHREAD_MUTEX_INITIALIZER;
 constinit pid_t own_pid = 0;
+constinit std::atomic<int64_t> recording_start = 0;
 constinit std::atomic<uint32_t> flushing_thread = 0;
 constinit std::atomic<bool> takes_unfinished_work = false;
 constinit bool has_met_unreadable_record = false;
@@ -39,15 +40,15 @@ bool is_own_call(const CUpti_Activity& activity) {
 
 void decode(uint8_t* buffer, size_t bytes) {
   const Lock lock(decoding);
-  const int64_t arrival = capture::now();
+  const Period period{recording_start, capture::now()};
   uint64_t untimed = 0;
   CUpti_Activity* activity = nullptr;
   CUptiResult result = CUPTI_SUCCESS;
   while ((result = cupti.get_next_record(buffer, bytes, &activity)) == CUPTI_SUCCESS) {
-    if (!is_own_call(*activity) && !record_activity(*activity, arrival)) ++untimed;
+    if (!is_own_call(*activity) && !record_activity(*activity, period)) ++untimed;
   }
   record_loss(untimed, takes_unfinished_work ? "the work had not finished when recording ended"
-                                             : "CUPTI gave them no timestamps");
+                                             : "CUPTI gave them no valid timestamps");
   if (result != CUPTI_ERROR_MAX_LIMIT_REACHED && !has_met_unreadable_record) {
     has_met_unreadable_record = true;
     warn("Some CUDA records are missing: CUPTI could not read a buffer to its end (%s).",
@@ -61,17 +62,19 @@ void lend_buffer(uint8_t** buffer, size_t* bytes, size_t* max_records) {
   *max_records = 0;
 }
 
-void take_buffer(CUcontext /*context*/, uint32_t /*stream*/, uint8_t* buffer, size_t /*bytes*/,
+void take_buffer(CUcontext /*context*/, uint32_t /*stream*/, uint8_t* buffer, size_t bytes,
                  size_t used_bytes) {
   // A forked child's copy holds its parent's work.
   if (used_bytes > 0 && getpid() == own_pid) decode(buffer, used_bytes);
-  free(buffer);
+  // CUPTI also hands us any that the profiler before us lent it. Their size tells them apart.
+  if (bytes == buffer_bytes) free(buffer);
 }
 
 }  // namespace
 
 CUptiResult register_buffers() {
   own_pid = getpid();
+  if (recording_start == 0) recording_start = capture::now();
   return cupti.register_buffers(lend_buffer, take_buffer);
 }
 

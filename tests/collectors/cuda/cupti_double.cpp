@@ -154,6 +154,7 @@ CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle /*handle*/) {
 
 CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle /*handle*/,
                                 CUpti_CallbackDomain domain, CUpti_CallbackId id) {
+  if (state.subscriber == nullptr) return CUPTI_ERROR_INVALID_PARAMETER;
   if (enable != 0) state.callbacks.emplace(domain, id);
   return CUPTI_SUCCESS;
 }
@@ -210,6 +211,7 @@ CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
 CUptiResult cuptiActivityFlushAll(uint32_t flag) {
   while (state.is_stuck) pause();
   const std::lock_guard lock(state.mutex);
+  if (state.complete == nullptr) return CUPTI_ERROR_INVALID_OPERATION;
   std::erase_if(state.buffers, [&](const Buffer& buffer) {
     if (buffer.has_unfinished_work && flag != CUPTI_ACTIVITY_FLAG_FLUSH_FORCED) return false;
     state.complete(nullptr, 0, buffer.memory, buffer.bytes, buffer.used);
@@ -259,6 +261,13 @@ CUptiResult double_subscribe_another() {
   CUpti_SubscriberHandle handle = nullptr;
   return cuptiSubscribe(
       &handle, [](void*, CUpti_CallbackDomain, CUpti_CallbackId, const void*) {}, nullptr);
+}
+
+// As a profiler that stops while CUPTI still has one of its buffers.
+void double_leave_buffer() {
+  alignas(8) static uint8_t memory[4096];
+  const std::lock_guard lock(state.mutex);
+  state.buffers.push_back({memory, sizeof memory});
 }
 
 void double_finish_init() {

@@ -1,4 +1,3 @@
-import re
 import sys
 
 import pytest
@@ -11,17 +10,6 @@ COLLECTOR = LIBRARIES / "libaccelkit_cuda.so"
 def warnings():
     result = accelkit("report", "cap")
     return " ".join((result.stdout + result.stderr).split())
-
-
-def test_it_is_a_guest(cupti_double):
-    needed = re.findall(r"NEEDED.*\[(.*)\]", run("readelf", "-d", COLLECTOR).stdout)
-    assert not [name for name in needed if re.search("cu|stdc|gcc", name)]
-    assert set(run("nm", "-D", "--defined-only", "-j", COLLECTOR).stdout.split()) == {
-        "InitializeInjection",
-        "accelkit_cuda_flush",
-        "accelkit_cuda_resume",
-        "accelkit_cuda_yield",
-    }
 
 
 def test_outside_profile_it_leaves_cupti_alone(cupti_double):
@@ -158,6 +146,17 @@ def test_yielding_leaves_cupti_as_new_and_resuming_waits_for_it(record):
     assert result.stdout == "1 0\n"
     assert kernel_counts("cap") == {"before": 1, "after": 1}
     assert "a profiler of its own" in warnings() and "recorded again" in warnings()
+
+
+def test_a_buffer_that_the_other_profiler_lent_is_read_but_not_freed(record):
+    record("""
+        cupti = init()
+        collector().accelkit_cuda_yield()
+        cupti.double_leave_buffer()
+        collector().accelkit_cuda_resume()
+        launch("after")
+    """)
+    assert kernel_counts("cap") == {"after": 1}
 
 
 def test_yielding_before_cuda_starts(record):

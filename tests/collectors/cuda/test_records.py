@@ -175,9 +175,23 @@ def test_losses_are_counted_by_cause(record):
     """)
     assert kernel_counts("cap") == {"kept": 2}
     said = " ".join(result.stderr.split())
-    assert "3 records were lost: CUPTI gave them no timestamps" in said
+    assert "3 records were lost: CUPTI gave them no valid timestamps" in said
     assert "42 records were lost: CUPTI's buffers were full" in said
     assert "1 record was lost: the work had not finished" in said
+
+
+@pytest.mark.parametrize("start", ["time.time_ns()", "cupti.double_now() // 1000"])
+def test_times_on_another_profilers_clock_are_lost_and_not_believed(record, start):
+    result = record(f"""
+        cupti = init()
+        launch("kept")
+        call("cudaFree_v3020", start={start})
+        kernel("astray", start={start})
+        allocate(DEVICE, 0x1000, 8, start={start})
+        unified(HOST_FAULT, 0x1000, 1, start={start})
+    """)
+    assert kernel_counts("cap") == {"kept": 1}
+    assert "4 records were lost: CUPTI gave them no valid" in " ".join(result.stderr.split())
 
 
 def test_a_buffer_that_ends_badly_is_reported(record):
