@@ -1,6 +1,7 @@
 #include "collectors/cuda/library_search.h"
 
 #include <dlfcn.h>
+#include <glob.h>
 #include <link.h>
 #include <unistd.h>
 
@@ -19,8 +20,9 @@ using Folder = char[PATH_MAX];
 
 // What the loaded libraries tell of where the program's CUDA came from.
 struct Origins {
-  Folder runtime;   // holds its libcudart
-  Folder packages;  // holds its Python packages
+  Folder runtime;       // holds its libcudart
+  Folder packages;      // holds its Python packages
+  Folder own_packages;  // holds accelkit, if pip installed that
   bool runtime_is_12;
 };
 
@@ -36,17 +38,17 @@ int note_origin(dl_phdr_info* library, size_t /*size*/, void* data) {
     origins.runtime_is_12 = strstr(name, ".so.12") != nullptr;
   }
   // The last is the likeliest to be the package that is starting CUDA.
-  if (const char* end = strstr(path, "-packages/"))
-    copy_start(path, strchr(end, '/'), origins.packages);
+  if (const char* end = strstr(path, "-packages/")) {
+    const bool is_ours = strstr(end, "/libaccelkit_") != nullptr;
+    copy_start(path, strchr(end, '/'), is_ours ? origins.own_packages : origins.packages);
+  }
   return 0;
 }
 
 class Search {
  public:
   Search(const LibraryPlaces& places, Accept accept, bool prefers_12)
-      : accept_(accept),
-        names_{places.name_in_cuda_13, places.name_in_cuda_12},
-        toolkit_folders_(places.toolkit_folders) {
+      : accept_(accept), names_{places.name_in_cuda_13, places.name_in_cuda_12}, places_(places) {
     if (prefers_12) std::swap(names_[0], names_[1]);
   }
 
@@ -72,7 +74,22 @@ class Search {
     return false;
   }
 
-  bool in_toolkit(const char* root) const { return under(root, toolkit_folders_); }
+  bool in_toolkit(const char* root) const { return under(root, places_.toolkit_folders); }
+
+  bool in_packages(const char* root) const { return under(root, places_.wheel_folders); }
+
+  // Of conda or venv.
+  bool in_environment(const char* root) const {
+    if (root == nullptr || root[0] != '/') return false;
+    Folder pattern;
+    snprintf(pattern, sizeof pattern, "%s/lib/python3*/site-packages", root);
+    glob_t folders{};
+    glob(pattern, 0, nullptr, &folders);
+    const bool is_found = std::any_of(folders.gl_pathv, folders.gl_pathv + folders.gl_pathc,
+                                      [&](const char* folder) { return in_packages(folder); });
+    globfree(&folders);
+    return is_found || in_toolkit(root);
+  }
 
   [[nodiscard]] bool in_toolkit_on_path() const {
     for (const char* entry = getenv("PATH"); entry != nullptr && entry[0] != '\0';) {
@@ -92,7 +109,7 @@ class Search {
  private:
   Accept accept_;
   std::array<const char*, 2> names_;
-  Folders toolkit_folders_;
+  const LibraryPlaces& places_;
 };
 
 }  // namespace
@@ -105,11 +122,12 @@ void search_for_library(const LibraryPlaces& places, Accept accept) {
     search.at(chosen);
   } else {
     // Wheels come before toolkits, since a PyTorch that is imported later gets the one we load.
-    search.by_name(RTLD_NOLOAD) || search.under(origins.packages, places.wheel_folders) ||
+    search.by_name(RTLD_NOLOAD) || search.in_packages(origins.packages) ||
         search.under(origins.runtime, places.runtime_folders) || search.by_name() ||
         search.in_toolkit(getenv("CUDA_HOME")) || search.in_toolkit(getenv("CUDA_PATH")) ||
-        search.in_toolkit_on_path() || search.in_toolkit("/usr/local/cuda") ||
-        search.under(places.last_folder, {"."});
+        search.in_toolkit_on_path() || search.in_environment(getenv("VIRTUAL_ENV")) ||
+        search.in_environment(getenv("CONDA_PREFIX")) || search.in_packages(origins.own_packages) ||
+        search.in_toolkit("/usr/local/cuda") || search.under(places.last_folder, {"."});
   }
   dlerror();  // our failures are not for the program to find
 }

@@ -12,7 +12,7 @@ struct LibraryPlaces {
   const char* variable;  // if set, the path of the only one to try
   const char* name_in_cuda_13;
   const char* name_in_cuda_12;  // null if it is the same
-  Folders wheel_folders;        // from that of the program's Python packages
+  Folders wheel_folders;        // from one of Python packages
   Folders runtime_folders;      // from that of the program's libcudart
   Folders toolkit_folders;      // from a toolkit's root
   const char* last_folder = nullptr;

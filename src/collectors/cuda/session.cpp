@@ -87,8 +87,9 @@ bool start_session() {
       try_library);
   if (!has_found_library) {
     warn(
-        "CUDA work is not recorded: no libcupti of CUDA 12 or 13 was found. Install the toolkit or "
-        "NVIDIA's nvidia-cuda-cupti wheel, or set %s to the library's path.",
+        "CUDA work is not recorded: no libcupti of CUDA 12 or 13 was found. Install the toolkit; "
+        "or, in an active venv or conda environment, `pip install nvidia-cuda-cupti` "
+        "(nvidia-cuda-cupti-cu12 for CUDA 12); or set %s to the library's path.",
         cupti_variable);
   } else if (subscription == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED) {
     warn(

@@ -9,7 +9,6 @@ namespace accelkit::sanitizer {
 
 struct Stream {
   CUcontext context;
-  CUstream stream;
   Sanitizer_StreamHandle handle;
 };
 

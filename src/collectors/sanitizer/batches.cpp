@@ -50,13 +50,13 @@ void return_batch(Batch* batch) {
   shelf = link;
 }
 
-void read_batches(CUcontext context, const void* stream, bool must_wait) {
+void read_batches(CUcontext context, Sanitizer_StreamHandle stream, bool must_wait) {
   const int64_t start = capture::now();  // other threads may go on launching
   const auto is_wanted = [&](const Batch& batch) {
     const Stream& own = batch.stream();
     return !batch.is_idle() && batch.start_time() <= start &&
            (context == nullptr || own.context == context) &&
-           (stream == nullptr || own.stream == stream || own.handle == stream);
+           (stream == nullptr || own.handle == stream);
   };
   while (Link* batch = take(is_wanted)) {
     if (must_wait) api.synchronize(batch->stream().handle);

@@ -10,9 +10,8 @@ namespace accelkit::sanitizer {
 Batch* borrow_batch(const Stream& stream, bool is_for_graphs);
 void return_batch(Batch* batch);
 
-// Reads the batches of a context, or of all if that is null, whose stream has either of its two
-// handles equal to `stream`, unless that is null.
-void read_batches(CUcontext context, const void* stream, bool must_wait);
+// Reads the batches of a context's stream. Null stands for all contexts, or all streams.
+void read_batches(CUcontext context, Sanitizer_StreamHandle stream, bool must_wait);
 
 void forget_batches(CUcontext context);
 

@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <cerrno>
+#include <cstdlib>
 
 #include "capture/thread.h"
 #include "collectors/cuda/devices.h"
@@ -19,7 +20,7 @@
 namespace accelkit::sanitizer {
 namespace {
 
-// From later headers than ours: one copy of cuMemcpyBatchAsync().
+// One copy of cuMemcpyBatchAsync(), which only recent libraries report.
 constexpr Sanitizer_CallbackId batched_copy = 2;
 
 constinit pid_t own_pid = 0;
@@ -32,29 +33,37 @@ void describe_devices() {
   cuda::describe_new_devices();
 }
 
-// A callback must not call the driver, so a thread does.
 void note_device(CUdevice device) {
   static constinit std::atomic<uint64_t> noted = 0;
   const uint64_t bit = uint64_t{1} << (device & 63);
   if ((noted.fetch_or(bit) & bit) != 0) return;
   cuda::use_device(device);
+  // Again, to precede the exit handlers that the driver has added since it loaded us.
+  atexit(record_what_is_left);
+  // A callback must not call the driver, so a thread does.
   capture::start_thread([](void* /*unused*/) -> void* {
     describe_devices();
     return nullptr;
   });
 }
 
+// A launch that failed had no end, so this thread may still hold its batch.
+void wait_and_read(CUcontext context, Sanitizer_StreamHandle stream) {
+  end_submission();
+  read_batches(context, stream, true);
+}
+
 // Later releases put a green context after `context`, so no other member is where we expect it.
 void on_context_end(const Sanitizer_ResourceContextData& data) {
-  read_batches(data.context, nullptr, true);
+  wait_and_read(data.context, nullptr);
   forget_batches(data.context);
   forget_allocations(data.context);
   forget_patches(data.context);
 }
 
-// The same here, which moves `stream` to where we expect `hStream`. Either names the stream.
-void on_stream_end(const Sanitizer_ResourceStreamData& data) {
-  if (data.hStream != nullptr) read_batches(data.context, data.hStream, true);
+void on_stream_end(const void* data) {
+  const auto [context, stream] = names_in_stream_data(data);
+  if (stream != nullptr) wait_and_read(context, stream);
 }
 
 void on_module_load(const Sanitizer_ResourceModuleData& data) {
@@ -78,12 +87,13 @@ void on_release(const Sanitizer_ResourceMemoryData& data) {
   release_allocation(data.address, (data.flags & SANITIZER_MEMORY_FLAG_PEER) != 0);
 }
 
+// The driver itself may wait in the middle of a launch, when nothing can be read back.
 void on_stream_wait(const Sanitizer_SynchronizeData& data) {
-  if (data.hStream != nullptr) read_batches(data.context, data.hStream, false);
+  if (!is_submitting() && data.hStream != nullptr) read_batches(data.context, data.hStream, false);
 }
 
 void on_context_wait(const Sanitizer_SynchronizeData& data) {
-  read_batches(data.context, nullptr, false);
+  if (!is_submitting()) read_batches(data.context, nullptr, false);
 }
 
 void on_launch_begin(const Sanitizer_LaunchData& data) {
@@ -108,7 +118,10 @@ void on_graph_begin(const Sanitizer_GraphLaunchData& data) {
 }
 
 void on_graph_node(const Sanitizer_GraphNodeLaunchData& node) {
-  if (node.isGraphUpload != 0) return;
+  if (node.isGraphUpload != 0) {
+    if (node.nodeType == CU_GRAPH_NODE_TYPE_KERNEL) upload_graph_kernel(node.launchData);
+    return;
+  }
   switch (node.nodeType) {
     case CU_GRAPH_NODE_TYPE_KERNEL:
       note_device(node.launchData.device);
@@ -169,7 +182,7 @@ constexpr Callback callbacks[]{
     {waits, SANITIZER_CBID_SYNCHRONIZE_CONTEXT_SYNCHRONIZED, call<on_context_wait>},
     {resources, SANITIZER_CBID_RESOURCE_INIT_FINISHED, [](const void* /*data*/) {}},
     {resources, SANITIZER_CBID_RESOURCE_CONTEXT_DESTROY_STARTING, call<on_context_end>},
-    {resources, SANITIZER_CBID_RESOURCE_STREAM_DESTROY_STARTING, call<on_stream_end>},
+    {resources, SANITIZER_CBID_RESOURCE_STREAM_DESTROY_STARTING, on_stream_end},
     {resources, SANITIZER_CBID_RESOURCE_MODULE_LOADED, call<on_module_load>},
     {resources, SANITIZER_CBID_RESOURCE_MODULE_UNLOAD_STARTING, call<on_module_unload>},
     {resources, SANITIZER_CBID_RESOURCE_DEVICE_MEMORY_ALLOC, call<on_allocation>},
@@ -216,9 +229,9 @@ bool start_callbacks() {
   if (subscriber == nullptr) return false;
   SanitizerResult failure = SANITIZER_SUCCESS;
   for (const auto& [domain, id, handle] : callbacks) {
+    if (!has_callback(domain, id)) continue;
     const SanitizerResult result = api.enable_callback(1, subscriber, domain, id);
-    const bool may_be_too_new = domain == SANITIZER_CB_DOMAIN_MEMCPY && id == batched_copy;
-    if (result != SANITIZER_SUCCESS && !may_be_too_new) failure = result;
+    if (result != SANITIZER_SUCCESS) failure = result;
   }
   if (failure != SANITIZER_SUCCESS)
     warn("CUDA work may be missing: a callback could not be enabled (%s).", name_of(failure));
@@ -227,7 +240,7 @@ bool start_callbacks() {
 
 void record_what_is_left() {
   as_guest([] {
-    read_batches(nullptr, nullptr, true);
+    wait_and_read(nullptr, nullptr);
     describe_devices();
     // Subscribing succeeds even with a driver that the library cannot talk to.
     if (!was_called.exchange(true)) report(Problem::silence);

@@ -18,6 +18,7 @@ namespace {
 using capture::Coverage;
 
 struct Submission {
+  bool has_begun;
   Batch* batch;
   const Tally* tally;  // on the device; null if nothing can be counted
   bool has_observed_kernel;
@@ -73,6 +74,11 @@ Launch describe(const Sanitizer_LaunchData& kernel, bool is_in_graph) {
   return launch;
 }
 
+void begin_submission() {
+  end_submission();  // in case the last one failed before its end
+  submission.has_begun = true;
+}
+
 void prepare(const Stream& stream, bool is_graph, bool keeps_instructions_apart) {
   submission.batch = borrow_batch(stream, is_graph);
   if (submission.batch == nullptr) return;
@@ -108,17 +114,17 @@ void submit(Launch launch, const Sanitizer_LaunchData& kernel, Sanitizer_StreamH
 }  // namespace
 
 void begin_launch(const Sanitizer_LaunchData& kernel) {
-  end_submission();  // in case the last one failed before its end
+  begin_submission();
   const Launch launch = describe(kernel, false);
   if (launch.is_observed())
-    prepare({kernel.context, kernel.stream, kernel.hStream}, false, launch.cubin->has_lines());
+    prepare({kernel.context, kernel.hStream}, false, launch.cubin->has_lines());
   submit(launch, kernel, kernel.hStream);
 }
 
 void begin_graph(const Sanitizer_GraphLaunchData& graph) {
-  end_submission();
+  begin_submission();
   if (settings.counts && window::is_open())
-    prepare({graph.context, graph.stream, graph.hStream}, true, any_module_has_lines());
+    prepare({graph.context, graph.hStream}, true, any_module_has_lines());
 }
 
 void add_graph_kernel(const Sanitizer_LaunchData& kernel) {
@@ -136,6 +142,16 @@ void note_graph_allocation() {
   if (submission.tally == nullptr) return;
   report(Problem::graph_memory);
   submission.batch->mark_submission_partial();
+}
+
+// The API does not promise a null pointer to patches that were given none.
+void upload_graph_kernel(const Sanitizer_LaunchData& kernel) {
+  if (kernel.hLaunch != nullptr && find_module(kernel.module) != nullptr)
+    api.set_launch_data(kernel.hLaunch, kernel.function, kernel.hApiStream, nullptr);
+}
+
+bool is_submitting() {
+  return submission.has_begun;
 }
 
 void end_submission() {

@@ -14,7 +14,11 @@ void begin_graph(const Sanitizer_GraphLaunchData& graph);
 void add_graph_kernel(const Sanitizer_LaunchData& kernel);
 void note_graph_allocation();
 
-// Of either kind.
+// An uploaded graph may be launched from the device, with no callback.
+void upload_graph_kernel(const Sanitizer_LaunchData& kernel);
+
+// Of either kind, on this thread.
+bool is_submitting();
 void end_submission();
 
 }  // namespace accelkit::sanitizer

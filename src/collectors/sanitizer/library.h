@@ -8,6 +8,8 @@ namespace accelkit::sanitizer {
 
 struct Api {
   decltype(&sanitizerSubscribe) subscribe;
+  decltype(&sanitizerUnsubscribe) unsubscribe;
+  decltype(&sanitizerGetCallbackState) get_callback_state;
   decltype(&sanitizerEnableCallback) enable_callback;
   decltype(&sanitizerGetResultString) get_result_string;
   decltype(&sanitizerAddPatches) add_patches;
@@ -27,6 +29,16 @@ inline constinit Api api{};
 
 // Finds the library, fills `api` and subscribes. Null, with a warning, if that fails.
 Sanitizer_SubscriberHandle subscribe(Sanitizer_CallbackFunc callback);
+
+// Once subscribed. The library tells no version, so this is how its releases are told apart.
+bool has_callback(Sanitizer_CallbackDomain domain, Sanitizer_CallbackId id);
+
+// Of a Sanitizer_ResourceStreamData, whose layout depends on the library and not on our headers.
+struct StreamNames {
+  CUcontext context;
+  Sanitizer_StreamHandle handle;
+};
+StreamNames names_in_stream_data(const void* data);
 
 // "SANITIZER_ERROR_UNKNOWN"
 const char* name_of(SanitizerResult result);

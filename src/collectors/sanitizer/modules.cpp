@@ -23,12 +23,20 @@ struct CopyPatch {
   Routes route;
 };
 
+// The headers of CUDA 12.8 lack these.
+constexpr auto bulk_store = static_cast<Sanitizer_InstructionId>(35);
+constexpr auto bulk_reduction = static_cast<Sanitizer_InstructionId>(37);
+#if CUDA_VERSION >= 12090
+static_assert(bulk_store == SANITIZER_INSTRUCTION_BULK_COPY_SHARED_TO_GLOBAL);
+static_assert(bulk_reduction == SANITIZER_INSTRUCTION_BULK_REDUCTION_SHARED_TO_GLOBAL);
+#endif
+
 // A library may be too old for these, which matters only to the kernels that use them.
 constexpr CopyPatch copy_patches[]{
     {SANITIZER_INSTRUCTION_MEMCPY_ASYNC, "accelkit_async_copy", async_copies},
     {SANITIZER_INSTRUCTION_BULK_COPY_GLOBAL_TO_SHARED, "accelkit_bulk_load", bulk_copies},
-    {SANITIZER_INSTRUCTION_BULK_COPY_SHARED_TO_GLOBAL, "accelkit_bulk_store", bulk_copies},
-    {SANITIZER_INSTRUCTION_BULK_REDUCTION_SHARED_TO_GLOBAL, "accelkit_bulk_reduction", bulk_copies},
+    {bulk_store, "accelkit_bulk_store", bulk_copies},
+    {bulk_reduction, "accelkit_bulk_reduction", bulk_copies},
 };
 
 // The API demands that patching be serial. Only here is it called under a lock, and no launch waits

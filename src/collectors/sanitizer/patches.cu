@@ -55,7 +55,6 @@ ACCELKIT_PATCH accelkit_bulk_load(void* tally, uint64_t instruction, uint64_t so
   return count_bulk(tally, instruction, source, size, AccessKind::load);
 }
 
-// Later releases pass one more argument, which does no harm.
 ACCELKIT_PATCH accelkit_bulk_store(void* tally, uint64_t instruction, uint64_t target,
                                    uint32_t /*source*/, uint32_t size) {
   return count_bulk(tally, instruction, target, size, AccessKind::store);
@@ -66,7 +65,8 @@ ACCELKIT_PATCH accelkit_bulk_reduction(void* tally, uint64_t instruction, uint64
   return count_bulk(tally, instruction, target, size, AccessKind::atomic);
 }
 
-// Nothing checks a patch's parameters when it is inserted.
+// Nothing checks a patch's parameters when it is inserted. Later releases add one to some, which
+// does no harm.
 template <class... Ours, class... Theirs>
 constexpr bool fits(SanitizerPatchResult (*)(Ours...), SanitizerPatchResult (*)(Theirs...)) {
   return std::is_same_v<void(Ours...), void(Theirs...)> ||
@@ -75,8 +75,10 @@ constexpr bool fits(SanitizerPatchResult (*)(Ours...), SanitizerPatchResult (*)(
 static_assert(fits(decltype(&accelkit_access){}, SanitizerCallbackMemoryAccess{}));
 static_assert(fits(decltype(&accelkit_async_copy){}, SanitizerCallbackMemcpyAsync{}));
 static_assert(fits(decltype(&accelkit_bulk_load){}, SanitizerCallbackBulkCopyGlobalToShared{}));
+#if CUDA_VERSION >= 12090
 static_assert(fits(decltype(&accelkit_bulk_store){}, SanitizerCallbackBulkCopySharedToGlobal{}));
 static_assert(fits(decltype(&accelkit_bulk_reduction){},
                    SanitizerCallbackBulkReductionSharedToGlobal{}));
+#endif
 
 }  // namespace accelkit::sanitizer

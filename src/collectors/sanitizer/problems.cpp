@@ -5,6 +5,13 @@
 #include "collectors/sanitizer/library.h"
 #include "collectors/warning.h"
 
+// A driver loads no code from the nvcc of a later major release.
+#if CUDA_VERSION >= 13000
+#define ACCELKIT_PATCHES_NEED "CUDA 13"
+#else
+#define ACCELKIT_PATCHES_NEED "CUDA 12"
+#endif
+
 namespace accelkit::sanitizer {
 namespace {
 
@@ -14,12 +21,11 @@ const char* sentence_for(Problem problem) {
   switch (problem) {
     case Problem::silence:
       return "CUDA work may be missing: libsanitizer-public.so reported nothing. If it does not "
-             "suit "
-             "the driver, set ACCELKIT_SANITIZER to the path of one that does";
+             "suit the driver, set ACCELKIT_SANITIZER to the path of one that does";
     case Problem::patching:
       return "Some kernels were not observed, since they could not be patched. That needs sm_75 or "
-             "later, and a libsanitizer-public.so that suits the driver; ACCELKIT_SANITIZER names "
-             "one";
+             "later, a driver for " ACCELKIT_PATCHES_NEED
+             " or later, and a libsanitizer-public.so that suits it; ACCELKIT_SANITIZER names one";
     case Problem::preparing:
       return "Some launches were not observed, since counters could not be set up on the device";
     case Problem::reading:
@@ -27,8 +33,7 @@ const char* sentence_for(Problem problem) {
              "kernel may have failed";
     case Problem::hidden_routes:
       return "Some kernels use tensor maps (TMA), textures or other accesses that cannot be "
-             "patched. "
-             "Those accesses were not observed";
+             "patched. Those accesses were not observed";
     case Problem::unknown_code:
       return "Some kernels count as observed in part, since their code could not be searched for "
              "accesses that cannot be patched";

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from harness import BUILD, profile
+from installed import CUDA_PLACES
 
 DOUBLES = BUILD / "tests/programs/cuda"
 
@@ -24,7 +25,7 @@ def cupti_double(release, monkeypatch):
     monkeypatch.setenv("DRIVER_DOUBLE", str(DOUBLES / "libcuda.so.1"))
     monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parent))
     monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
-    for name in ("ACCELKIT_CUPTI", "LD_LIBRARY_PATH", "CUDA_HOME", "CUDA_PATH"):
+    for name in ("ACCELKIT_CUPTI", "LD_LIBRARY_PATH", *CUDA_PLACES):
         monkeypatch.delenv(name, raising=False)
     return path
 

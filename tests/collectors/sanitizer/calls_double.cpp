@@ -1,4 +1,5 @@
 // What a program does to the driver, which then calls the Sanitizer API's subscriber.
+#include <cstdlib>
 #include <cstring>
 #include <vector>
 
@@ -30,6 +31,8 @@ struct Node {
 };
 
 namespace {
+
+void* const wild_pointer = handle_of<void*>(0xbad);
 
 CUcontext context_of(uint32_t device) {
   return handle_of<CUcontext>(0x100 + device);
@@ -73,6 +76,7 @@ void enqueue_kernel(const Kernel& kernel, Sanitizer_StreamHandle stream, uint64_
   std::unique_lock lock(library.mutex);
   const Patches patches = library.modules[handle_of<CUmodule>(kernel.module)].inserted;
   lock.unlock();
+  require(patches.empty() || launch_data != wild_pointer, "a patched kernel is given its data");
   enqueue(stream,
           [patches, grid, data = launch_data, code = code_of(kernel.name),
            requests = std::vector(kernel.requests, kernel.requests + kernel.request_count)] {
@@ -134,6 +138,17 @@ void double_set_failing(const char* name, bool is_failing) {
   if (is_failing) library.failing.insert(name);
 }
 
+// Makes it know only the callbacks of CUDA 12.3.
+void double_grow_old() {
+  library.resource_callbacks = SANITIZER_CBID_RESOURCE_MEMPOOL_IMPORT_POINTER;
+}
+
+// The rest of cuInit(), once the collector is loaded.
+void double_finish_init() {
+  atexit([] { library.has_shut_down = true; });
+  notify(SANITIZER_CB_DOMAIN_RESOURCE, SANITIZER_CBID_RESOURCE_INIT_FINISHED, nullptr);
+}
+
 // How often the collector has made the program wait.
 int double_waits() {
   return library.waits;
@@ -174,22 +189,29 @@ void double_transfer(const Transfer* transfer) {
   }
 }
 
-void double_launch(const Kernel* kernel, uint32_t stream) {
+// Midway, the driver may wait for the device, as to give threads more stack; or it may give up.
+void double_launch(const Kernel* kernel, uint32_t stream, bool waits, bool fails) {
   const Sanitizer_LaunchData data = describe(*kernel, stream, ++library.last_grid);
-  launch_data = nullptr;
+  launch_data = wild_pointer;
   is_building_launch = true;
   notify(SANITIZER_CB_DOMAIN_LAUNCH, SANITIZER_CBID_LAUNCH_BEGIN, data);
+  if (waits) {
+    notify(SANITIZER_CB_DOMAIN_SYNCHRONIZE, SANITIZER_CBID_SYNCHRONIZE_CONTEXT_SYNCHRONIZED,
+           Sanitizer_SynchronizeData{data.context});
+  }
   is_building_launch = false;
+  if (fails) return;
   enqueue_kernel(*kernel, data.hStream, data.gridId);
   notify(SANITIZER_CB_DOMAIN_LAUNCH, SANITIZER_CBID_LAUNCH_END, data);
 }
 
 // On device 0. The kernels see grid ids that are `grid_shift` more than those of the callbacks.
+// After an upload, it runs as if the device had launched it.
 void double_launch_graph(const Node* nodes, size_t count, uint32_t stream, uint32_t is_upload,
                          uint32_t grid_shift) {
   const Sanitizer_GraphLaunchData graph{context_of(0), stream_of(0, stream),
                                         own_stream_of(0, stream), nullptr, is_upload};
-  if (is_upload == 0) notify_call(SANITIZER_CBID_DRIVER_API_cuGraphLaunch, SANITIZER_API_ENTER);
+  launch_data = wild_pointer;
   is_building_launch = true;
   notify(SANITIZER_CB_DOMAIN_GRAPHS, SANITIZER_CBID_GRAPHS_LAUNCH_BEGIN, graph);
   for (size_t index = 0; index < count; ++index) {
@@ -199,15 +221,13 @@ void double_launch_graph(const Node* nodes, size_t count, uint32_t stream, uint3
   }
   notify(SANITIZER_CB_DOMAIN_GRAPHS, SANITIZER_CBID_GRAPHS_LAUNCH_END, graph);
   is_building_launch = false;
-  if (is_upload != 0) return;
   for (size_t index = 0; index < count; ++index) {
     const Kernel* kernel = nodes[index].kernel;
     if (kernel == nullptr) continue;
-    require(kernel->device == 0 || launch_data == nullptr,
+    require(kernel->device == 0 || launch_data == nullptr || launch_data == wild_pointer,
             "no kernel gets another device's memory");
     enqueue_kernel(*kernel, graph.hStream, index + 1 + grid_shift);
   }
-  notify_call(SANITIZER_CBID_DRIVER_API_cuGraphLaunch, SANITIZER_API_EXIT);
 }
 
 void double_synchronize_stream(uint32_t device, uint32_t stream) {

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from harness import BUILD, profile
+from installed import CUDA_PLACES
 
 DOUBLES = BUILD / "tests/programs/sanitizer"
 
@@ -25,7 +26,7 @@ def double(release, monkeypatch):
     monkeypatch.setenv("CUBINS", str(DOUBLES))
     monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parent))
     monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
-    for name in ("ACCELKIT_SANITIZER", "LD_LIBRARY_PATH", "CUDA_HOME", "CUDA_PATH"):
+    for name in ("ACCELKIT_SANITIZER", "LD_LIBRARY_PATH", *CUDA_PLACES):
         monkeypatch.delenv(name, raising=False)
     return path
 

@@ -63,6 +63,7 @@ def init(cubin="no_lines"):
     ctypes.CDLL(os.environ["DRIVER_DOUBLE"])
     if path := os.environ.get("CUDA_INJECTION64_PATH"):
         assert ctypes.CDLL(path).InitializeInjection() == 1
+    double.double_finish_init()
     return load_module(1, cubin)
 
 
@@ -129,10 +130,10 @@ def kernel(name, *accesses, module=1, device=0):
     )
 
 
-def launch(*arguments, stream=0, times=1, **options):
+def launch(*arguments, stream=0, times=1, waits=False, fails=False, **options):
     made = kernel(*arguments, **options)
     for _ in range(times):
-        double.double_launch(ctypes.byref(made), stream)
+        double.double_launch(ctypes.byref(made), stream, waits, fails)
 
 
 def launch_graph(*parts, stream=1, is_upload=False, grid_shift=0):

@@ -1,7 +1,8 @@
 // Plays libsanitizer-public.so, with the structs of NVIDIA's headers.
 // Beyond the headers, it holds the collector to what users of the real one report: all the kernels
 // of a graph get the data that was set last, nothing can be read back while a launch is being put
-// together, and a wait inside a callback causes another callback.
+// together, a wait inside a callback causes another callback, and a kernel whose data was never
+// set gets a wild pointer.
 #include <dlfcn.h>
 
 #include "library_double.h"
@@ -17,6 +18,7 @@ bool fails(const std::string& function) {
 
 CUcontext check_stream(Sanitizer_StreamHandle stream) {
   const std::lock_guard lock(library.mutex);
+  require(!library.has_shut_down, "the driver is used only before its exit handler has run");
   require(library.streams.contains(stream), "a stream is used only while it exists");
   return library.streams[stream];
 }
@@ -28,6 +30,11 @@ void wait_for(Sanitizer_StreamHandle stream) {
   finish(stream);
   notify(SANITIZER_CB_DOMAIN_SYNCHRONIZE, SANITIZER_CBID_SYNCHRONIZE_STREAM_SYNCHRONIZED,
          Sanitizer_SynchronizeData{.context = context, .hStream = stream});
+}
+
+bool knows(Sanitizer_CallbackDomain domain, Sanitizer_CallbackId id) {
+  if (domain == SANITIZER_CB_DOMAIN_MEMCPY) return id < SANITIZER_CBID_MEMCPY_SIZE;
+  return domain != SANITIZER_CB_DOMAIN_RESOURCE || id < library.resource_callbacks;
 }
 
 }  // namespace
@@ -45,17 +52,30 @@ SanitizerResult sanitizerGetResultString(SanitizerResult result, const char** te
 SanitizerResult sanitizerSubscribe(Sanitizer_SubscriberHandle* subscriber,
                                    Sanitizer_CallbackFunc callback, void* /*user*/) {
   FAIL_IF_ASKED();
-  require(library.callback == nullptr, "there is one subscriber");
+  if (library.callback != nullptr) return SANITIZER_ERROR_MAX_LIMIT_REACHED;
   library.callback = callback;
   *subscriber = handle_of<Sanitizer_SubscriberHandle>(1);
+  return SANITIZER_SUCCESS;
+}
+
+SanitizerResult sanitizerUnsubscribe(Sanitizer_SubscriberHandle /*subscriber*/) {
+  library.callback = nullptr;
+  library.enabled.clear();
+  return SANITIZER_SUCCESS;
+}
+
+SanitizerResult sanitizerGetCallbackState(uint32_t* is_enabled, Sanitizer_SubscriberHandle by,
+                                          Sanitizer_CallbackDomain domain,
+                                          Sanitizer_CallbackId id) {
+  if (by == nullptr || !knows(domain, id)) return SANITIZER_ERROR_INVALID_PARAMETER;
+  *is_enabled = library.enabled.count({domain, id});
   return SANITIZER_SUCCESS;
 }
 
 SanitizerResult sanitizerEnableCallback(uint32_t /*enable*/, Sanitizer_SubscriberHandle /*by*/,
                                         Sanitizer_CallbackDomain domain, Sanitizer_CallbackId id) {
   FAIL_IF_ASKED();
-  if (domain == SANITIZER_CB_DOMAIN_MEMCPY && id >= SANITIZER_CBID_MEMCPY_SIZE)
-    return SANITIZER_ERROR_INVALID_PARAMETER;
+  if (!knows(domain, id)) return SANITIZER_ERROR_INVALID_PARAMETER;
   library.enabled.insert({domain, id});
   return SANITIZER_SUCCESS;
 }
@@ -100,6 +120,7 @@ SanitizerResult sanitizerGetFunctionPcAndSize(CUmodule /*module*/, const char* n
 SanitizerResult sanitizerSetLaunchCallbackData(Sanitizer_LaunchHandle /*launch*/,
                                                CUfunction /*kernel*/, Sanitizer_StreamHandle stream,
                                                const void* data) {
+  launch_data = nullptr;  // if this fails, the collector has done what it can
   FAIL_IF_ASKED();
   check_stream(stream);
   require(is_building_launch, "a launch's handle is used only until its end");

@@ -19,6 +19,8 @@ struct Library {
   std::recursive_mutex mutex;
   Sanitizer_CallbackFunc callback = nullptr;
   std::set<std::pair<uint32_t, uint32_t>> enabled;
+  uint32_t resource_callbacks = SANITIZER_CBID_RESOURCE_SIZE;
+  bool has_shut_down = false;
   std::set<std::string> failing;
   std::map<CUcontext, std::string_view> patch_images;
   std::map<CUmodule, Module> modules;

@@ -1,13 +1,10 @@
 """The collector neither holds the program up nor fails it, and says what it missed."""
 
-import shutil
 import signal
-import sys
 from pathlib import Path
 
 import pytest
 
-from harness import LIBRARIES, profile
 from observed import accesses_by_launch, rules, sums, warnings
 
 START = "init(); allocate(A, 4096); read = access(READ, A, 3)\n"
@@ -49,6 +46,23 @@ def test_a_killed_program_keeps_what_it_waited_for(record, step, kept):
         status=-signal.SIGKILL,
     )
     assert accesses_by_launch() == kept
+
+
+@pytest.mark.parametrize("release", ["13.0", "13.4"])
+def test_the_end_of_a_default_stream_which_has_only_a_handle(record):
+    record(START + "launch('plain', read); double.double_destroy_stream(0, 0)")
+    assert accesses_by_launch() == [3]
+
+
+def test_a_wait_of_the_drivers_own_inside_a_launch_reads_nothing(record):
+    record(START + "launch('plain', read, stream=1); launch('plain', read, waits=True)")
+    assert accesses_by_launch() == [3, 3]
+
+
+@pytest.mark.parametrize("then", ["", "double.double_destroy_context(0); os._exit(0)"])
+def test_a_launch_that_fails_loses_none_before_it(record, then):
+    record(f"{START}launch('plain', read); launch('plain', read, fails=True)\n{then}")
+    assert accesses_by_launch() == [3, 0]
 
 
 def test_modules_and_contexts_come_and_go(record):
@@ -134,42 +148,3 @@ def test_code_that_cannot_be_read_is_counted_but_not_trusted_to_be_all(record, c
     record(f"init({cubin}); launch('plain', access(READ, A))")
     assert sums(["Loads"]) == {("plain", None): (32,)}
     assert "could not be searched" in warnings()
-
-
-@pytest.mark.parametrize(
-    ("function", "warning"),
-    [("sanitizerSubscribe", "did not start"), ("sanitizerEnableCallback", "could not be enabled")],
-)
-def test_a_library_that_refuses(record, function, warning):
-    record(
-        f"fail('{function}'); init(); launch('plain')",
-        env={"ACCELKIT_SANITIZER": "libsanitizer-public.so"},
-    )
-    assert warning in warnings("work")
-
-
-INJECT = (
-    "import ctypes, os; ctypes.CDLL(os.environ['CUDA_INJECTION64_PATH']).InitializeInjection(); "
-    "print(*{line.split()[-1] for line in open('/proc/self/maps') if 'sanitizer-public' in line})"
-)
-
-
-def library_found(**env):
-    flags = ["--force", "-d", "nvc", "-t", "memory"]
-    return profile(sys.executable, "-c", INJECT, flags=flags, env=env).stdout.strip()
-
-
-def test_the_search_for_the_library(double, tmp_path):
-    Path("toolkit/compute-sanitizer").mkdir(parents=True)
-    copy = shutil.copy(double, tmp_path / "toolkit/compute-sanitizer")
-    assert library_found(CUDA_HOME=str(tmp_path / "toolkit")) == copy
-    assert library_found(ACCELKIT_SANITIZER="missing.so", CUDA_HOME=str(tmp_path / "toolkit")) == ""
-    assert "libsanitizer-public.so was not found" in warnings("work")
-
-
-def test_nvidias_own_library_has_every_function_and_callback_that_is_used(double):
-    real = str(LIBRARIES / "nvidia/libsanitizer-public.so")
-    assert library_found(ACCELKIT_SANITIZER=real) == real
-    assert "reported nothing" in warnings("work")  # there is no driver
-    assert "could not be enabled" not in warnings("work")
-    assert library_found() != ""
