@@ -20,9 +20,9 @@ using Folder = char[PATH_MAX];
 
 // What the loaded libraries tell of where the program's CUDA came from.
 struct Origins {
-  Folder runtime;       // holds its libcudart
-  Folder packages;      // holds its Python packages
-  Folder own_packages;  // holds accelkit, if pip installed that
+  Folder runtime;     // holds its libcudart
+  Folder packages;    // holds its Python packages
+  Folder own_prefix;  // holds accelkit, and may be an environment with wheels
   bool runtime_is_12;
 };
 
@@ -38,10 +38,10 @@ int note_origin(dl_phdr_info* library, size_t /*size*/, void* data) {
     origins.runtime_is_12 = strstr(name, ".so.12") != nullptr;
   }
   // The last is the likeliest to be the package that is starting CUDA.
-  if (const char* end = strstr(path, "-packages/")) {
-    const bool is_ours = strstr(end, "/libaccelkit_") != nullptr;
-    copy_start(path, strchr(end, '/'), is_ours ? origins.own_packages : origins.packages);
-  }
+  if (const char* end = strstr(path, "-packages/"))
+    copy_start(path, strchr(end, '/'), origins.packages);
+  if (const char* end = strstr(path, "/lib/accelkit/libaccelkit_"))
+    copy_start(path, end, origins.own_prefix);
   return 0;
 }
 
@@ -122,12 +122,14 @@ void search_for_library(const LibraryPlaces& places, Accept accept) {
     search.at(chosen);
   } else {
     // Wheels come before toolkits, since a PyTorch that is imported later gets the one we load.
+    // Last is a copy that a build from source may have made.
     search.by_name(RTLD_NOLOAD) || search.in_packages(origins.packages) ||
         search.under(origins.runtime, places.runtime_folders) || search.by_name() ||
         search.in_toolkit(getenv("CUDA_HOME")) || search.in_toolkit(getenv("CUDA_PATH")) ||
         search.in_toolkit_on_path() || search.in_environment(getenv("VIRTUAL_ENV")) ||
-        search.in_environment(getenv("CONDA_PREFIX")) || search.in_packages(origins.own_packages) ||
-        search.in_toolkit("/usr/local/cuda") || search.under(places.last_folder, {"."});
+        search.in_environment(getenv("CONDA_PREFIX")) ||
+        search.in_environment(origins.own_prefix) || search.in_toolkit("/usr/local/cuda") ||
+        search.under(origins.own_prefix, {"lib/accelkit/nvidia"});
   }
   dlerror();  // our failures are not for the program to find
 }

@@ -15,7 +15,6 @@ struct LibraryPlaces {
   Folders wheel_folders;        // from one of Python packages
   Folders runtime_folders;      // from that of the program's libcudart
   Folders toolkit_folders;      // from a toolkit's root
-  const char* last_folder = nullptr;
 };
 
 // Offers dlopen() handles, the likeliest to suit the program first, until `accept` returns true.

@@ -1,7 +1,6 @@
 #include "collectors/sanitizer/library.h"
 
-#include <climits>
-#include <cstring>
+#include <cstdio>
 
 #include "collectors/bind.h"
 #include "collectors/cuda/library_search.h"
@@ -60,20 +59,10 @@ bool try_library(void* library) {
   return result == SANITIZER_ERROR_MAX_LIMIT_REACHED;
 }
 
-// A build from source has a copy there of the library whose headers it used. Packages have none.
-void find_own_copy(char (&folder)[PATH_MAX]) {
-  Dl_info self{};
-  if (dladdr(&api, &self) == 0 || strchr(self.dli_fname, '/') == nullptr) return;
-  const auto length = static_cast<int>(strrchr(self.dli_fname, '/') - self.dli_fname);
-  snprintf(folder, sizeof folder, "%.*s/nvidia", length, self.dli_fname);
-}
-
 }  // namespace
 
 Sanitizer_SubscriberHandle subscribe(Sanitizer_CallbackFunc callback) {
   subscribed_callback = callback;
-  char own_copy[PATH_MAX]{};
-  find_own_copy(own_copy);
   cuda::search_for_library(
       {.variable = library_variable,
        .name_in_cuda_13 = "libsanitizer-public.so",
@@ -81,8 +70,8 @@ Sanitizer_SubscriberHandle subscribe(Sanitizer_CallbackFunc callback) {
        .wheel_folders = {"nvidia/cu13/compute-sanitizer", "nvidia/cu13/lib",
                          "nvidia/cuda_sanitizer_api/lib"},
        .runtime_folders = {".", "../compute-sanitizer", "../../../compute-sanitizer"},
-       .toolkit_folders = {"compute-sanitizer", "lib", "lib/nvidia-cuda-toolkit/compute-sanitizer"},
-       .last_folder = own_copy},
+       .toolkit_folders = {"compute-sanitizer", "lib",
+                           "lib/nvidia-cuda-toolkit/compute-sanitizer"}},
       try_library);
   if (subscriber != nullptr) return subscriber;
   char cause[128] = "was not found";

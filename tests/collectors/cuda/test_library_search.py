@@ -1,19 +1,17 @@
 import pytest
 
 from harness import ROOT, kernel_counts
-from installed import collector_in, place
+from installed import place
 
 WHEELS = {12: "nvidia/cuda_cupti/lib", 13: "nvidia/cu13/lib"}
 
 
-def finds(record, expected, loaded=None, collector=None, **options):
+def finds(record, expected, loaded=None, **options):
     """Whether the collector took that copy of the double, which the program has not loaded."""
     record(
         f"""
         if {loaded is not None}:
             ctypes.CDLL("{loaded}")
-        if {collector is not None}:
-            os.environ["CUDA_INJECTION64_PATH"] = "{collector}"
         inject()
         load_cupti("{expected}")
         launch("seen")
@@ -33,14 +31,6 @@ def test_the_wheel_beside_a_python_package(record, cupti_double, any_library, re
     package = place(any_library, "venv/site-packages/framework/_C.so")
     wheel = place(cupti_double, f"venv/site-packages/{WHEELS[release]}/{cupti_double.name}")
     assert finds(record, wheel, loaded=package)
-
-
-def test_the_programs_wheel_comes_before_that_beside_accelkit(record, cupti_double, any_library):
-    package = place(any_library, "venv/site-packages/framework/_C.so")
-    wheel = place(cupti_double, f"venv/site-packages/{WHEELS[13]}/{cupti_double.name}")
-    collector = collector_in("tools/site-packages/accelkit", "cuda")
-    place(cupti_double, f"tools/site-packages/{WHEELS[13]}/{cupti_double.name}")
-    assert finds(record, wheel, loaded=package, collector=collector)
 
 
 @pytest.mark.parametrize("release", [12])

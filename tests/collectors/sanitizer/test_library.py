@@ -43,8 +43,8 @@ def test_toolkits_and_environments(double, variable, folder):
 
 
 def test_the_wheel_beside_accelkits_own(double):
-    collector = collector_in("site-packages/accelkit", "sanitizer")
-    expected = place(double, f"site-packages/nvidia/cu13/lib/{FILE}")
+    collector = collector_in("venv", "sanitizer")
+    expected = place(double, f"venv/lib/python3.12/site-packages/nvidia/cu13/lib/{FILE}")
     assert library_found(collector, PATH="") == str(expected)
 
 
