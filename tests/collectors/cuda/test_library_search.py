@@ -1,18 +1,9 @@
-import shutil
-from pathlib import Path
-
 import pytest
 
 from harness import ROOT, kernel_counts
+from installed import place
 
 WHEELS = {12: "nvidia/cuda_cupti/lib", 13: "nvidia/cu13/lib"}
-
-
-def place(library, path):
-    path = Path(path).absolute()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    shutil.copy(library, path)
-    return path
 
 
 def finds(record, expected, loaded=None, **options):
