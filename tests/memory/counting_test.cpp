@@ -4,8 +4,8 @@
 #include <set>
 
 #include "capture/access_counting.h"
+#include "reports/memory/byte_map.h"
 #include "reports/memory/heat.h"
-#include "reports/memory/uses.h"
 
 namespace accelkit {
 namespace {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "trace/kernel_names.h"
+
 namespace accelkit::capture {
 
 FileContext::FileContext(const StoredFile& file, const FileHeader& header, RankBuilder& rank)
@@ -38,6 +40,12 @@ FileContext::FileContext(const StoredFile& file, const FileHeader& header, RankB
 accelkit::NameId FileContext::name(uint64_t id) const {
   const auto known = names_.find(id);
   return known == names_.end() ? 0 : known->second;
+}
+
+accelkit::NameId FileContext::kernel_name(uint64_t id) {
+  const auto [entry, is_new] = kernel_names_.try_emplace(id);
+  if (is_new) entry->second = trace.names.intern(spell_kernel(text(id), rank.spelling));
+  return entry->second;
 }
 
 int64_t FileContext::job_time(int64_t time, int64_t device_offset) {

@@ -22,6 +22,7 @@ class FileContext {
 
   [[nodiscard]] accelkit::NameId name(uint64_t id) const;
   [[nodiscard]] const std::string& text(uint64_t id) const { return trace.names[name(id)]; }
+  accelkit::NameId kernel_name(uint64_t id);  // in the spelling that is wanted
   const KnownDevice& device(uint32_t id) { return devices_[id]; }
   [[nodiscard]] bool wants(Kind kind) const { return !trace[kind].fields().empty(); }
 
@@ -45,6 +46,7 @@ class FileContext {
   RankBuilder::ProcessState& state_;
   int64_t first_correlation_;
   std::unordered_map<uint64_t, accelkit::NameId> names_;
+  std::unordered_map<uint64_t, accelkit::NameId> kernel_names_;
   std::map<uint32_t, KnownDevice> devices_;
 };
 

@@ -109,12 +109,9 @@ void MemoryBuilder::join_transfers() {
       const auto offset = static_cast<int64_t>(address - allocation.address);
       return {index, offset, std::min(checked(span), allocation.bytes - offset)};
     };
-    const BufferTransfer transfer{record.time,
-                                  extent(record.source, record.source_span),
-                                  extent(record.target, record.target_span),
-                                  checked(record.bytes),
-                                  record.digest,
-                                  record.kind == Transfer::map};
+    const BufferTransfer transfer{record.time, extent(record.source, record.source_span),
+                                  extent(record.target, record.target_span), checked(record.bytes),
+                                  record.digest};
     if (transfer.source.allocation != no_region || transfer.target.allocation != no_region)
       memory.transfers.push_back(transfer);
   }

@@ -4,7 +4,6 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "trace/kernel_names.h"
 
 namespace accelkit::capture {
 namespace {
@@ -122,15 +121,11 @@ void MemoryDecoder::add_setting(const AccessSettingRecord& record, std::string_v
 }
 
 void MemoryDecoder::add_launch(const AccessLaunchRecord& record) {
-  const auto [name, is_new] = kernel_names_.try_emplace(record.kernel);
-  if (is_new)
-    name->second =
-        file_.trace.names.intern(spell_kernel(file_.text(record.kernel), file_.rank.spelling));
   PendingLaunch& pending = launches_[record.id];
   pending.has_ended = true;
   pending.stored.device = file_.device(record.device).index;
   pending.stored.launch = {.time = file_.job_time(record.time),
-                           .kernel = name->second,
+                           .kernel = file_.kernel_name(record.kernel),
                            .process = file_.process,
                            .thread = file_.rank.thread(file_.process, record.tid),
                            .coverage = coverage_of(record.coverage),

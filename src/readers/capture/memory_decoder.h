@@ -48,7 +48,6 @@ class MemoryDecoder {
   std::vector<Change> allocations_;
   std::vector<Change> tensors_;
   std::map<uint64_t, PendingLaunch> launches_;
-  std::unordered_map<NameId, accelkit::NameId> kernel_names_;
 };
 
 }  // namespace accelkit::capture

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "trace/kernel_names.h"
 #include "trace/labels.h"
 
 namespace accelkit::capture {
@@ -44,13 +43,8 @@ void WorkDecoder::add_kernel(const StoredRecord& stored) {
   static constexpr std::array block{Value::block_x, Value::block_y, Value::block_z};
   const auto record = stored.as<DetailedKernelRecord>();
   const KernelRecord& kernel = record.kernel;
-  const auto [name, is_new] = kernel_names_.try_emplace(kernel.name);
-  if (is_new)
-    name->second =
-        file_.trace.names.intern(spell_kernel(file_.text(kernel.name), file_.rank.spelling));
-
   Event event = work_event(kernel.work);
-  event[Ref::name] = name->second;
+  event[Ref::name] = file_.kernel_name(kernel.name);
   for (size_t axis = 0; axis < grid.size(); ++axis) {
     event[grid[axis]] = known_size(kernel.grid[axis]);
     event[block[axis]] = unless_zero(kernel.block[axis]);

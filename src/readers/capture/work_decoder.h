@@ -18,7 +18,6 @@ class WorkDecoder {
   Event work_event(const Work& work);
 
   FileContext& file_;
-  std::unordered_map<NameId, accelkit::NameId> kernel_names_;
   std::map<Transfer, accelkit::NameId> transfer_names_;
 };
 

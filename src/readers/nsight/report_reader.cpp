@@ -7,6 +7,7 @@
 #include <chrono>
 #include <filesystem>
 
+#include "base/environment.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/message.h"
@@ -31,26 +32,17 @@ std::optional<Job> try_export(const fs::path& path, std::string& problem) {
   }
 }
 
-// Exports hold the job's whole environment, so the folder is the user's alone.
-fs::path cache_folder() {
-  const char* cache = getenv("XDG_CACHE_HOME");
-  const char* home = getenv("HOME");
-  const bool has_cache = cache != nullptr && cache[0] == '/';
-  if (!has_cache && home == nullptr) {
-    throw Error("there is nowhere to keep an export; set XDG_CACHE_HOME or give --sqlite FILE");
-  }
-  return (has_cache ? fs::path(cache) : fs::path(home) / ".cache") / "accelkit" / "exports";
-}
-
 fs::path cached_export(const std::string& report) {
   const std::string identity =
       fmt::format("{} {} {}", fs::canonical(report).string(), fs::file_size(report),
                   fs::last_write_time(report).time_since_epoch().count());
-  return cache_folder() / fmt::format("{:016x}.sqlite", std::hash<std::string>{}(identity));
+  return fmt::format("{}/{:016x}.sqlite", cache_folder("exports"),
+                     std::hash<std::string>{}(identity));
 }
 
+// Exports hold the job's whole environment, so the folder is the user's alone.
 void prepare_cache() {
-  const fs::path folder = cache_folder();
+  const fs::path folder = cache_folder("exports");
   fs::create_directories(folder);
   fs::permissions(folder, fs::perms::owner_all);
   std::error_code ignored;  // another accelkit may be clearing it too

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/units.h"
+#include "reports/glance.h"
 #include "reports/memory/observed.h"
 #include "reports/memory/sums.h"
 #include "trace/memory_footprints.h"
@@ -13,12 +14,6 @@ namespace {
 
 // With their headings and the findings, these fill one screen.
 constexpr size_t most_rows = 5;
-
-Table glance(std::string name, std::vector<Heading> columns, std::vector<Row> rows) {
-  std::string title = columns[0].title;
-  return {std::move(columns), stored_rows(std::move(rows)), std::move(name), std::move(title),
-          true};
-}
 
 }  // namespace
 

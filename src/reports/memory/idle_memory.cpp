@@ -5,8 +5,8 @@
 #include <ranges>
 
 #include "base/statistics.h"
+#include "reports/memory/judging.h"
 #include "reports/memory/observed.h"
-#include "reports/memory/uses.h"
 
 namespace accelkit {
 namespace {

@@ -2,8 +2,8 @@
 
 #include "base/statistics.h"
 #include "base/units.h"
-#include "reports/memory/observed.h"
-#include "reports/memory/uses.h"
+#include "reports/memory/byte_map.h"
+#include "reports/memory/judging.h"
 
 namespace accelkit {
 namespace {
@@ -34,30 +34,24 @@ Repeats repeated_uploads(const Uses& uses, RegionIndex allocation, uint32_t proc
   return repeats;
 }
 
-std::vector<Finding> find(const Rank& rank) {
-  const MemoryUse* memory = accesses_of(rank.trace);
-  if (memory == nullptr) return {};
-  const Uses uses(*memory);
-  std::vector<Finding> findings;
-  for (RegionIndex i = 0; i < memory->allocations.size(); ++i) {
-    const Region& allocation = memory->allocations[i];
-    if (allocation.residence != Residence::device && allocation.residence != Residence::module)
-      continue;
-    const Repeats repeats = repeated_uploads(uses, i, allocation.process);
-    if (repeats.uploads == 0) continue;
-    findings.push_back({repeats.bytes, allocation_place(*memory, i),
-                        fmt::format("{} the same bytes again, with no write between.",
-                                    counted(repeats.uploads, "upload sends", "uploads send")),
-                        "Upload them once, and keep them on the device."});
-  }
-  return worth_telling(std::move(findings));
+std::vector<Finding> judge(const Suspect& suspect) {
+  const Region& allocation = suspect.region;
+  if (allocation.residence != Residence::device && allocation.residence != Residence::module)
+    return {};
+  const Repeats repeats = repeated_uploads(suspect.uses, suspect.index, allocation.process);
+  if (repeats.uploads == 0) return {};
+  return {{repeats.bytes, suspect.place(),
+           fmt::format("{} the same bytes again, with no write between.",
+                       counted(repeats.uploads, "upload sends", "uploads send")),
+           "Upload them once, and keep them on the device."}};
 }
 
 }  // namespace
 
-const Rule redundant_copy_rule{.name = "redundant-copy",
-                               .unit = CostUnit::bytes,
-                               .add_needs = Uses::add_needs,
-                               .check_rank = find};
+const Rule redundant_copy_rule{
+    .name = "redundant-copy",
+    .unit = CostUnit::bytes,
+    .add_needs = Uses::add_needs,
+    .check_rank = [](const Rank& rank) { return judge_allocations(rank, judge); }};
 
 }  // namespace accelkit

@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
+#include "reports/memory/judging.h"
 #include "reports/memory/observed.h"
 #include "reports/memory/sums.h"
-#include "reports/memory/uses.h"
 
 namespace accelkit {
 namespace {

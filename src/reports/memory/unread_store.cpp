@@ -5,8 +5,8 @@
 
 #include <cmath>
 
-#include "reports/memory/observed.h"
-#include "reports/memory/uses.h"
+#include "reports/memory/byte_map.h"
+#include "reports/memory/judging.h"
 
 namespace accelkit {
 namespace {
@@ -51,31 +51,26 @@ std::map<NameId, double> unread_bytes(std::span<const Use> uses, const Region& a
   return unread;
 }
 
-std::vector<Finding> find(const Rank& rank) {
-  const MemoryUse* memory = accesses_of(rank.trace);
-  if (memory == nullptr) return {};
-  const Uses uses(*memory);
+std::vector<Finding> judge(const Suspect& suspect) {
+  if (suspect.region.block_bytes == 0 || !suspect.uses.are_all_known(suspect.index)) return {};
   std::vector<Finding> findings;
-  for (RegionIndex i = 0; i < memory->allocations.size(); ++i) {
-    const Region& allocation = memory->allocations[i];
-    if (allocation.block_bytes == 0 || !uses.are_all_known(i)) continue;
-    for (const auto& [kernel, bytes] : unread_bytes(uses.of(i), allocation)) {
-      findings.push_back(
-          {std::llround(std::min(bytes, static_cast<double>(max_time))),
-           fmt::format("{} in kernel {}", allocation_place(*memory, i), rank.trace.names[kernel]),
-           "Nothing reads what it stores there before that is overwritten or freed, or the "
-           "program exits.",
-           "Drop the store, or read the result."});
-    }
+  for (const auto& [kernel, bytes] : unread_bytes(suspect.uses.of(suspect.index), suspect.region)) {
+    findings.push_back(
+        {std::llround(std::min(bytes, static_cast<double>(max_time))),
+         fmt::format("{} in kernel {}", suspect.place(), suspect.trace.names[kernel]),
+         "Nothing reads what it stores there before that is overwritten or freed, or the program "
+         "exits.",
+         "Drop the store, or read the result."});
   }
-  return worth_telling(std::move(findings));
+  return findings;
 }
 
 }  // namespace
 
-const Rule unread_store_rule{.name = "unread-store",
-                             .unit = CostUnit::bytes,
-                             .add_needs = Uses::add_needs,
-                             .check_rank = find};
+const Rule unread_store_rule{
+    .name = "unread-store",
+    .unit = CostUnit::bytes,
+    .add_needs = Uses::add_needs,
+    .check_rank = [](const Rank& rank) { return judge_allocations(rank, judge); }};
 
 }  // namespace accelkit

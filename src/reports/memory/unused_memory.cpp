@@ -3,35 +3,33 @@
 #include <fmt/core.h>
 
 #include "base/units.h"
+#include "reports/memory/byte_map.h"
+#include "reports/memory/judging.h"
 #include "reports/memory/observed.h"
-#include "reports/memory/uses.h"
 
 namespace accelkit {
 namespace {
 
 std::vector<Finding> find_unused(const Rank& rank) {
-  const MemoryUse* memory = accesses_of(rank.trace);
-  if (memory == nullptr) return {};
-  const Uses uses(*memory);
-  std::vector<Finding> findings;
   int64_t undecided = 0;
-  for (RegionIndex i = 0; i < memory->allocations.size(); ++i) {
-    const Region& allocation = memory->allocations[i];
-    if (allocation.residence != Residence::device || allocation.holds_tensors) continue;
-    if (!uses.are_all_known(i)) {
+  const auto judge = [&](const Suspect& suspect) -> std::vector<Finding> {
+    if (suspect.region.residence != Residence::device || suspect.region.holds_tensors) return {};
+    if (!suspect.uses.are_all_known(suspect.index)) {
       ++undecided;
-    } else if (uses.of(i).empty()) {
-      findings.push_back({allocation.bytes, allocation_place(*memory, i),
-                          "No kernel, copy, fill or map touches it.", "Do not allocate it."});
+      return {};
     }
-  }
+    if (!suspect.uses.of(suspect.index).empty()) return {};
+    return {{suspect.region.bytes, suspect.place(), "No kernel, copy, fill or map touches it.",
+             "Do not allocate it."}};
+  };
+  std::vector<Finding> findings = judge_allocations(rank, judge);
   if (undecided > 0) {
     rank.warn(
         fmt::format("Some use of {} was not observed, or may not have been, so findings on wasted "
                     "memory leave that out.",
                     counted(undecided, "allocation", "allocations")));
   }
-  return worth_telling(std::move(findings));
+  return findings;
 }
 
 // Being uploaded or filled is no use in itself.
@@ -47,45 +45,32 @@ int64_t used_bytes(std::span<const Use> uses, const Region& allocation) {
   return sum;
 }
 
-std::vector<Finding> find_mostly_untouched(const Rank& rank) {
-  const MemoryUse* memory = accesses_of(rank.trace);
-  if (memory == nullptr) return {};
-  const Uses uses(*memory);
-  std::vector<Finding> findings;
-  for (RegionIndex i = 0; i < memory->allocations.size(); ++i) {
-    const Region& allocation = memory->allocations[i];
-    if (allocation.holds_tensors || !uses.are_all_known(i)) continue;
-    const std::vector<Use> own = uses.of(i);
-    const int64_t used = used_bytes(own, allocation);
-    if (own.empty() || 2 * used >= allocation.bytes) continue;
-    Finding finding{allocation.bytes - used, allocation_place(*memory, i),
-                    "It is uploaded or filled, but no kernel touches it and nothing reads it.",
-                    "Do not allocate it."};
-    if (used > 0) {
-      finding.evidence = fmt::format("Kernels touch, or copies read, at most {} of its {}.",
-                                     size_text(used), size_text(allocation.bytes));
-      finding.advice = "Allocate only the part that is used; `-r hot_analysis` shows which.";
-    }
-    findings.push_back(std::move(finding));
+std::vector<Finding> judge_untouched(const Suspect& suspect) {
+  const Region& allocation = suspect.region;
+  if (allocation.holds_tensors || !suspect.uses.are_all_known(suspect.index)) return {};
+  const std::vector<Use> own = suspect.uses.of(suspect.index);
+  const int64_t used = used_bytes(own, allocation);
+  if (own.empty() || 2 * used >= allocation.bytes) return {};
+  if (used == 0) {
+    return {{allocation.bytes, suspect.place(),
+             "It is uploaded or filled, but no kernel touches it and nothing reads it.",
+             "Do not allocate it."}};
   }
-  return worth_telling(std::move(findings));
+  return {{allocation.bytes - used, suspect.place(),
+           fmt::format("Kernels touch, or copies read, at most {} of its {}.", size_text(used),
+                       size_text(allocation.bytes)),
+           "Allocate only the part that is used; `-r hot_analysis` shows which."}};
 }
 
-std::vector<Finding> find_leaks(const Rank& rank) {
-  const MemoryUse* memory = accesses_of(rank.trace);
-  if (memory == nullptr) return {};
-  std::vector<Finding> findings;
-  for (RegionIndex i = 0; i < memory->allocations.size(); ++i) {
-    const Region& allocation = memory->allocations[i];
-    const bool is_the_programs = allocation.residence <= Residence::shared;
-    if (is_the_programs && !allocation.holds_tensors && !allocation.is_released() &&
-        memory->is_whole[allocation.process]) {
-      findings.push_back({allocation.bytes, allocation_place(*memory, i),
-                          "It is still allocated when the program exits.",
-                          "Release it after its last use."});
-    }
+std::vector<Finding> judge_leak(const Suspect& suspect) {
+  const Region& allocation = suspect.region;
+  const bool is_the_programs = allocation.residence <= Residence::shared;
+  if (!is_the_programs || allocation.holds_tensors || allocation.is_released() ||
+      !suspect.trace.memory->is_whole[allocation.process]) {
+    return {};
   }
-  return worth_telling(std::move(findings));
+  return {{allocation.bytes, suspect.place(), "It is still allocated when the program exits.",
+           "Release it after its last use."}};
 }
 
 }  // namespace
@@ -95,14 +80,16 @@ const Rule unused_allocation_rule{.name = "unused-allocation",
                                   .add_needs = Uses::add_needs,
                                   .check_rank = find_unused};
 
-const Rule mostly_untouched_rule{.name = "mostly-untouched",
-                                 .unit = CostUnit::bytes,
-                                 .add_needs = Uses::add_needs,
-                                 .check_rank = find_mostly_untouched};
+const Rule mostly_untouched_rule{
+    .name = "mostly-untouched",
+    .unit = CostUnit::bytes,
+    .add_needs = Uses::add_needs,
+    .check_rank = [](const Rank& rank) { return judge_allocations(rank, judge_untouched); }};
 
-const Rule leak_rule{.name = "leak",
-                     .unit = CostUnit::bytes,
-                     .add_needs = Uses::add_needs,
-                     .check_rank = find_leaks};
+const Rule leak_rule{
+    .name = "leak",
+    .unit = CostUnit::bytes,
+    .add_needs = Uses::add_needs,
+    .check_rank = [](const Rank& rank) { return judge_allocations(rank, judge_leak); }};
 
 }  // namespace accelkit

@@ -1,16 +1,9 @@
 #include "reports/memory/uses.h"
 
-#include <fmt/core.h>
-
-#include "base/statistics.h"
 #include "reports/memory/heat.h"
-#include "reports/memory/observed.h"
 
 namespace accelkit {
 namespace {
-
-constexpr int64_t least_bytes = 1024;  // below this are flags, counters and scalars
-constexpr size_t most_findings = 5;
 
 int64_t count_in(const std::vector<int64_t>& times, Interval time) {
   return std::ranges::upper_bound(times, time.end) - std::ranges::lower_bound(times, time.start);
@@ -99,26 +92,6 @@ bool Uses::are_all_known(RegionIndex allocation) const {
   const Region& region = memory_.allocations[allocation];
   return region.residence == Residence::device && memory_.is_whole[region.process] &&
          is_observed(region.process, {region.allocated, region.released});
-}
-
-std::string allocation_place(const MemoryUse& memory, RegionIndex allocation) {
-  const bool is_range = memory.allocations[allocation].residence == Residence::address_range;
-  return (is_range ? "memory from " : "allocation ") + allocation_label(memory, allocation);
-}
-
-std::vector<Finding> worth_telling(std::vector<Finding> findings) {
-  std::ranges::stable_sort(findings, std::greater(), &Finding::cost);
-  if (findings.size() > most_findings) {
-    Finding& rest = findings[most_findings - 1];
-    rest.evidence = fmt::format("{} smaller cases. The largest is {}: {}",
-                                findings.size() - most_findings + 1, rest.where, rest.evidence);
-    rest.where = "other allocations";
-    for (const Finding& finding : std::span(findings).subspan(most_findings))
-      accumulate(rest.cost, finding.cost);
-    findings.resize(most_findings);
-  }
-  std::erase_if(findings, [](const Finding& finding) { return finding.cost < least_bytes; });
-  return findings;
 }
 
 }  // namespace accelkit

@@ -11,11 +11,13 @@ std::vector<Finding> check(const Rank& rank) {
   const Trace& trace = rank.trace;
   const Process* process = working_process(trace);
   if (process == nullptr) return {};
+  const Numbers cpus = cpus_of(*process);
   const Device* far = nullptr;
   for (const Device& device : trace.devices) {
     if (device.nearby_cpus == 0 || !rank.timeline->devices.contains(device.physical)) continue;
-    if (has_any_of(process->cpus, trace.names[device.nearby_cpus]))
-      return {};  // it cannot be near all
+    const std::optional<Numbers> nearby = parse_numbers(trace.names[device.nearby_cpus]);
+    if (!nearby) continue;
+    if (!intersection(cpus, *nearby).empty()) return {};  // it cannot be near all
     far = &device;
   }
   if (far == nullptr) return {};
@@ -24,8 +26,8 @@ std::vector<Finding> check(const Rank& rank) {
   return {{affected / parts_of_time, "its CPUs and its GPU",
            fmt::format("It runs on CPUs {}, but GPU {} is next to CPUs {}. The cost is estimated "
                        "from {} of copies and launches.",
-                       cpu_list(process->cpus), trace.names[far->pci],
-                       trace.names[far->nearby_cpus], time_text(affected)),
+                       format_numbers(cpus), trace.names[far->pci], trace.names[far->nearby_cpus],
+                       time_text(affected)),
            fmt::format("Leave the binding to `{}`", run_line(trace.program, rank.job_size))}};
 }
 

@@ -13,14 +13,7 @@ struct Group {
   int64_t host_time = 0;  // the most that any spent other than waiting for its GPU
 };
 
-using Groups = std::map<std::vector<bool>, Group>;
-
-bool is_within(const std::vector<bool>& inner, const std::vector<bool>& outer) {
-  for (size_t cpu = 0; cpu < inner.size(); ++cpu) {
-    if (inner[cpu] && (cpu >= outer.size() || !outer[cpu])) return false;
-  }
-  return true;
-}
+using Groups = std::map<Numbers, Group>;
 
 std::string rank_list(std::vector<int64_t> ranks) {
   std::ranges::sort(ranks);
@@ -42,14 +35,12 @@ class Check : public JobCheck {
     const Process* process = working_process(trace);
     if (process == nullptr) return;
     program_ = trace.program;
-    std::vector<bool> cpus = process->cpus;
-    while (!cpus.back()) cpus.pop_back();
 
     // A device that is not on the PCI bus, as PoCL's, computes on these same CPUs.
     const Activity& activity = rank.timeline->activity;
     const bool has_gpu =
         std::ranges::any_of(trace.devices, [](const Device& device) { return device.pci != 0; });
-    Group& group = hosts_[trace.names[process->host]][cpus];
+    Group& group = hosts_[trace.names[process->host]][cpus_of(*process)];
     group.ranks.push_back(trace.rank);
     group.host_time =
         std::max(group.host_time, activity.length() - (has_gpu ? activity.compute : 0));
@@ -75,17 +66,17 @@ class Check : public JobCheck {
     for (const auto& [cpus, group] : groups) {
       std::vector<int64_t> confined;
       for (const auto& [other_cpus, other] : groups) {
-        if (is_within(other_cpus, cpus))
+        if (std::ranges::includes(cpus, other_cpus))
           confined.insert(confined.end(), other.ranks.begin(), other.ranks.end());
       }
-      const int64_t room = std::ranges::count(cpus, true);
+      const int64_t room = std::ssize(cpus);
       if (std::ssize(confined) <= room) continue;
       const int64_t cost = group.host_time / std::ssize(confined) * (std::ssize(confined) - room);
       if (cost <= worst.cost) continue;
       worst = {
           cost, fmt::format("ranks {} on {}", rank_list(confined), host),
           fmt::format("{} ranks are confined to {} ({}), and take turns. The cost is an estimate.",
-                      confined.size(), counted(room, "CPU", "CPUs"), cpu_list(cpus)),
+                      confined.size(), counted(room, "CPU", "CPUs"), format_numbers(cpus)),
           fmt::format("Allow the job a CPU for each rank, and leave the binding to `{}`",
                       run_line(program_, ranks_))};
     }
