@@ -11,20 +11,26 @@ void add_history_needs(Needs& needs) {
 }
 
 std::vector<MemoryEvent> memory_history(const Trace& trace) {
+  // At one instant, what is older is released first, so that a swap makes no peak.
   std::vector<MemoryEvent> events;
+  std::vector<MemoryEvent> later;
+  const auto add = [&](MemoryEvent made, bool is_released, int64_t end) {
+    later.push_back(made);
+    if (is_released)
+      (end > made.time ? events : later)
+          .push_back({end, made.is_tensor, false, made.device, made.bytes});
+  };
   const Events& allocations = trace[Kind::allocation];
   for (RowIndex row = 0; row < allocations.size(); ++row) {
     const int64_t device = trace.devices[allocations[Ref::device][row]].physical;
-    const int64_t bytes = allocations[Value::bytes][row];
-    events.push_back({allocations.start(row), false, true, device, bytes});
-    if (allocations[Value::is_released][row] == 1)
-      events.push_back({allocations.end(row), false, false, device, bytes});
+    add({allocations.start(row), false, true, device, allocations[Value::bytes][row]},
+        allocations[Value::is_released][row] == 1, allocations.end(row));
   }
   for (const Region& tensor : trace.memory ? trace.memory->tensors : std::span<const Region>()) {
-    events.push_back({tensor.allocated, true, true, tensor.device, tensor.bytes});
-    if (tensor.is_released())
-      events.push_back({tensor.released, true, false, tensor.device, tensor.bytes});
+    add({tensor.allocated, true, true, tensor.device, tensor.bytes}, tensor.is_released(),
+        tensor.released);
   }
+  events.insert(events.end(), later.begin(), later.end());
   std::ranges::stable_sort(events, {}, &MemoryEvent::time);
 
   std::map<std::pair<bool, int64_t>, int64_t> on_device;

@@ -113,6 +113,32 @@ def test_collectives():
     assert table("breakdown", ["Comm (ns)", "Compute (ns)"], path) == [(90, 0)]
 
 
+def test_live_memory_falls_when_a_tensor_is_released_and_so_it_does_in_an_export():
+    trace = Kineto().kernel("k", 0, 100)
+    changes = [(1, 1, 50, 1050), (2, 2, 7, 1057), (3, 1, -50, 1007), (3, 3, 9, 1016)]
+    for time, address, change, total in [*changes, (4, 99, -400, 616)]:
+        args = {"Device Id": 0, "Addr": address, "Bytes": change, "Total Allocated": total}
+        trace.event("i", "[memory]", time, args=args | {"Device Type": 1})
+    accelkit("export", "-o", "t.sqlite", trace.write("t.json"))
+    for path in ["t.json", "t.sqlite"]:
+        assert table("live_memory", ["Time (ns)", "Event", "Live (B)"], path)[1:] == [
+            (0, "allocation", 1000),  # the second of two that the totals imply
+            (1, "allocation", 1050),
+            (2, "allocation", 1057),
+            (3, "release", 1007),
+            (3, "allocation", 1016),
+            (4, "release", 616),
+        ]
+
+
+def test_the_profilers_overhead_is_no_gap_here_or_in_an_export():
+    trace = Kineto().call("cudaLaunchKernel", 0, 1).kernel("k", 2, 8).kernel("k", 100, 10)
+    trace.span("overhead", "Activity Buffer Request", 10, 80, -1, 0)
+    accelkit("export", "-o", "t.sqlite", trace.write("t.json"))
+    for path in ["t.json", "t.sqlite"]:
+        assert table("gpu_gaps:gap=0", ["Start (ns)", "Duration (ns)"], path) == [(90, 10)]
+
+
 def test_peak_memory_counts_what_was_allocated_before_the_recording():
     trace = Kineto().kernel("k", 0, 100)
     for time, address, change, total in [(1, 1, 50, 1050), (2, 9, -400, 650), (3, 2, 500, 1150)]:

@@ -40,7 +40,9 @@ def varied(export):
     export.range("handed over", 7, 80, kind=START_END, end_tid=2)
     export.range("'); DROP TABLE StringIds; --", 9, 70, kind=START_END)
     export.kernel("void n::k<int>(float*)", 30, 60, base="k", correlation=export.call(10, 20))
-    export.kernel("other", 40, 55, pid=2, device=1, correlation=export.call(11, 21, pid=2, tid=2))
+    export.kernel(
+        "no C++: other", 40, 55, pid=2, device=1, correlation=export.call(11, 21, pid=2, tid=2)
+    )
     export.copy(100, 200, 4096, correlation=export.call(90, 95))
     export.copy(210, 220, 7, kind=77)
     export.fill(300, 310, 64)

@@ -19,7 +19,6 @@ enum : size_t {
   block,
   registers,
   shared_bytes,
-  awaited_stream,
   collective,
   group_name,
   group_id,
@@ -65,7 +64,6 @@ std::vector<std::string_view> argument_paths(const Needs& needs) {
           when(wants_shape(needs), "args/block"),
           of_kernels(Value::registers, "args/registers per thread"),
           of_kernels(Value::static_shared_bytes, "args/shared memory"),
-          "args/wait_on_stream",
           "args/Collective name",
           "args/Process Group Name",
           "args/Process Group ID",
@@ -253,7 +251,6 @@ class KinetoDecoder : public Decoder {
   void add_wait(Span& span) {
     if (!admit_work(Kind::synchronization, span)) return;
     span.event[Ref::name] = builder.name(wait_label_of(span.name));
-    span.event[Value::awaited_stream] = stream_number(span.record.number(arg::awaited_stream));
     builder.add(Kind::synchronization, span.event);
   }
 
@@ -278,6 +275,8 @@ class KinetoDecoder : public Decoder {
   void add_overhead(Span& span) {
     if (!builder.admit(Kind::overhead, span.event)) return;
     span.event[Ref::name] = builder.name(span.name);
+    span.event[Ref::thread] =
+        builder.thread(no_value, no_value);  // its pid is -1, not the program's
     builder.add(Kind::overhead, span.event);
   }
 
@@ -318,8 +317,7 @@ class KinetoDecoder : public Decoder {
     if (has_several_processes_) {
       builder.warn(
           "The file holds several processes, and is read as one rank: only the first one's "
-          "launches "
-          "are tied to device work. Name each process's own file instead.");
+          "launches are tied to device work. Name each process's own file instead.");
     }
   }
 

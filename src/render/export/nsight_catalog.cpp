@@ -69,7 +69,8 @@ int64_t NsightCatalog::name(NameId name) {
 }
 
 int64_t NsightCatalog::short_name(NameId kernel) {
-  return cached(rank_.short_names, kernel, [&] { return text(base_name(trace_->names[kernel])); });
+  return cached(rank_.short_names, kernel,
+                [&] { return text(spell_kernel(trace_->names[kernel], KernelSpelling::base)); });
 }
 
 int64_t NsightCatalog::global_pid(uint32_t process) {

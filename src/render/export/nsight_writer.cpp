@@ -214,20 +214,23 @@ class Writer : public TraceWriter {
   }
 
   void add_allocation(EventRow allocation) {
+    // Only its address ties a release to its allocation.
+    const int64_t place =
+        allocation[address] != no_value ? allocation[address] : -1 - int64_t{allocation.row};
     const auto insert = [&](int64_t time, int64_t operation) {
-      database_.insert(memory_changes,
-                       {time, catalog_.global_pid(allocation[Ref::process]),
-                        catalog_.device(allocation[Ref::device]), allocation[address],
-                        allocation[bytes], device_memory, operation});
+      database_.insert(memory_changes, {time, catalog_.global_pid(allocation[Ref::process]),
+                                        catalog_.device(allocation[Ref::device]), place,
+                                        allocation[bytes], device_memory, operation});
     };
     insert(allocation[start], allocate_operation);
     if (allocation[is_released] != 0) insert(allocation.end(), release_operation);
   }
 
+  // Under a name by which nsys knows what holds a device up.
   void add_overhead(EventRow overhead) {
     database_.insert(overheads,
                      {overhead[start], overhead.end(), catalog_.global_tid(overhead[Ref::thread]),
-                      catalog_.text("Profiler")});
+                      catalog_.text("CUDA profiling overhead")});
   }
 
   void add_host_fault(EventRow fault) {
