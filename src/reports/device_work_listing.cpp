@@ -2,7 +2,7 @@
 
 #include "reports/launch_shape.h"
 #include "reports/report.h"
-#include "trace/sorted_rows.h"
+#include "trace/work_order.h"
 
 namespace accelkit {
 namespace {
@@ -48,26 +48,9 @@ Row describe(const Trace& trace, const Events& work, RowIndex row) {
           name(Ref::name)};
 }
 
-// Merges the kinds, each sorted by its own.
 void list(const Trace& trace, const RowSink& sink) {
-  struct Cursor {
-    const Events* work;
-    Column<RowIndex> rows;
-    size_t next = 0;
-  };
-  std::vector<Cursor> cursors;
-  for (const Kind kind : device_work) {
-    const Events& work = trace[kind];
-    if (work.empty()) continue;
-    cursors.push_back({&work, sorted_rows(work.size(), [&](RowIndex i) { return work.start(i); })});
-  }
-  while (!cursors.empty()) {
-    const auto first = std::ranges::min_element(cursors, {}, [](const Cursor& cursor) {
-      return cursor.work->start(cursor.rows[cursor.next]);
-    });
-    sink(describe(trace, *first->work, first->rows[first->next]));
-    if (++first->next == first->rows.size()) cursors.erase(first);
-  }
+  for_each_work_by_start(trace,
+                         [&](Kind kind, RowIndex row) { sink(describe(trace, trace[kind], row)); });
 }
 
 Document make(const Input& input) {

@@ -7,10 +7,12 @@
 #include "base/statistics.h"
 #include "base/units.h"
 #include "reports/findings/examiner.h"
+#include "reports/glance.h"
 #include "reports/memory/digest.h"
 #include "reports/report.h"
 #include "reports/top_list.h"
 #include "trace/activity.h"
+#include "trace/memory_history.h"
 
 namespace accelkit {
 namespace {
@@ -59,12 +61,6 @@ std::string device_label(const Trace& trace, int64_t physical) {
   if (physical == no_value) return "(memory of no single device)";
   const auto device = std::ranges::find(trace.devices, physical, &Device::physical);
   return fmt::format("{}: {}", physical, trace.names[device->name]);
-}
-
-Table glance(std::string name, std::vector<Heading> columns, std::vector<Row> rows) {
-  std::string title = columns[0].title;
-  return {std::move(columns), stored_rows(std::move(rows)), std::move(name), std::move(title),
-          true};
 }
 
 class Overview {

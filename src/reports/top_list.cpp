@@ -22,12 +22,13 @@ void TopList::add(const Trace& trace, Kind kind) {
   const Events& events = trace[kind];
   const bool has_bytes = events.fields().has(Value::bytes);
   const bool has_domains = events.fields().has(Ref::domain);
-  std::unordered_map<uint64_t, Entry*> known;
+  std::vector<std::pair<NameId, Entry*>> by_name(trace.names.size());  // with its last domain
   Entry one{.count = 1};
   for (RowIndex row = 0; row < events.size(); ++row) {
     const NameId domain = has_domains ? events[Ref::domain][row] : 0;
-    Entry*& entry = known[uint64_t{domain} << 32 | events[Ref::name][row]];
-    if (entry == nullptr) {
+    auto& [last_domain, entry] = by_name[events[Ref::name][row]];
+    if (entry == nullptr || last_domain != domain) {
+      last_domain = domain;
       const std::string name =
           (domain == 0 ? "" : trace.names[domain] + ':') + trace.name(kind, row);
       entry = &entries_.try_emplace(name, Entry{name}).first->second;

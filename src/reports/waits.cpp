@@ -86,8 +86,8 @@ void list(const CollectiveWaits& waits, const Trace& trace, const RowSink& sink)
     const auto* collective = waits.find(meeting);
     if (collective == nullptr || collective->last != std::pair(trace.rank, meeting.member))
       continue;
-    sink({trace.rank, start_of(i), observed(trace[meeting.kind][Value::communicator][meeting.row]),
-          meeting.position, collective->members, collective->shortest, collective->wait(),
+    sink({trace.rank, start_of(i), observed(meeting.communicator), meeting.position,
+          collective->members, collective->shortest, collective->wait(),
           collective->longest - collective->shortest, trace.name(meeting.kind, meeting.row)});
   }
 }

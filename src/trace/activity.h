@@ -24,21 +24,6 @@ struct Activity {
   [[nodiscard]] int64_t idle() const { return length() - busy(); }
 };
 
-// When each sort of work ran.
-struct WorkCoverage {
-  IntervalSet compute;
-  IntervalSet communication;
-  IntervalSet memory;
-
-  void add(const Trace& trace, Kind kind, RowIndex row, Interval time);
-  void add(const WorkCoverage& other);
-  void reserve_for(const Trace& trace);
-
-  // Returns the span of all the work. It must come before measure().
-  Interval normalize();
-  [[nodiscard]] Activity measure(Interval span, std::span<const Interval> pauses) const;
-};
-
 struct RankActivity {
   std::map<int64_t, Activity> devices;  // by Device::physical, for those that did any work
   Activity any_device;                  // as if all work ran on one
@@ -49,9 +34,5 @@ RankActivity measure_activity(const Trace& trace);
 
 // How much of the interval lies outside the trace's pauses.
 int64_t recorded_length(const Trace& trace, Interval interval);
-
-// The most bytes allocated at one time, by Device::physical. Needs the allocations' start,
-// duration, bytes and device.
-std::map<int64_t, int64_t> peak_memory(const Trace& trace);
 
 }  // namespace accelkit

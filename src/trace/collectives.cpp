@@ -11,6 +11,7 @@ namespace {
 void add_meetings(const Trace& trace, Kind kind, Column<RowIndex> rows, std::vector<Meeting>& all) {
   const Events& events = trace[kind];
   const bool is_kernel = kind == Kind::kernel;
+  const bool is_numbered = events.fields().has(Value::sequence);
   // Ranks launch in the same order, but kernels on separate streams need not start in it.
   sort_rows(rows, [&](RowIndex row) {
     return std::pair(is_kernel ? events[Value::correlation][row] : 0, events.start(row));
@@ -24,8 +25,8 @@ void add_meetings(const Trace& trace, Kind kind, Column<RowIndex> rows, std::vec
   std::map<std::pair<int64_t, uint64_t>, int64_t> counts;
   for (const RowIndex row : rows) {
     const int64_t member = has_several ? member_of(row) : no_value;
-    const int64_t communicator = events[Value::communicator][row];
-    const int64_t sequence = events[Value::sequence][row];
+    const int64_t communicator = is_numbered ? events[Value::communicator][row] : no_value;
+    const int64_t sequence = is_numbered ? events[Value::sequence][row] : no_value;
     const bool is_counted = communicator == no_value || sequence == no_value;
     // Ranks may run one numbered collective with different kernels, but Ascend numbers each kind.
     const std::string& name = trace.name(kind, row);
@@ -33,8 +34,8 @@ void add_meetings(const Trace& trace, Kind kind, Column<RowIndex> rows, std::vec
     const uint64_t series = static_cast<uint64_t>(communicator) * 0x9e3779b97f4a7c15 +
                             (has_own_numbers ? std::hash<std::string>()(name) : 0) +
                             (is_kernel ? 2 : 0) + (is_counted ? 1 : 0);
-    all.push_back({kind, row, member, series, is_counted ? ++counts[{member, series}] : sequence,
-                   is_counted});
+    all.push_back({kind, row, member, communicator, series,
+                   is_counted ? ++counts[{member, series}] : sequence, is_counted});
   }
 }
 
@@ -57,10 +58,11 @@ bool needs_all_ranks(const Trace& trace, RowIndex call) {
 
 void add_meeting_needs(Needs& needs) {
   needs.add(std::array{Kind::kernel, Kind::communication},
-            {Value::start, Value::duration, Value::communicator, Value::sequence, Ref::name,
-             Ref::exchange});
-  needs.add(Kind::kernel, {Value::correlation, Ref::device})
-      .add(Kind::communication, {Ref::thread});
+            {Value::start, Value::duration, Ref::name, Ref::exchange});
+  // Not the kernels' numbers, which most sources lack. Those that have them add them to the
+  // exchange.
+  needs.add(Kind::kernel, {Value::correlation, Ref::device});
+  needs.add(Kind::communication, {Value::communicator, Value::sequence, Ref::thread});
 }
 
 std::vector<Meeting> find_meetings(const Trace& trace) {

@@ -15,10 +15,11 @@ bool needs_all_ranks(const Trace& trace, RowIndex call);
 struct Meeting {
   Kind kind;  // a kernel or a communication call
   RowIndex row;
-  int64_t member;    // the kernel's device or the call's process, if the rank has several
-  uint64_t series;   // with `position`, the same on all members
-  int64_t position;  // in the series
-  bool is_counted;   // the source gives no position, so all members must have as many
+  int64_t member;        // the kernel's device or the call's process, if the rank has several
+  int64_t communicator;  // or no_value
+  uint64_t series;       // with `position`, the same on all members
+  int64_t position;      // in the series
+  bool is_counted;       // the source gives no position, so all members must have as many
 };
 
 void add_meeting_needs(Needs& needs);

@@ -1,18 +1,17 @@
 #include "trace/commands.h"
 
 #include "trace/launches.h"
+#include "trace/work_order.h"
 
 namespace accelkit {
 namespace {
 
-// The commands before `first_new` are in order already, and the others mostly.
-void merge_new(Lane& lane, size_t first_new) {
-  const auto by_start = [](const DeviceCommand& a, const DeviceCommand& b) {
-    return a.start < b.start;
-  };
-  const auto middle = lane.begin() + static_cast<ptrdiff_t>(first_new);
-  if (!std::is_sorted(middle, lane.end(), by_start)) std::stable_sort(middle, lane.end(), by_start);
-  std::inplace_merge(lane.begin(), middle, lane.end(), by_start);
+// By kind.
+std::array<Column<RowIndex>, kind_count> calls_of_work(const Trace& trace) {
+  const LaunchIndex launches(trace);
+  std::array<Column<RowIndex>, kind_count> calls;
+  for (const Kind kind : device_work) calls[static_cast<size_t>(kind)] = launches.calls_of(kind);
+  return calls;
 }
 
 }  // namespace
@@ -35,20 +34,12 @@ Lanes commands_by_device(const Trace& trace) {
     lane_of[device]->reserve(lane_of[device]->capacity() + counts[device]);
   }
 
-  const LaunchIndex launches(trace);
-  for (const Kind kind : device_work) {
-    const Events& events = trace[kind];
-    if (events.empty()) continue;
-    std::map<int64_t, size_t> sizes_before;
-    for (const auto& [device, lane] : lanes) sizes_before[device] = lane.size();
-    const Column<RowIndex> calls = launches.calls_of(kind);
-    for (RowIndex row = 0; row < events.size(); ++row) {
-      const int64_t start = events.start(row);
-      lane_of[events[Ref::device][row]]->push_back(
-          {start, std::max(start, events.end(row)), row, calls[row], kind});
-    }
-    for (auto& [device, lane] : lanes) merge_new(lane, sizes_before[device]);
-  }
+  const auto calls = calls_of_work(trace);
+  for_each_work_by_start(trace, [&](Kind kind, RowIndex row) {
+    const auto [start, end] = work_time(trace[kind], row);
+    lane_of[trace[kind][Ref::device][row]]->push_back(
+        {start, end, row, calls[static_cast<size_t>(kind)][row], kind});
+  });
   return lanes;
 }
 

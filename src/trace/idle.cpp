@@ -15,12 +15,6 @@ IntervalSet overhead_of(const Trace& trace) {
   return set;
 }
 
-IntervalSet pauses_of(const Trace& trace) {
-  IntervalSet set;
-  for (const Interval pause : trace.pauses) set.add(pause);
-  return set;
-}
-
 }  // namespace
 
 class IdleSplitter::Sweep {
@@ -115,7 +109,7 @@ IdleSplitter::IdleSplitter(const Trace& trace, const Lanes& devices)
     : trace_(trace),
       stalls_(find_stalls(trace, devices)),
       overhead_(overhead_of(trace)),
-      pauses_(pauses_of(trace)) {}
+      pauses_(IntervalSet(trace.pauses)) {}
 
 void IdleSplitter::split(const Lane& lane, Interval window,
                          const std::function<void(const Idle&)>& visit) const {

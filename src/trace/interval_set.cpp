@@ -2,10 +2,6 @@
 
 namespace accelkit {
 
-void IntervalSet::add(const IntervalSet& other) {
-  intervals_.insert(intervals_.end(), other.intervals_.begin(), other.intervals_.end());
-}
-
 void IntervalSet::normalize() {
   const auto by_start = [](Interval a, Interval b) { return a.start < b.start; };
   if (!std::ranges::is_sorted(intervals_, by_start)) {
@@ -20,28 +16,6 @@ void IntervalSet::normalize() {
     }
   }
   intervals_.resize(kept);
-}
-
-int64_t union_length(std::initializer_list<std::span<const Interval>> lists, Interval window) {
-  std::vector<std::span<const Interval>> rest;
-  for (const std::span<const Interval> list : lists) {
-    const auto first = std::ranges::upper_bound(list, window.start, {}, &Interval::end);
-    const auto last = std::ranges::lower_bound(list, window.end, {}, &Interval::start);
-    if (first < last) rest.emplace_back(first, last);
-  }
-  int64_t length = 0;
-  int64_t covered_to = window.start;
-  while (!rest.empty()) {
-    const auto next = std::ranges::min_element(rest, {}, [](auto list) { return list[0].start; });
-    const Interval fresh = overlap(next->front(), {covered_to, window.end});
-    if (fresh.length() > 0) {
-      length += fresh.length();
-      covered_to = fresh.end;
-    }
-    *next = next->subspan(1);
-    if (next->empty()) rest.erase(next);
-  }
-  return length;
 }
 
 OverlapIndex::OverlapIndex(IntervalSet set) : set_(std::move(set)) {

@@ -16,10 +16,10 @@ inline int64_t overlap_length(Interval a, Interval b) {
 // A union of intervals.
 class IntervalSet {
  public:
+  IntervalSet() = default;
+  explicit IntervalSet(std::span<const Interval> list) : intervals_(list.begin(), list.end()) {}
+
   void add(Interval interval) { intervals_.push_back(interval); }
-  void add(const IntervalSet& other);
-  // Room that is never used costs only addresses.
-  void reserve(size_t more) { intervals_.reserve(intervals_.size() + more); }
 
   // Sorts the intervals and joins those that touch. All that reads them needs that done.
   void normalize();
@@ -29,9 +29,6 @@ class IntervalSet {
  private:
   Column<Interval> intervals_;
 };
-
-// How much of the window any of the lists covers. Each is in order, and does not overlap itself.
-int64_t union_length(std::initializer_list<std::span<const Interval>> lists, Interval window);
 
 // Says in logarithmic time how much of an interval is covered.
 class OverlapIndex {

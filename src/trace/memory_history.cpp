@@ -47,4 +47,29 @@ std::vector<MemoryEvent> memory_history(const Trace& trace) {
   return events;
 }
 
+std::map<int64_t, int64_t> peak_memory(const Trace& trace) {
+  const Events& allocations = trace[Kind::allocation];
+  std::map<int64_t, std::vector<std::pair<int64_t, int64_t>>> changes;  // time, bytes
+  for (RowIndex row = 0; row < allocations.size(); ++row) {
+    const int64_t bytes = allocations[Value::bytes][row];
+    if (bytes <= 0) continue;
+    auto& of_device = changes[trace.devices[allocations[Ref::device][row]].physical];
+    of_device.emplace_back(allocations.start(row), bytes);
+    // An allocation counts even if the trace ends the instant that it is made.
+    of_device.emplace_back(std::max(allocations.end(row), allocations.start(row) + 1), -bytes);
+  }
+
+  std::map<int64_t, int64_t> peaks;
+  for (auto& [device, of_device] : changes) {
+    std::ranges::sort(of_device);
+    int64_t live = 0;
+    int64_t& peak = peaks[device];
+    for (const auto& change : of_device) {
+      accumulate(live, change.second);
+      peak = std::max(peak, live);
+    }
+  }
+  return peaks;
+}
+
 }  // namespace accelkit

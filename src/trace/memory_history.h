@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "trace/memory.h"
 
 namespace accelkit {
@@ -19,5 +21,9 @@ void add_history_needs(Needs& needs);
 
 // In order of time. It needs no accesses, so every source has one.
 std::vector<MemoryEvent> memory_history(const Trace& trace);
+
+// The most bytes allocated at one time, by Device::physical. Needs the allocations' start,
+// duration, bytes and device.
+std::map<int64_t, int64_t> peak_memory(const Trace& trace);
 
 }  // namespace accelkit

@@ -24,6 +24,12 @@ def test_breakdown_counts_overlap_once(export):
     assert (second["Device"], second["Busy (ns)"]) == (1, 7)
 
 
+def test_work_of_no_known_device_does_not_halve_a_ranks_average(export):
+    export.kernel("k", 0, 100)
+    export.copy(10, 20, 8, kind=9, device=None)
+    assert table("ranks", ["Compute (ns)", "Idle (ns)"], export) == [(100, 0)]
+
+
 def test_processes_that_each_see_one_gpu_are_not_merged(export):
     for pid, gpu in [(1, 2), (2, 3)]:
         export.add("TARGET_INFO_CUDA_DEVICE", gpuId=gpu, cudaId=0, pid=pid)

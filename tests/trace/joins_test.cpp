@@ -7,6 +7,7 @@
 #include "trace/activity.h"
 #include "trace/communication.h"
 #include "trace/projection.h"
+#include "trace/window_activity.h"
 
 namespace accelkit {
 namespace {
@@ -96,30 +97,83 @@ RC_GTEST_PROP(RangeTree, TheParentIsTheShortestEnclosingRange, ()) {
   }
 }
 
-RC_GTEST_PROP(Activity, CountsEachInstantOnce, ()) {
-  Needs needs;
-  Activity::add_needs(needs);
-  needs.add(Kind::kernel, {Ref::name});
-  Trace trace(needs);
-  trace.devices = {{0, 0}, {1, 1}};
-  std::array<std::bitset<128>, 3> covered;  // compute, communication, memory
-  for (int count = pick(20); count > 0; --count) {
-    const int sort = pick(3);
-    Event event = timed(pick(100), pick(20));
-    event[Ref::name] = trace.names.intern(sort == 1 ? "ncclKernel_AllReduce" : "gemm");
-    event[Ref::device] = pick(2);
-    trace[sort == 2 ? Kind::copy : Kind::kernel].append(event);
-    for (int64_t i = 0; i < event[Value::duration]; ++i) covered[sort].set(event[Value::start] + i);
+using Instants = std::bitset<128>;
+
+Instants instants_of(Interval time) {
+  Instants instants;
+  for (int64_t i = time.start; i < time.end; ++i) instants.set(i);
+  return instants;
+}
+
+// Random work and pauses, with the instants that each covers.
+struct Workload {
+  explicit Workload(int devices) {
+    Needs needs;
+    add_window_activity_needs(needs);
+    add_command_needs(needs);
+    trace = Trace(needs.add(Kind::kernel, {Ref::name}));
+    trace.devices = {{0, 0}, {1, 1}};
+    for (int count = pick(20); count >= 0; --count) {
+      const int sort = pick(3);
+      Event event = timed(pick(100), pick(20));
+      event[Ref::name] = trace.names.intern(sort == 1 ? "ncclKernel_AllReduce" : "gemm");
+      event[Ref::device] = pick(devices);
+      trace[sort == 2 ? Kind::copy : Kind::kernel].append(event);
+      covered[sort] |=
+          instants_of({event[Value::start], event[Value::start] + event[Value::duration]});
+    }
+    for (int time = pick(60); time < 100; time += 10 + pick(60)) {
+      trace.pauses.push_back({time, time + 1 + pick(9)});
+      paused |= instants_of(trace.pauses.back());
+    }
+    mark_communication(trace);
   }
-  mark_communication(trace);
-  const Activity found = measure_activity(trace).any_device;
-  const auto length = [](std::bitset<128> instants) {
-    return static_cast<int64_t>(instants.count());
-  };
-  RC_ASSERT(found.compute == length(covered[0]));
-  RC_ASSERT(found.communication == length(covered[1]));
-  RC_ASSERT(found.exposed_communication == length(covered[1] & ~covered[0]));
-  RC_ASSERT(found.busy() == length(covered[0] | covered[1] | covered[2]));
+
+  void check(const Activity& found) const {
+    const auto length = [&](Instants instants) {
+      return static_cast<int64_t>((instants & instants_of(found.span)).count());
+    };
+    const Instants busy = covered[0] | covered[1] | covered[2];
+    RC_ASSERT(found.compute == length(covered[0]));
+    RC_ASSERT(found.communication == length(covered[1]));
+    RC_ASSERT(found.exposed_communication == length(covered[1] & ~covered[0]));
+    RC_ASSERT(found.busy() == length(busy));
+    RC_ASSERT(found.idle() == length(~busy & ~paused));
+  }
+
+  Trace trace;
+  std::array<Instants, 3> covered;  // compute, communication, memory
+  Instants paused;
+};
+
+RC_GTEST_PROP(Activity, CountsEachInstantOnce, ()) {
+  const Workload work(2);
+  const Activity found = measure_activity(work.trace).any_device;
+  work.check(found);
+  for (const Instants& instants : work.covered)
+    RC_ASSERT((instants & ~instants_of(found.span)).none());
+}
+
+RC_GTEST_PROP(Activity, IsCutAtTheEndsOfWindows, ()) {
+  Workload work(1);
+  for (int count = pick(4); count > 0; --count) {
+    Event call = timed(pick(100), pick(20));
+    call[Ref::name] = work.trace.names.intern("MPI_Barrier");
+    call[Ref::exchange] = static_cast<uint32_t>(Exchange::collective);
+    work.trace[Kind::communication].append(call);
+    work.covered[1] |=
+        instants_of({call[Value::start], call[Value::start] + call[Value::duration]});
+  }
+  std::vector<Interval> windows;
+  for (int64_t time = pick(9); time < 100 && windows.size() < 20;
+       time = windows.back().end + pick(3))
+    windows.push_back({time, time + pick(25)});
+  const std::vector<Activity> found =
+      activity_in(work.trace, commands_by_device(work.trace), windows);
+  for (size_t i = 0; i < windows.size(); ++i) {
+    RC_ASSERT(found[i].span == windows[i]);
+    work.check(found[i]);
+  }
 }
 
 }  // namespace
