@@ -8,7 +8,7 @@ ENTRY_POINTS = {
     "cuda": r"InitializeInjection|accelkit_cuda_\w+",
     "mpi": r"ACCELKIT|(P?MPI_\w+|__asan_default_options)@*\w*",
     "nvtx": r"InitializeInjectionNvtx(2|Extension)",
-    "opencl": r"clGetLayerInfo|clInitLayer",
+    "opencl": r"clGetLayerInfo|clInitLayer(WithProperties)?",
     "sanitizer": r"InitializeInjection|accelkit_cuda_\w+",
     "torch": r"accelkit_torch_\w+|_ZN3c10\d+(reportMemoryUsage|memoryProfilingEnabled)\w+",
     "window": r"_ZN8accelkit6window\w+",

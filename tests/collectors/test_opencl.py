@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import kernel_counts, overview, profile, program, rows, run, table
+from harness import ACCELKIT, kernel_counts, overview, profile, program, rows, run, table
 
 PYOPENCL = """
 import numpy as np, pyopencl as cl
@@ -183,6 +183,49 @@ def test_failed_calls_and_unfinished_commands_are_told_apart():
     """)
     assert "1 kernel or transfer has no device times" in result.stderr
     assert [row["Result"] for row in rows("call_list", "cap") if "Fill" in row["Name"]] == [-30, 0]
+
+
+def test_a_loader_that_is_closed_and_opened_again():
+    script = """
+        import _ctypes, ctypes
+        for _ in range(2):
+            loader = ctypes.CDLL("libOpenCL.so.1")
+            assert loader.clGetPlatformIDs(0, None, ctypes.byref(ctypes.c_uint())) == 0
+            _ctypes.dlclose(loader._handle)
+    """
+    assert "accelkit:" not in profile(sys.executable, "-c", textwrap.dedent(script)).stderr
+    assert table("calls", ["Name", "Num Calls"], "cap") == [("clGetPlatformIDs", 2)]
+
+
+def test_a_loader_that_starts_layers_with_properties():
+    script = """
+        import os
+        from ctypes import *
+        start = CDLL(os.environ["OPENCL_LAYERS"]).clInitLayerWithProperties
+        GetPlatforms = CFUNCTYPE(c_int, c_uint, c_void_p, c_void_p)
+        below, entries, above = GetPlatforms(lambda *_: -7), c_uint(), POINTER(GetPlatforms)()
+        tables = (1, pointer(below), byref(entries), byref(above))
+        print(start(*tables, (c_uint64 * 3)(1, 1, 0)), start(*tables, None), entries.value)
+        print(above[0](0, None, None))
+    """
+    assert profile(sys.executable, "-c", textwrap.dedent(script)).stdout == "-64 0 1\n-7\n"
+    assert table("call_list", ["Name", "Result"], "cap") == [("clGetPlatformIDs", -7)]
+
+
+def test_an_unmap_before_the_recording_does_not_blur_a_later_one():
+    script = """
+        import subprocess, sys
+        data = buffer(64)
+        def visit(items):
+            mapped, _ = cl.enqueue_map_buffer(queue, data, cl.map_flags.READ, 0, items, np.int32)
+            mapped.base.release(queue).wait()
+        visit(16)
+        subprocess.run([sys.argv[1], "profile", "--start", "cap"], check=True)
+        visit(4)
+    """
+    source = PYOPENCL + textwrap.dedent(script)
+    profile(sys.executable, "-c", source, ACCELKIT, flags=["--trigger", "manual"])
+    assert transfers() == {"[map]": (1, 16), "[unmap]": (1, 16)}
 
 
 def on_gpu_like_driver(script, *arguments):

@@ -33,6 +33,38 @@ bool join_simulator() {
   return true;
 }
 
+// Programs open OpenCL to look for devices, close it, and open it again. Its tables must outlast
+// that.
+void keep_loaded(const void* loader) {
+  Dl_info library{};
+  if (dladdr(loader, &library) != 0) dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+}
+
+cl_int attach(const void* loader, cl_uint entries, const cl_icd_dispatch* next,
+              cl_uint* own_entries, const cl_icd_dispatch** own) {
+  if (next == nullptr || own_entries == nullptr || own == nullptr) return CL_INVALID_VALUE;
+  // A second loader in the process would take over the first one's calls.
+  if (driver.clGetPlatformIDs != nullptr) {
+    capture::write(
+        capture::WarningRecord{capture::now()},
+        "The program has two OpenCL loaders, and only the first one's calls are recorded.");
+    return CL_INVALID_OPERATION;
+  }
+  if (!capture::start_from_environment("opencl")) return CL_INVALID_OPERATION;
+  keep_loaded(loader);
+  *own_entries = std::min(entries, table_entries);
+  memcpy(&driver, next, *own_entries * sizeof(void*));
+  const bool plugin_records_allocations = join_simulator();
+  layer = driver;
+  hook_plain_calls(layer);
+  hook_queues(layer);
+  hook_kernels(layer);
+  hook_transfers(layer);
+  hook_allocations(layer, !plugin_records_allocations);
+  *own = &layer;
+  return CL_SUCCESS;
+}
+
 }  // namespace
 
 constinit cl_icd_dispatch driver{};
@@ -71,27 +103,16 @@ void Call::finish(cl_int result) {
                                                   const cl_icd_dispatch* target_dispatch,
                                                   cl_uint* num_entries_ret,
                                                   const cl_icd_dispatch** layer_dispatch_ret) {
-  using namespace accelkit::opencl;
-  // A second loader in the process would take over the first one's calls.
-  const bool is_attached = driver.clGetPlatformIDs != nullptr;
-  if (is_attached) {
-    accelkit::capture::write(
-        accelkit::capture::WarningRecord{accelkit::capture::now()},
-        "The program has two OpenCL loaders, and only the first one's calls are recorded.");
-  }
-  if (is_attached || !accelkit::capture::start_from_environment("opencl")) {
-    return CL_INVALID_OPERATION;
-  }
-  const cl_uint entries = std::min(num_entries, table_entries);
-  memcpy(&driver, target_dispatch, entries * sizeof(void*));
-  const bool plugin_records_allocations = join_simulator();
-  layer = driver;
-  hook_plain_calls(layer);
-  hook_queues(layer);
-  hook_kernels(layer);
-  hook_transfers(layer);
-  hook_allocations(layer, !plugin_records_allocations);
-  *num_entries_ret = entries;
-  *layer_dispatch_ret = &layer;
-  return CL_SUCCESS;
+  return accelkit::opencl::attach(__builtin_return_address(0), num_entries, target_dispatch,
+                                  num_entries_ret, layer_dispatch_ret);
+}
+
+// From 2026 on, Khronos's loader drops a layer that lacks this. No property is defined yet.
+// NOLINTNEXTLINE(readability-identifier-naming): older headers do not declare it
+extern "C" [[gnu::visibility("default")]] cl_int clInitLayerWithProperties(
+    cl_uint num_entries, const cl_icd_dispatch* target_dispatch, cl_uint* num_entries_ret,
+    const cl_icd_dispatch** layer_dispatch_ret, const cl_properties* properties) {
+  if (properties != nullptr && properties[0] != 0) return CL_INVALID_PROPERTY;
+  return accelkit::opencl::attach(__builtin_return_address(0), num_entries, target_dispatch,
+                                  num_entries_ret, layer_dispatch_ret);
 }

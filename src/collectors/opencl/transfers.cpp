@@ -62,9 +62,6 @@ constexpr auto image_map = [](cl_mem image, cl_bool blocks, cl_map_flags, Size3,
                               auto...) {
   return moved(Transfer::map, image_bytes(image, region), blocks);
 };
-constexpr auto object_unmap = [](cl_mem, void* address, auto...) {
-  return moved(Transfer::unmap, take_mapping(address));
-};
 constexpr auto object_migration = [](cl_uint count, const cl_mem* objects, auto...) {
   uint64_t bytes = 0;
   for (cl_uint i = 0; i < count; ++i) {
@@ -88,9 +85,6 @@ constexpr auto shared_map = [](cl_bool blocks, cl_map_flags, void* address, size
   remember_mapping(address, bytes);
   return moved(Transfer::map, bytes, blocks);
 };
-constexpr auto shared_unmap = [](void* address, auto...) {
-  return moved(Transfer::unmap, take_mapping(address));
-};
 constexpr auto shared_migration = [](cl_uint count, const void** addresses, const size_t* sizes,
                                      auto...) {
   uint64_t bytes = 0;
@@ -112,6 +106,13 @@ constexpr auto maps_memory(Describe describe) {
     return address;
   };
 }
+
+// A mapping is forgotten even while nothing is recorded, and before its address can be given again.
+constexpr auto unmaps_memory = [](std::string_view name, auto function, cl_command_queue queue,
+                                  auto... rest) {
+  const Queued unmap = moved(Transfer::unmap, take_mapping(std::get<void*>(std::tuple(rest...))));
+  return queues_command([&](auto...) { return unmap; })(name, function, queue, rest...);
+};
 
 }  // namespace
 
@@ -135,12 +136,12 @@ void hook_transfers(cl_icd_dispatch& layer) {
   ACCELKIT_HOOK(layer, clEnqueueFillImage, queues_command(image_fill));
   ACCELKIT_HOOK(layer, clEnqueueMapBuffer, maps_memory(buffer_map));
   ACCELKIT_HOOK(layer, clEnqueueMapImage, maps_memory(image_map));
-  ACCELKIT_HOOK(layer, clEnqueueUnmapMemObject, queues_command(object_unmap));
+  ACCELKIT_HOOK(layer, clEnqueueUnmapMemObject, unmaps_memory);
   ACCELKIT_HOOK(layer, clEnqueueMigrateMemObjects, queues_command(object_migration));
   ACCELKIT_HOOK(layer, clEnqueueSVMMemcpy, queues_command(shared_copy));
   ACCELKIT_HOOK(layer, clEnqueueSVMMemFill, queues_command(shared_fill));
   ACCELKIT_HOOK(layer, clEnqueueSVMMap, queues_command(shared_map));
-  ACCELKIT_HOOK(layer, clEnqueueSVMUnmap, queues_command(shared_unmap));
+  ACCELKIT_HOOK(layer, clEnqueueSVMUnmap, unmaps_memory);
   ACCELKIT_HOOK(layer, clEnqueueSVMMigrateMem, queues_command(shared_migration));
 }
 
