@@ -36,19 +36,32 @@ void add_memory(hwloc_topology_t topology, hwloc_obj_t object, Core& core) {
   }
 }
 
-// In any unit that is the same for the whole machine; 0 if not known.
-int speed_of(hwloc_topology_t topology, hwloc_obj_t core) {
-  const int kind = hwloc_cpukinds_get_by_cpuset(topology, core->cpuset, 0);
+std::optional<int> speed_of(hwloc_topology_t topology, int kind, std::string_view measure) {
   unsigned count = 0;
   hwloc_info_s* infos = nullptr;
-  if (kind < 0 || hwloc_cpukinds_get_info(topology, kind, nullptr, nullptr, &count, &infos, 0) < 0)
-    return 0;
-  for (const std::string_view name : {"CoreType", "LinuxCapacity", "FrequencyMaxMHz"}) {
-    const auto* info = std::ranges::find(infos, infos + count, name, &hwloc_info_s::name);
-    if (info == infos + count) continue;
-    return parse_count(info->value).value_or(std::string_view(info->value) == "IntelAtom" ? 1 : 2);
+  hwloc_cpukinds_get_info(topology, kind, nullptr, nullptr, &count, &infos, 0);
+  const auto* info = std::ranges::find(infos, infos + count, measure, &hwloc_info_s::name);
+  if (info == infos + count) return std::nullopt;
+  // The other core types are IntelAtom and IntelLowPower.
+  return parse_count(info->value).value_or(std::string_view(info->value) == "IntelCore" ? 2 : 1);
+}
+
+// By the first measure that all kinds of core have.
+Numbers slow_kinds(hwloc_topology_t topology) {
+  const int kinds = hwloc_cpukinds_get_nr(topology, 0);
+  for (const char* measure : {"CoreType", "LinuxCapacity", "FrequencyMaxMHz"}) {
+    std::vector<int> speeds;
+    for (int kind = 0; kind < kinds; ++kind) {
+      if (const auto speed = speed_of(topology, kind, measure)) speeds.push_back(*speed);
+    }
+    if (std::ssize(speeds) < kinds) continue;
+    Numbers slow;
+    for (int kind = 0; kind < kinds; ++kind) {
+      if (speeds[kind] < slow_below * std::ranges::max(speeds)) slow.push_back(kind);
+    }
+    return slow;
   }
-  return 0;
+  return {};
 }
 
 }  // namespace
@@ -63,8 +76,8 @@ Numbers numbers_in(hwloc_const_bitmap_t bitmap) {
 
 std::vector<Core> cores_in(hwloc_topology_t topology) {
   const int depth = hwloc_get_type_or_below_depth(topology, HWLOC_OBJ_CORE);
+  const Numbers slow = slow_kinds(topology);
   std::vector<Core> cores;
-  std::vector<int> speeds;
   for (hwloc_obj_t object = nullptr;
        (object = hwloc_get_next_obj_by_depth(topology, depth, object)) != nullptr;) {
     Core core{.cpus = numbers_in(object->cpuset),
@@ -72,11 +85,9 @@ std::vector<Core> cores_in(hwloc_topology_t topology) {
               .l3 = index_above(object, HWLOC_OBJ_L3CACHE)};
     if (core.cpus.empty()) continue;
     add_memory(topology, object, core);
+    core.is_slow = contains(slow, hwloc_cpukinds_get_by_cpuset(topology, object->cpuset, 0));
     cores.push_back(std::move(core));
-    speeds.push_back(speed_of(topology, object));
   }
-  const int fastest = speeds.empty() ? 0 : std::ranges::max(speeds);
-  for (size_t i = 0; i < cores.size(); ++i) cores[i].is_slow = speeds[i] < slow_below * fastest;
   return cores;
 }
 

@@ -32,24 +32,24 @@ std::vector<hwloc_obj_t> os_devices(hwloc_obj_t card) {
   return devices;
 }
 
-// The numbers N of the card's devices that are named PREFIXN.
 Numbers numbers_named(hwloc_obj_t card, std::string_view prefix) {
-  std::vector<int> numbers;
-  for (hwloc_obj_t device : os_devices(card)) {
-    const std::string_view name = device->name;
-    if (!name.starts_with(prefix)) continue;
-    if (const auto number = parse_count(name.substr(prefix.size()))) numbers.push_back(*number);
+  std::vector<std::string> names;
+  for (hwloc_obj_t device : os_devices(card)) names.emplace_back(device->name);
+  return numbers_after(prefix, names);
+}
+
+// Before 2.14, hwloc lists only the network interface, whose number is usually the same.
+Numbers cxi_numbers(hwloc_obj_t card) {
+  for (const char* prefix : {"cxi", "hsn", "hsi"}) {
+    if (Numbers numbers = numbers_named(card, prefix); !numbers.empty()) return numbers;
   }
-  return as_set(std::move(numbers));
+  return {};
 }
 
 void add_ports(hwloc_obj_t card, const PciDevice& device, std::vector<Port>& ports) {
   if (is_slingshot(device)) {
-    // Its library's name for the card has the number of its network interface.
-    for (const char* prefix : {"hsn", "hsi"}) {
-      for (const int number : numbers_named(card, prefix))
-        ports.push_back({{fmt::format("cxi{}", number), device.slot}, true, max_number});
-    }
+    for (const int number : cxi_numbers(card))
+      ports.push_back({{fmt::format("cxi{}", number), device.slot}, true, max_number});
   }
   for (hwloc_obj_t os_device : os_devices(card)) {
     const char* state = hwloc_obj_get_info_by_name(os_device, "Port1State");

@@ -20,16 +20,6 @@ std::string text_of(const std::string& path) {
   return read_system_file(path).value_or("");
 }
 
-// The numbers N of the entries named PREFIXN.
-Numbers numbered_names(const std::string& folder, const std::string& prefix) {
-  std::vector<int> numbers;
-  for (const std::string& name : names_in(folder)) {
-    if (!name.starts_with(prefix)) continue;
-    if (const auto number = parse_count(name.substr(prefix.size()))) numbers.push_back(*number);
-  }
-  return as_set(std::move(numbers));
-}
-
 class Discovery {
  public:
   explicit Discovery(std::string root) : root_(std::move(root)) {
@@ -103,7 +93,7 @@ class Discovery {
   void add_nvidia(std::vector<Gpu>& gpus) const {
     std::vector<Gpu> cards = cards_of(Vendor::nvidia);
     if (cards.empty() && can_open("nvidiactl")) {  // a sandbox that hides the PCI bus
-      for (const int minor : numbered_names(root_ + "/dev", "nvidia")) {
+      for (const int minor : numbers_after("nvidia", names_in(root_ + "/dev"))) {
         if (can_open(fmt::format("nvidia{}", minor))) gpus.push_back({.vendor = Vendor::nvidia});
       }
     }
@@ -121,7 +111,7 @@ class Discovery {
     if (cards.empty() || !can_open("kfd")) return;
     const std::string nodes = root_ + "/sys/class/kfd/kfd/topology/nodes";
     const size_t first = gpus.size();
-    for (const int node : numbered_names(nodes, "")) {
+    for (const int node : numbers_after("", names_in(nodes))) {
       const std::string properties = text_of(fmt::format("{}/{}/properties", nodes, node));
       const auto value = [&](const char* key) {
         return strtoull(field_of(properties, key).c_str(), nullptr, 10);
@@ -148,7 +138,7 @@ class Discovery {
 
   void add_intel(std::vector<Gpu>& gpus) const {
     for (const Gpu& card : cards_of(Vendor::intel)) {
-      const Numbers minors = numbered_names(folder(card.slot) + "/drm", "renderD");
+      const Numbers minors = numbers_after("renderD", names_in(folder(card.slot) + "/drm"));
       if (!minors.empty() && can_open(fmt::format("dri/renderD{}", minors[0])))
         add_parts(card, card.parts, gpus);
     }
@@ -159,7 +149,7 @@ class Discovery {
   void add_ascend(std::vector<Gpu>& gpus) const {
     const std::vector<Gpu> cards = cards_of(Vendor::ascend);
     if (cards.empty()) return;
-    for (const int number : numbered_names(root_ + "/dev", "davinci")) {
+    for (const int number : numbers_after("davinci", names_in(root_ + "/dev"))) {
       if (!can_open(fmt::format("davinci{}", number))) continue;
       const auto card = std::ranges::find(cards, std::optional(number), [&](const Gpu& gpu) {
         return parse_count(text_of(folder(gpu.slot) + "/dev_id"));

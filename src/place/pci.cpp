@@ -64,6 +64,15 @@ bool is_slingshot(const PciDevice& device) {
          (device.vendor == hpe_id && device.model == 0x0371);
 }
 
+Numbers numbers_after(std::string_view prefix, const std::vector<std::string>& names) {
+  std::vector<int> numbers;
+  for (const std::string_view name : names) {
+    if (!name.starts_with(prefix)) continue;
+    if (const auto number = parse_count(name.substr(prefix.size()))) numbers.push_back(*number);
+  }
+  return as_set(std::move(numbers));
+}
+
 void add_parts(Gpu card, int parts, std::vector<Gpu>& gpus) {
   card.parts = parts;
   for (card.part = 0; card.part < parts; ++card.part) gpus.push_back(card);

@@ -23,6 +23,9 @@ bool is_integrated(const Gpu& gpu, const std::vector<PciDevice>& all);
 bool is_network_card(const PciDevice& device);
 bool is_slingshot(const PciDevice& device);
 
+// The numbers N of the devices that are named PREFIXN.
+Numbers numbers_after(std::string_view prefix, const std::vector<std::string>& names);
+
 // Adds a Gpu for each part of a card.
 void add_parts(Gpu card, int parts, std::vector<Gpu>& gpus);
 

@@ -17,15 +17,26 @@ using Topology = std::unique_ptr<hwloc_topology, decltype(&hwloc_topology_destro
 // The largest real files have a few hundred kilobytes.
 constexpr uint64_t max_file_bytes = 64 << 20;
 
-// hwloc's plugins load OpenCL, X11 and libxml2, which takes longer than all the rest.
+// hwloc takes some settings only from the environment, which the program must not inherit.
+class PassingVariable {
+ public:
+  PassingVariable(const char* name, const char* value) : name_(name), before_(variable(name)) {
+    setenv(name, value, 1);
+  }
+  PassingVariable(const PassingVariable&) = delete;
+  PassingVariable& operator=(const PassingVariable&) = delete;
+  ~PassingVariable() { before_ ? setenv(name_, before_->c_str(), 1) : unsetenv(name_); }
+
+ private:
+  const char* name_;
+  std::optional<std::string> before_;
+};
+
 Topology new_topology() {
-  constexpr const char* plugins = "HWLOC_PLUGINS_PATH";
-  const std::optional<std::string> before = variable(plugins);
-  setenv(plugins, "/dev/null", 1);
+  // They load OpenCL, X11 and libxml2, which takes longer than all the rest.
+  const PassingVariable no_plugins("HWLOC_PLUGINS_PATH", "/dev/null");
   hwloc_topology_t topology = nullptr;
-  const int result = hwloc_topology_init(&topology);
-  before ? setenv(plugins, before->c_str(), 1) : unsetenv(plugins);
-  if (result < 0) throw Error("cannot start hwloc: {}", errno_text());
+  if (hwloc_topology_init(&topology) < 0) throw Error("cannot start hwloc: {}", errno_text());
 
   hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
   hwloc_topology_set_cache_types_filter(topology, HWLOC_TYPE_FILTER_KEEP_NONE);
@@ -73,6 +84,8 @@ Machine this_machine() {
 
 Machine machine_in_file(const std::string& path) {
   const std::string xml = read_xml(path);
+  // Before 2.10, an hwloc with libxml2 2.12 or later built in can read no buffer through it.
+  const PassingVariable own_parser("HWLOC_LIBXML", "0");
   const Topology topology = new_topology();
   hwloc_topology_set_io_types_filter(topology.get(), HWLOC_TYPE_FILTER_KEEP_ALL);
   if (hwloc_topology_set_xmlbuffer(topology.get(), xml.c_str(), static_cast<int>(xml.size() + 1)) <

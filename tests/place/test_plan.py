@@ -66,6 +66,36 @@ def test_aurora(plan):
     assert [rank["memory"] for rank in ranks] == ["0"] * 6 + ["1"] * 6
 
 
+def four_cores(devices="", kinds=""):
+    cores = "".join(element("Core", n, [n], [0], element("PU", n, [n], [0])) for n in range(4))
+    memory = element("NUMANode", 0, range(4), [0])
+    machine = element("Machine", 0, range(4), [0], memory + cores + devices)
+    return f'<topology version="2.0">\n{machine}{kinds}</topology>\n'
+
+
+@pytest.mark.parametrize(
+    "slow",
+    [{"CoreType": "IntelAtom"}, {"CoreType": "IntelLowPower"}, {"FrequencyMaxMHz": 2500}],
+    ids=["efficient", "low power", "of no type"],
+)
+def test_the_slow_core_is_dealt_out_last(plan, slow):
+    def kind(cpus, infos):
+        lines = "".join(f'<info name="{name}" value="{infos[name]}"/>\n' for name in infos)
+        return f'<cpukind cpuset="{bitmap(cpus)}">\n{lines}</cpukind>\n'
+
+    fast = {"CoreType": "IntelCore", "FrequencyMaxMHz": 5000}
+    Path("node.xml").write_text(four_cores(kinds=kind([1, 2, 3], fast) + kind([0], slow)))
+    assert [r["cpus"] for r in json.loads(plan("-n", 4, "-f", "json").stdout)] == list("1230")
+
+
+@pytest.mark.parametrize(("names", "wanted"), [(["hsn2"], "cxi2"), (["hsn2", "cxi0"], "cxi0")])
+def test_a_slingshot_cards_name(plan, names, wanted):
+    inside = "".join(f'<object type="OSDev" name="{name}" osdev_type="2"/>\n' for name in names)
+    card = 'type="PCIDev" pci_busid="0000:01:00.0" pci_type="0200 [17db:0501] [17db:0000] 02"'
+    Path("node.xml").write_text(four_cores(devices=f"<object {card}>\n{inside}</object>\n"))
+    assert plan("-f", "csv").stdout.endswith(f",{wanted}\n")
+
+
 def test_table_and_diagram(plan):
     text = plan("-n", 4, "--reserve", "package").stdout
     assert "1-25,105-129" in text and "Intel 0-1" in text
@@ -92,7 +122,7 @@ def test_a_file_saved_on_windows(plan):
         (b"", "not an hwloc topology"),
         (aurora().encode("utf-16"), "UTF-16"),
         (aurora().encode()[:5000], "cut short"),
-        (aurora().replace('"2.0"', '"3.0"').encode(), "--export-xml-flags v2"),
+        (aurora().replace('"2.0"', '"3.9"').encode(), "--export-xml-flags v2"),
         (b"<topology></topology>", "hwloc cannot read it"),
     ],
     ids=range(5),
