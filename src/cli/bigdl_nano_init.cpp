@@ -66,12 +66,7 @@ int bigdl_nano_init_drop_in(const Arguments& arguments) {
        {'p', "perf", nullptr, "pin each OpenMP thread to a core", store(choices.perf)},
        {0, "script", nullptr, "print the settings as shell commands", store(is_sourced)}},
       true};
-  std::optional<Arguments> command;
-  try {
-    command = parse(command_line, arguments);
-  } catch (const UsageError& error) {
-    throw Error("{}", error.what());  // the original's status is 1
-  }
+  const std::optional<Arguments> command = parse_as_script(command_line, arguments);
   if (!command) return 0;
   // A script that is sourced with no arguments sees those of its caller.
   const bool runs = !is_sourced && !command->empty();

@@ -1,11 +1,11 @@
 #include <algorithm>
 
 #include "base/error.h"
-
 #include "cli/commands.h"
 #include "cli/program.h"
-
+#include "place/gpu_numbers.h"
 #include "place/placement.h"
+#include "place/topology.h"
 
 namespace accelkit {
 namespace {
@@ -22,11 +22,9 @@ bool is_arc_b_series(const place::Gpu& gpu) {
 }
 
 // Intel SHMEM works neither with a kernel that spans tiles nor with compressed buffers.
-void set_driver_variables(const place::Machine& machine) {
-  if (std::ranges::any_of(machine.gpus, is_arc_b_series))
-    setenv("RenderCompressedBuffersEnabled", "0", 0);
-  if (std::ranges::any_of(machine.gpus, is_data_center_gpu))
-    setenv("EnableImplicitScaling", "0", 0);
+void set_driver_variables(const std::vector<place::Gpu>& gpus) {
+  if (std::ranges::any_of(gpus, is_arc_b_series)) setenv("RenderCompressedBuffersEnabled", "0", 0);
+  if (std::ranges::any_of(gpus, is_data_center_gpu)) setenv("EnableImplicitScaling", "0", 0);
 }
 
 }  // namespace
@@ -44,12 +42,7 @@ int ishmrun_drop_in(const Arguments& arguments) {
        {'x', "enable-xpu-smi", nullptr, "has no effect: a GPU's place is always known",
         [](const std::string&) {}}},
       true};
-  std::optional<Arguments> command;
-  try {
-    command = parse(command_line, arguments);
-  } catch (const UsageError& error) {
-    throw Error("{}", error.what());  // the original's status is 1
-  }
+  const std::optional<Arguments> command = parse_as_script(command_line, arguments);
   if (!command) return 0;
   if (command->empty()) throw Error("ishmrun needs a program: {}", command_line.usage);
 
@@ -57,21 +50,23 @@ int ishmrun_drop_in(const Arguments& arguments) {
   // An inherited mask was written for the order that holds without this.
   if (variable("ZE_AFFINITY_MASK").value_or("").empty())
     setenv("ZE_ENABLE_PCI_ID_DEVICE_ORDER", "1", 0);
-  const place::Machine machine = place::allowed_machine();
-  set_driver_variables(machine);
+  const place::Machine machine = place::this_machine();
+  const std::vector<place::Gpu> gpus = place::visible_gpus(machine.gpus);
+  set_driver_variables(gpus);
   if (no_cpus && no_gpus) return become_program(*command);
 
   const place::LocalRank rank = place::local_rank(std::nullopt);
   // Each package's first core is the operating system's.
-  const place::Placement placement = place::place_rank(rank, {.gpu_mask = !no_gpus,
-                                                              .one_gpu = true,
-                                                              .cpu_bind = !no_cpus,
-                                                              .nic_bind = false,
-                                                              .smt = false,
-                                                              .reserve = "package",
-                                                              .reserve_only_spare = true});
+  const place::Placement placement = place::place_rank(machine, rank,
+                                                       {.gpu_mask = !no_gpus,
+                                                        .one_gpu = true,
+                                                        .cpu_bind = !no_cpus,
+                                                        .nic_bind = false,
+                                                        .smt = false,
+                                                        .reserve = "package",
+                                                        .reserve_only_spare = true});
   place::apply(placement, place::MemoryPolicy::off);
-  if (!no_gpus && std::ranges::count(machine.gpus, place::Vendor::intel, &place::Gpu::vendor) > 0) {
+  if (!no_gpus && std::ranges::count(gpus, place::Vendor::intel, &place::Gpu::vendor) > 0) {
     setenv("ONEAPI_DEVICE_SELECTOR", "level_zero:0", 1);
     unsetenv("SYCL_DEVICE_FILTER");
   }

@@ -32,9 +32,19 @@ int tell_start_error(const std::string& name, int error) {
 }
 
 int become_program(const Command& command) {
-  if (const int status = check_program(command[0])) return status;
   execvp(command[0].c_str(), argument_vector(command).data());
-  return tell_start_error(command[0], errno);
+  const int error = errno;
+  if (const int status = check_program(command[0])) return status;
+  return tell_start_error(command[0], error);
+}
+
+std::optional<Arguments> parse_as_script(const CommandLine& command_line,
+                                         const Arguments& arguments) {
+  try {
+    return parse(command_line, arguments);
+  } catch (const UsageError& error) {
+    throw Error("{}", error.what());
+  }
 }
 
 int64_t parse_seconds(const std::string& text) {

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "base/process.h"
+#include "cli/options.h"
 
 namespace accelkit {
 
@@ -15,6 +16,10 @@ int tell_start_error(const std::string& name, int error);
 
 // Replaces this process. If that fails, it returns as check_program() does.
 int become_program(const Command& command);
+
+// As parse(), but bad usage has status 1, as in the scripts that drop-ins replace.
+std::optional<Arguments> parse_as_script(const CommandLine& command_line,
+                                         const Arguments& arguments);
 
 // A bare number is seconds here, as it is to sleep and timeout. Returns nanoseconds.
 int64_t parse_seconds(const std::string& text);

@@ -1,4 +1,5 @@
 #include "base/error.h"
+#include "base/lists.h"
 #include "base/message.h"
 #include "base/supervise.h"
 #include "base/text.h"
@@ -8,6 +9,7 @@
 #include "cli/run_options.h"
 #include "place/allowance.h"
 #include "place/local_ranks.h"
+#include "place/topology.h"
 
 namespace accelkit {
 namespace {
@@ -48,14 +50,13 @@ int become_rank(const RunRequest& request, const LocalRank& rank, const Placemen
       capture::own_rank().number == 0) {
     tell(
         fmt::format("each rank sees only its own GPUs, as device 0 and up (rank 0 has {}); if the "
-                    "program picks a GPU by "
-                    "its rank, give --gpu-mask off",
+                    "program picks a GPU by its rank, give --gpu-mask off",
                     spelled({placement.variables[0]})));
   }
   if (request.verbose) {
     Variables all = placement.variables;
-    all.insert(all.end(), threads.begin(), threads.end());
-    all.insert(all.end(), libraries.begin(), libraries.end());
+    append(all, threads);
+    append(all, libraries);
     std::erase_if(all, [](const auto& entry) { return entry.first.starts_with("ACCELKIT_"); });
     tell(fmt::format("local rank {} of {}: CPUs {}; {}", rank.number, rank.count,
                      placement.cpus.empty() ? "as they were" : format_numbers(placement.cpus),
@@ -127,7 +128,7 @@ int run_command(const Arguments& arguments) {
        {0, "grace", "TIME", "that -n gives ranks to end before it kills them (30s)",
         [&](Text text) { request.grace = std::chrono::nanoseconds(parse_seconds(text)); }},
        {0, "launcher", "NAME",
-        "believe this one: torchrun, openmpi, hydra, mvapich,\npals, flux, slurm or none",
+        "believe this one: torchrun, openmpi, hydra, mvapich,\nflux, slurm, pals or none",
         [&](Text text) { request.launcher = place::parse_launcher(text); }},
        {0, "local-rank", "I/N", "this is rank I of the N on its node",
         [&](Text text) { request.rank = parse_local_rank(text); }},
@@ -152,7 +153,8 @@ int run_command(const Arguments& arguments) {
     place::undo_default_binding(rank);
     return run_launcher(request, launcher, libraries);
   }
-  const Placement placement = place::place_rank(rank, request.settings.placement);
+  const Placement placement =
+      place::place_rank(place::this_machine(), rank, request.settings.placement);
   return become_rank(request, rank, placement, libraries,
                      place::thread_variables(request.settings.runtime, placement.threads, rank));
 }

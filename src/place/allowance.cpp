@@ -1,9 +1,10 @@
 #include "place/allowance.h"
 
 #include <sched.h>
+#include <unistd.h>
 
 #include <algorithm>
-#include <array>
+
 #include <filesystem>
 
 #include "base/error.h"
@@ -20,23 +21,33 @@ bool mentions(std::string text, std::initializer_list<std::string_view> words) {
                              [&](auto word) { return text.find(word) != std::string::npos; });
 }
 
-// Open MPI 4 exports its options to the ranks, and 5 does not.
-bool was_open_mpi_told_to_bind(const LauncherProcess& process) {
-  const bool has_setting = std::ranges::any_of(
-      std::array{"OMPI_MCA_hwloc_base_binding_policy", "OMPI_MCA_hwloc_base_cpu_set",
-                 "OMPI_MCA_hwloc_base_cpu_list", "OMPI_MCA_rmaps_base_cpus_per_proc",
-                 "OMPI_MCA_orte_rankfile", "OMPI_MCA_rmaps_rank_file_path",
-                 "PRTE_MCA_hwloc_default_binding_policy"},
-      [](const char* name) { return is_set(name); });
-  std::string mapping = variable("OMPI_MCA_rmaps_base_mapping_policy").value_or("") +
-                        variable("PRTE_MCA_rmaps_default_mapping_policy").value_or("");
+// Each is NAME=VALUE. Open MPI 4 passes its options on to the ranks as variables; 5 keeps them, and
+// its own variables, to itself.
+std::vector<std::string> open_mpi_settings(const LauncherProcess& process) {
+  std::vector<std::string> settings = process.environment;
+  for (char** entry = environ; *entry != nullptr; ++entry) settings.emplace_back(*entry);
+  std::erase_if(settings, [](const std::string& entry) {
+    return !entry.starts_with("OMPI_MCA_") && !entry.starts_with("PRTE_MCA_");
+  });
   const std::vector<std::string> words = split(process.command_line, '\0');
-  for (size_t i = 0; i + 1 < words.size() && !words[i].ends_with("accelkit"); ++i) {
-    if (mentions(words[i], {"-bind-to", "-cpu-set", "-cpu-list", "-rankfile"})) return true;
-    if (words[i].ends_with("-map-by")) mapping += words[i + 1];
+  for (size_t i = 1; i + 1 < words.size() && !words[i].ends_with("accelkit"); ++i) {
+    if (words[i].starts_with('-') || words[i - 1].ends_with("mca"))
+      settings.push_back(words[i] + '=' + words[i + 1]);
   }
-  return has_setting || mentions(mapping, {"pe=", "pe-list", "rankfile", "hwthread", "core",
-                                           "cache", "numa", "socket", "package"});
+  return settings;
+}
+
+// The spellings of a name differ in dashes and underscores.
+bool is_open_mpi_binding(const std::string& setting) {
+  std::string name = setting.substr(0, setting.find('='));
+  const std::string value = setting.substr(name.size());
+  std::erase_if(name, [](char c) { return c == '-' || c == '_'; });
+  if (mentions(name, {"mapby", "mappingpolicy", "ppr", "basepattern"})) {
+    return mentions(value, {"pe=", "pe-list", "rankfile", "hwthread", "core", "cache", "numa",
+                            "socket", "package"});
+  }
+  return mentions(name, {"bindto", "bindingpolicy", "cpuset", "cpulist", "slotlist", "cpusper",
+                         "rankfile", "bycore", "persocket"});
 }
 
 // Unasked, it binds to one core, or to whole NUMA nodes.
@@ -53,7 +64,7 @@ bool looks_like_open_mpis_default(const Machine& machine, const Numbers& cpus) {
 // list again from its start.
 std::vector<Numbers> slurm_bindings(int tasks) {
   const std::vector<std::string> entries = split(variable("SLURM_CPU_BIND_LIST").value_or(""), ',');
-  const bool are_masks = variable("SLURM_CPU_BIND_TYPE") == "mask_cpu:";
+  const bool are_masks = variable("SLURM_CPU_BIND_TYPE").value_or("").ends_with("mask_cpu:");
   std::vector<Numbers> bindings(tasks);
   for (int task = 0; task < tasks; ++task) {
     const std::string& entry = entries[task % entries.size()];
@@ -79,7 +90,8 @@ void add_cpus(const LocalRank& rank, const Machine& machine,
   const Numbers pool =
       process ? intersection(process->cpus, usable_cpus(machine)) : usable_cpus(machine);
   if (pool.empty() || intersection(pool, allowance.cpus) == pool) return;
-  if (rank.launcher == Launcher::open_mpi && process && !was_open_mpi_told_to_bind(*process) &&
+  if (rank.launcher == Launcher::open_mpi && process &&
+      std::ranges::none_of(open_mpi_settings(*process), is_open_mpi_binding) &&
       looks_like_open_mpis_default(machine, allowance.cpus)) {
     allowance.cpus = pool;
     return;
@@ -88,13 +100,12 @@ void add_cpus(const LocalRank& rank, const Machine& machine,
   allowance.sharers = std::max<int>(1, rank.count * allowance.cpus.size() / pool.size());
 }
 
+// The node's daemon sets it to what it applied, whichever option of srun or sbatch asked for that.
 bool slurm_binds_gpus() {
-  const std::string binding =
-      variable("SLURM_GPU_BIND").value_or("") + variable("SLURM_TRES_BIND").value_or("");
-  if (!binding.empty() && mentions(binding, {"none"})) return false;
-  return is_set("SLURM_GPU_BIND") || is_set("SLURM_GPUS_PER_TASK") ||
-         is_set("SLURM_NTASKS_PER_GPU") ||
-         mentions(binding + variable("SLURM_TRES_PER_TASK").value_or(""), {"gpu"});
+  return std::ranges::any_of(split(variable("SLURMD_TRES_BIND").value_or(""), '+'),
+                             [](const std::string& binding) {
+                               return mentions(binding, {"gpu"}) && !binding.ends_with("none");
+                             });
 }
 
 bool gives_to_all(const LauncherProcess& process, const std::string& name) {
@@ -114,6 +125,10 @@ bool are_gpus_own(const LocalRank& rank, const Machine& machine,
     if (std::ssize(visible) >= *of_step) return false;
   const std::string& name = visible[0].variable;
   if (process && gives_to_all(*process, name)) return false;
+  // Unless told to bind each task, Flux shows them all the GPUs that the job has on the node.
+  if (rank.launcher == Launcher::flux && name == "CUDA_VISIBLE_DEVICES" &&
+      std::ssize(visible) >= rank.count)
+    return false;
   // It was set after the launch, so perhaps for each rank apart, if there are GPUs enough for that.
   return visible.size() == 1 || visible.size() * rank.count <= machine.gpus.size();
 }

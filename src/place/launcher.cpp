@@ -11,30 +11,29 @@
 #include "base/error.h"
 #include "base/system_files.h"
 #include "base/text.h"
+#include "capture/launchers.h"
 
 namespace accelkit::place {
 namespace {
 
-struct Convention {
-  Launcher launcher;
-  std::string_view name;
-  const char* number;
-  const char* count;
-};
+using capture::Convention;
+using capture::conventions;
 
-// Inner launchers first.
-constexpr std::array<Convention, 7> conventions{{
-    {Launcher::torchrun, "torchrun", "LOCAL_RANK", "LOCAL_WORLD_SIZE"},
-    {Launcher::open_mpi, "openmpi", "OMPI_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_SIZE"},
-    {Launcher::hydra, "hydra", "MPI_LOCALRANKID", "MPI_LOCALNRANKS"},
-    {Launcher::mvapich, "mvapich", "MV2_COMM_WORLD_LOCAL_RANK", "MV2_COMM_WORLD_LOCAL_SIZE"},
-    {Launcher::pals, "pals", "PALS_LOCAL_RANKID", "PALS_LOCAL_SIZE"},
-    {Launcher::flux, "flux", "FLUX_TASK_LOCAL_ID", "FLUX_JOB_SIZE"},
-    {Launcher::slurm, "slurm", "SLURM_LOCALID", "SLURM_STEP_TASKS_PER_NODE"},
-}};
+constexpr std::array<std::pair<std::string_view, Launcher>, 8> launcher_names{
+    {{"torchrun", Launcher::torchrun},
+     {"openmpi", Launcher::open_mpi},
+     {"hydra", Launcher::hydra},
+     {"mvapich", Launcher::mvapich},
+     {"flux", Launcher::flux},
+     {"slurm", Launcher::slurm},
+     {"pals", Launcher::pals},
+     {"none", Launcher::none}}};
 
+// Of several, the one that is in use.
 const Convention& convention_of(Launcher launcher) {
-  return *std::ranges::find(conventions, launcher, &Convention::launcher);
+  return *std::ranges::max_element(conventions, {}, [&](const Convention& convention) {
+    return std::pair(convention.launcher == launcher, is_set(convention.on_node.number));
+  });
 }
 
 std::optional<int> count_in(const char* name) {
@@ -58,10 +57,11 @@ std::optional<int> tasks_on_node(const std::string& layout, int node) {
 
 std::optional<int> ranks_on_node(const Convention& convention) {
   if (convention.launcher == Launcher::slurm)
-    return tasks_on_node(variable(convention.count).value_or(""),
+    return tasks_on_node(variable(convention.on_node.count).value_or(""),
                          count_in("SLURM_NODEID").value_or(0));
-  const std::optional<int> count = count_in(convention.count);
-  // Flux gives only the job's size. By default it spreads the tasks evenly.
+  const std::optional<int> count = count_in(convention.on_node.count);
+  // Flux gives only the job's size. If it has not spread the tasks evenly, one on the fullest node
+  // finds its number too high, and says so.
   const int nodes =
       convention.launcher == Launcher::flux ? count_in("FLUX_JOB_NNODES").value_or(1) : 1;
   return count && *count > 0 && nodes > 0 ? std::optional((*count - 1) / nodes + 1) : std::nullopt;
@@ -69,8 +69,8 @@ std::optional<int> ranks_on_node(const Convention& convention) {
 
 // A batch script has SLURM_LOCALID too, and is no rank.
 bool is_present(const Convention& convention) {
-  return is_set(convention.number) &&
-         (convention.launcher != Launcher::slurm || is_set(convention.count));
+  return is_set(convention.on_node.number) &&
+         (convention.launcher != Launcher::slurm || is_set(convention.on_node.count));
 }
 
 const Convention* innermost(std::span<const Convention> candidates) {
@@ -98,13 +98,12 @@ bool is_one_of(std::string_view name, std::initializer_list<std::string_view> na
 }  // namespace
 
 Launcher parse_launcher(const std::string& name) {
-  if (name == "none") return Launcher::none;
   std::vector<std::string> names;
-  for (const Convention& convention : conventions) {
-    if (convention.name == name) return convention.launcher;
-    names.emplace_back(convention.name);
+  for (const auto& [known, launcher] : launcher_names) {
+    if (known == name) return launcher;
+    names.emplace_back(known);
   }
-  throw UsageError("--launcher takes {} or none, not '{}'", join(names, ", "), name);
+  throw UsageError("--launcher takes {}; not '{}'", join(names, ", "), name);
 }
 
 LocalRank local_rank(std::optional<Launcher> named) {
@@ -114,20 +113,21 @@ LocalRank local_rank(std::optional<Launcher> named) {
   const Convention* counter = convention;
   // Job scripts set LOCAL_RANK from the real launcher's variable, seldom with a count, and at times
   // before the launch.
-  if (convention->launcher == Launcher::torchrun && !is_set(convention->count)) {
+  if (convention->launcher == Launcher::torchrun && !is_set(convention->on_node.count)) {
     counter = innermost(std::span(conventions).subspan(1));
-    if (counter == nullptr && !named && count_in(convention->number) == 0 && !is_set("WORLD_SIZE"))
+    if (counter == nullptr && !named && count_in(convention->on_node.number) == 0 &&
+        !is_set("WORLD_SIZE"))
       return {};
     if (counter == nullptr) counter = convention;
   }
-  const std::optional<int> number = count_in(counter->number);
+  const std::optional<int> number = count_in(counter->on_node.number);
   const std::optional<int> count = ranks_on_node(*counter);
   if (!number || !count || *number >= *count || *count > max_number) {
     throw Error(
         "cannot tell this rank's place on its node from {}={} and {}={}; give --local-rank I/N, or "
         "another --launcher",
-        counter->number, variable(counter->number).value_or(""), counter->count,
-        variable(counter->count).value_or(""));
+        counter->on_node.number, variable(counter->on_node.number).value_or(""),
+        counter->on_node.count, variable(counter->on_node.count).value_or(""));
   }
   const bool is_torchrun = counter->launcher == Launcher::torchrun;
   return {convention->launcher, is_torchrun ? true_torchrun_number(*number, *count) : *number,
@@ -137,7 +137,7 @@ LocalRank local_rank(std::optional<Launcher> named) {
 // Shells and wrappers between the launcher and us have our rank in their environment already.
 std::optional<LauncherProcess> launcher_process(Launcher launcher) {
   if (launcher == Launcher::none) return std::nullopt;
-  const char* name = convention_of(launcher).number;
+  const char* name = convention_of(launcher).on_node.number;
   const std::string ours = fmt::format("{}={}", name, variable(name).value_or(""));
   for (int pid = getppid(); pid > 0; pid = parent_of(pid)) {
     const auto text = [&](const char* file) {
@@ -176,7 +176,7 @@ std::string launcher_in(const Command& command) {
       return stem(word) + ' ' + command[i + 1];
     if ((i == 0 || is_wrapper) &&
         is_one_of(stem(word), {"torchrun", "mpirun", "mpiexec", "mpirun_rsh", "orterun", "prterun",
-                               "srun", "aprun", "deepspeed", "horovodrun"})) {
+                               "prun", "oshrun", "srun", "aprun", "deepspeed", "horovodrun"})) {
       return stem(word);
     }
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/lists.h"
 #include "base/text.h"
 #include "place/allowance.h"
 #include "place/gpu_numbers.h"
@@ -27,6 +28,17 @@ Variables nic_variables(const Machine& machine, const std::vector<int>& nics) {
   return is_set(setting.first) ? Variables() : Variables{setting};
 }
 
+// MVAPICH would bind the rank again in MPI_Init, to one core.
+Variables binding_keepers() {
+  for (const std::string prefix : {"MV2_", "MVP_"}) {
+    const auto has = [&](const char* name) { return is_set(prefix + name); };
+    if (has("COMM_WORLD_LOCAL_RANK") && !has("ENABLE_AFFINITY") && !has("CPU_MAPPING") &&
+        !has("CPU_BINDING_POLICY") && !has("CPU_BINDING_LEVEL"))
+      return {{prefix + "ENABLE_AFFINITY", "0"}};
+  }
+  return {};
+}
+
 Placement placement_of(const Machine& machine, const Share& share, GpuChoice choice,
                        const PlacementOptions& options) {
   Placement placement{.threads = std::max<int>(1, std::ssize(share.cores))};
@@ -45,8 +57,8 @@ Placement placement_of(const Machine& machine, const Share& share, GpuChoice cho
   if (options.memory != MemoryPolicy::preferred) placement.memory = share.memory;
   placement.is_masked = choice != GpuChoice::by_number && share.gpus.size() < machine.gpus.size();
   if (placement.is_masked) placement.variables = mask_variables(machine, share.gpus);
-  if (options.nic_bind)
-    std::ranges::move(nic_variables(machine, share.nics), std::back_inserter(placement.variables));
+  if (options.nic_bind) append(placement.variables, nic_variables(machine, share.nics));
+  if (options.cpu_bind) append(placement.variables, binding_keepers());
   return placement;
 }
 
@@ -127,8 +139,7 @@ void undo_default_binding(const LocalRank& rank) {
     apply({.cpus = allowance_of(rank, this_machine()).cpus}, MemoryPolicy::off);
 }
 
-Placement place_rank(const LocalRank& rank, const PlacementOptions& options) {
-  Machine machine = this_machine();
+Placement place_rank(Machine machine, const LocalRank& rank, const PlacementOptions& options) {
   const Allowance allowance =
       allowance_of(rank, machine, options.gpu_mask == true && !options.one_gpu);
   if (allowance.are_cpus_own)

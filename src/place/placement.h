@@ -24,7 +24,7 @@ struct Placement {
   Numbers cpus;    // empty to leave them
   Numbers memory;  // empty to leave it
   int threads = 1;
-  Variables variables;  // of GPUs and network cards
+  Variables variables;  // a GPU mask first, if there is one
   bool is_masked = false;
 };
 
@@ -43,8 +43,8 @@ Machine allowed_machine();
 // For a node's only rank that will start others: gives back what Open MPI took unasked.
 void undo_default_binding(const LocalRank& rank);
 
-// For this process, inside what it was given.
-Placement place_rank(const LocalRank& rank, const PlacementOptions& options);
+// For this process, inside what it was given of this_machine().
+Placement place_rank(Machine machine, const LocalRank& rank, const PlacementOptions& options);
 
 // Binds this process, and sets the variables. Throws Error.
 void apply(const Placement& placement, MemoryPolicy policy);

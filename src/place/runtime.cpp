@@ -5,11 +5,13 @@
 #include <filesystem>
 
 #include "base/error.h"
+#include "base/lists.h"
 #include "base/message.h"
 #include "base/text.h"
 #include "place/allowance.h"
 #include "place/placement.h"
 #include "place/preload.h"
+#include "place/topology.h"
 
 namespace accelkit::place {
 namespace {
@@ -201,9 +203,9 @@ Variables thread_variables(const RuntimeOptions& options, int cores, const Local
 
 Variables unbound_variables(const RuntimeOptions& options, const std::string& program) {
   const LocalRank rank = local_rank(std::nullopt);
-  Variables variables =
-      thread_variables(options, place_rank(rank, {.cpu_bind = false}).threads, rank);
-  std::ranges::move(library_variables(options, program), std::back_inserter(variables));
+  Variables variables = thread_variables(
+      options, place_rank(this_machine(), rank, {.cpu_bind = false}).threads, rank);
+  append(variables, library_variables(options, program));
   return variables;
 }
 

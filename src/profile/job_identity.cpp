@@ -6,8 +6,9 @@
 #include <filesystem>
 #include <random>
 
+#include "base/environment.h"
 #include "base/error.h"
-#include "base/file.h"
+#include "base/system_files.h"
 #include "base/text.h"
 
 namespace accelkit {
@@ -15,26 +16,20 @@ namespace {
 
 using capture::Launcher;
 
-std::string values_of(std::initializer_list<const char*> variables) {
+std::string values_of(std::initializer_list<const char*> names) {
   std::string values;
-  for (const char* name : variables) {
-    const char* value = getenv(name);
-    values += (value != nullptr ? value : "") + std::string("\n");
-  }
+  for (const char* name : names) values += variable(name).value_or("") + '\n';
   return values;
 }
 
-// Hydra sets no job id, but each host's proxy is told the address that mpiexec listens on.
-std::string hydra_address() {
-  for (std::string pid = std::to_string(getppid()); pid != "0";) {
+// Only Intel's Hydra sets a job id. MPICH's tells each host's proxy where mpiexec listens.
+std::string hydra_identity() {
+  if (const auto id = variable("I_MPI_HYDRA_UUID")) return *id;
+  for (int pid = getppid(); pid > 0; pid = parent_of(pid)) {
     const std::vector<std::string> words =
-        split(InputFile("/proc/" + pid + "/cmdline").head(1 << 16), '\0');
-    for (const char* option : {"--control-port", "--upstream-port"}) {  // MPICH's and Intel's
-      const auto found = std::ranges::find(words, option);
-      if (words.end() - found > 1) return found[1];
-    }
-    const std::string status = InputFile("/proc/" + pid + "/stat").head(1024);
-    pid = split(status.substr(status.rfind(')')), ' ').at(2);
+        split(read_system_file(fmt::format("/proc/{}/cmdline", pid)).value_or(""), '\0');
+    const auto found = std::ranges::find(words, "--control-port");
+    if (words.end() - found > 1) return found[1];
   }
   return "";
 }
@@ -44,10 +39,9 @@ std::string hydra_address() {
 std::string torchrun_identity() {
   std::string identity = values_of(
       {"TORCHELASTIC_RUN_ID", "TORCHELASTIC_RESTART_COUNT", "MASTER_ADDR", "MASTER_PORT"});
-  const char* error_file = getenv("TORCHELASTIC_ERROR_FILE");
-  if (error_file != nullptr && values_of({"WORLD_SIZE"}) == values_of({"LOCAL_WORLD_SIZE"})) {
-    identity += std::filesystem::path(error_file).parent_path().parent_path();
-  }
+  const std::filesystem::path error_file = variable("TORCHELASTIC_ERROR_FILE").value_or("");
+  if (variable("WORLD_SIZE") == variable("LOCAL_WORLD_SIZE"))
+    identity += error_file.parent_path().parent_path();
   return identity;
 }
 
@@ -57,16 +51,16 @@ std::string launch_identity(Launcher launcher) {
       return fmt::format("{} {}", std::random_device{}(), std::random_device{}());
     case Launcher::torchrun:
       return torchrun_identity();
-    case Launcher::open_mpi:  // its namespace has only 16 bits that vary
+    case Launcher::open_mpi:  // before version 5, only 16 bits of its namespace vary
       return values_of({"PMIX_NAMESPACE", "OMPI_MCA_ess_base_jobid", "OMPI_MCA_orte_hnp_uri"});
     case Launcher::hydra:
-      return hydra_address();
+      return hydra_identity();
     case Launcher::mvapich:
       return values_of({"MPIRUN_ID", "MPISPAWN_MPIRUN_ID"});
     case Launcher::pals:
       return values_of({"PALS_APID"});
-    case Launcher::flux:
-      return values_of({"FLUX_JOB_ID"});
+    case Launcher::flux:  // each nested instance counts its ids from its own start
+      return values_of({"FLUX_JOB_ID", "FLUX_JOB_ID_PATH"});
     default:
       return values_of({"SLURM_CLUSTER_NAME", "SLURM_STEP_ID"});
   }

@@ -5,7 +5,9 @@
 #include <filesystem>
 
 #include "base/error.h"
+#include "base/lists.h"
 #include "base/message.h"
+#include "base/numbers.h"
 #include "base/supervise.h"
 #include "base/text.h"
 #include "capture/access_settings.h"
@@ -32,9 +34,8 @@ constexpr const char* operators_variable = "ACCELKIT_TORCH_OPERATORS";
 // A restarted job must neither be refused nor replace the record of the attempt that failed.
 std::string name_for_this_attempt(std::string output) {
   while (output.size() > 1 && output.ends_with('/')) output.pop_back();
-  for (const char* variable : {"SLURM_RESTART_COUNT", "TORCHELASTIC_RESTART_COUNT"}) {
-    const char* count = getenv(variable);
-    const long restarts = count == nullptr ? 0 : strtol(count, nullptr, 10);
+  for (const char* name : {"SLURM_RESTART_COUNT", "TORCHELASTIC_RESTART_COUNT"}) {
+    const int restarts = parse_count(variable(name).value_or("")).value_or(0);
     if (restarts > 0) output += ".restart-" + std::to_string(restarts);
   }
   return output;
@@ -73,10 +74,6 @@ Variables setting_variables(const ProfileRequest& request) {
   set_if(request.trace_limit.has_value(), capture::trace_limit_variable,
          std::to_string(request.trace_limit.value_or(0)));
   return variables;
-}
-
-void append(Variables& variables, const Variables& more) {
-  variables.insert(variables.end(), more.begin(), more.end());
 }
 
 // The program has run, so nothing that fails here may change the exit status.

@@ -74,6 +74,32 @@ def test_the_users_own_binding_stays(crossed, mpi):
     assert seen(placed, key) == seen(bare, key) and len(seen(bare, key)[0][0]) == 1
 
 
+@pytest.mark.parametrize("options", ["--cpus-per-rank 1", "--ppr 1:core"])
+def test_open_mpis_older_ways_to_bind(options):
+    command = ["mpirun.openmpi", "--allow-run-as-root", "-n", 1, *options.split()]
+    assert seen(run(*command, *RUN, *PROBE), "") == seen(run(*command, *PROBE), "")
+
+
+@pytest.mark.parametrize(
+    ("options", "env", "wanted"),
+    [
+        ("--report-bindings --map-by ppr:1:node", {}, CPUS),
+        ("--bindto core", {}, FIRST),
+        ("--mapby slot:PE=1", {}, FIRST),
+        ("--prtemca hwloc_default_binding_policy core", {}, FIRST),
+        ("", {"PRTE_MCA_bindto": "core"}, FIRST),
+        ("", {"PRTE_MCA_mapby": ":oversubscribe"}, CPUS),
+    ],
+)
+def test_open_mpi_5_keeps_its_settings_from_the_ranks(node, options, env, wanted):
+    Path("prterun").write_text(
+        f"shift {len(options.split())}; env -i OMPI_COMM_WORLD_LOCAL_RANK=0 "
+        f'OMPI_COMM_WORLD_LOCAL_SIZE=1 HWLOC_FSROOT=root taskset -c {CPUS[0]} "$@"; true'
+    )
+    result = run("sh", "prterun", *options.split(), *RUN, *PROBE, env=env)
+    assert probed(result.stdout)[0] == wanted
+
+
 def test_a_wrappers_gpus_are_not_split_again(crossed):
     crossed.nvidia("0000:c3:00.0", package=0, minor=2)
     crossed.nvidia("0000:c4:00.0", package=1, minor=3)
@@ -87,8 +113,10 @@ def test_a_wrappers_gpus_are_not_split_again(crossed):
     [
         {"PALS_LOCAL_RANKID": "1", "PALS_LOCAL_SIZE": "2"},
         {"MV2_COMM_WORLD_LOCAL_RANK": "1", "MV2_COMM_WORLD_LOCAL_SIZE": "2"},
+        {"MVP_COMM_WORLD_LOCAL_RANK": "1", "MVP_COMM_WORLD_LOCAL_SIZE": "2"},
         {"FLUX_TASK_LOCAL_ID": "1", "FLUX_JOB_SIZE": "7", "FLUX_JOB_NNODES": "4"},
         {"SLURM_LOCALID": "1", "SLURM_STEP_TASKS_PER_NODE": "4(x2),2,1", "SLURM_NODEID": "2"},
+        {"SLURM_LOCALID": "1", "SLURM_STEP_TASKS_PER_NODE": "2", "PALS_LOCAL_RANKID": "1"},
         {
             "MPI_LOCALRANKID": "1",
             "MPI_LOCALNRANKS": "2",
@@ -126,9 +154,37 @@ def test_a_script_that_sets_local_rank_gets_no_mask(crossed):
     assert seen(run(*ON_NODE, *PROBE, env=env), "") == [(FIRST, None)]
 
 
-def test_slurms_own_gpu_binding_stays(crossed):
-    env = {"SLURM_LOCALID": "1", "SLURM_STEP_TASKS_PER_NODE": "2", "SLURM_GPUS_PER_TASK": "2"}
-    assert seen(run(*ON_NODE, *PROBE, env=env), "") == [(SECOND, None)]
+@pytest.mark.parametrize(
+    ("binding", "mask"),
+    [
+        ("gpu:per_task:2", None),
+        ("gres/nic:none+gres/gpu:verbose,closest", None),
+        ("gres/gpu:none", "0"),
+        ("gres/nic:closest", "0"),
+    ],
+)
+def test_slurms_own_gpu_binding_stays(crossed, binding, mask):
+    env = {"SLURM_LOCALID": "1", "SLURM_STEP_TASKS_PER_NODE": "2", "SLURMD_TRES_BIND": binding}
+    assert seen(run(*ON_NODE, *PROBE, env=env), "") == [(SECOND, mask)]
+
+
+@pytest.mark.parametrize(("given", "wanted"), [("0,1", "0"), ("1", "1")])
+def test_the_gpus_that_flux_gives_a_job_are_divided(crossed, given, wanted):
+    crossed.nvidia("0000:c3:00.0", package=0, minor=2)
+    crossed.nvidia("0000:c4:00.0", package=1, minor=3)
+    env = {"FLUX_TASK_LOCAL_ID": "1", "FLUX_JOB_SIZE": "2", "CUDA_VISIBLE_DEVICES": given}
+    assert [mask for _, mask in seen(run(*ON_NODE, *PROBE, env=env), "")] == [wanted]
+
+
+@pytest.mark.parametrize("prefix", ["MV2_", "MVP_"])
+def test_mvapich_is_kept_from_binding_again(prefix):
+    def affinity(*options, **more):
+        env = {"COMM_WORLD_LOCAL_RANK": "1", "COMM_WORLD_LOCAL_SIZE": "2", **more}
+        result = run(*RUN, *options, *PROBE, env={prefix + name: env[name] for name in env})
+        return probed(result.stdout)[1].get(f"{prefix}ENABLE_AFFINITY")
+
+    assert affinity() == "0" and affinity(ENABLE_AFFINITY="1") == "1"
+    assert affinity(CPU_MAPPING="1:0") is None and affinity("--cpu-bind", "off") is None
 
 
 @pytest.mark.parametrize("size", ["1", "x", "", "-2"])
@@ -220,6 +276,7 @@ def test_our_own_ranks_can_form_a_process_group(torchrun):
         (1, "srun -n 2", [(FIRST, "1"), (SECOND, "0")]),
         (1, "srun -n 2 --cpu-bind=none", [(FIRST, "1"), (SECOND, "0")]),
         (1, "srun -n 2 --cpu-bind=map_cpu:{1},{0}", [(SECOND, "0"), (FIRST, "1")]),
+        (1, "srun -n 2 --cpu-bind=cores,mask_cpu:{3:x},{2:x}", [(SECOND, "0"), (FIRST, "1")]),
         (1, "srun -n 1", [(FIRST, None)]),
         (
             1,
@@ -230,7 +287,8 @@ def test_our_own_ranks_can_form_a_process_group(torchrun):
     ],
 )
 def test_under_slurm(crossed, nodes, launch, wanted):
-    slurm = [ROOT / "scripts/one-node-slurm", *launch.format(*CPUS).split()]
+    masks = [1 << cpu for cpu in CPUS]
+    slurm = [ROOT / "scripts/one-node-slurm", *launch.format(*CPUS, *masks).split()]
     result = run(*slurm, *ON_NODE, "--", *PROBE, env={"SLURM_TEST_NODES": str(nodes)})
     assert seen(result, "SLURM_PROCID") == wanted
 

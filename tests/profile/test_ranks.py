@@ -71,6 +71,32 @@ def test_ranks_come_in_any_order_and_the_last_prints():
     assert "on 3 ranks" in as_rank(1, step=0).stderr
 
 
+@pytest.mark.parametrize(
+    ("rank", "others", "job_id"),
+    [
+        ("PMI_RANK", {"MPI_LOCALRANKID": "0", "PMI_SIZE": "2"}, "I_MPI_HYDRA_UUID"),
+        ("MVP_COMM_WORLD_RANK", {"MVP_COMM_WORLD_SIZE": "2"}, "MPIRUN_ID"),
+        # On a Cray, and with Spectrum MPI, Flux sets others' variables, but no size in those.
+        ("FLUX_TASK_RANK PALS_RANKID", {"FLUX_JOB_SIZE": "2"}, "FLUX_JOB_ID_PATH"),
+        ("FLUX_TASK_RANK OMPI_COMM_WORLD_RANK", {"FLUX_JOB_SIZE": "2"}, "FLUX_JOB_ID"),
+        ("PALS_RANKID", {"PMI_SIZE": "2"}, "PALS_APID"),
+    ],
+)
+def test_other_launchers_jobs_are_told_apart(rank, others, job_id):
+    def start(number, launch, **options):
+        env = {**others, **dict.fromkeys(rank.split(), str(number)), job_id: launch}
+        return profile(*job(), env=env, **options).stderr
+
+    assert start(0, "a").startswith("Rank 0 is in cap;")
+    assert "another run's" in start(1, "b", status=1)
+    assert "on 2 ranks" in start(1, "a")
+
+
+def test_hydra_with_a_pmi_port():
+    profile(*LAUNCHERS["MPICH"], "-pmi-port", *job())
+    assert ranks_in("cap") == [0, 1, 2]
+
+
 def test_a_batch_script_is_not_a_rank():
     assert "Saved in" in profile(*job(), env={"SLURM_PROCID": "0", "SLURM_NTASKS": "8"}).stderr
 
