@@ -146,7 +146,6 @@ struct BufferTransfer {
   Extent target;
   int64_t bytes = 0;    // fewer than an extent's where rows have gaps
   uint64_t digest = 0;  // of what the host sent; 0 if not known
-  bool is_map = false;
 };
 
 struct MemoryUse {

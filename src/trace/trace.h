@@ -91,7 +91,6 @@ struct Device {
   NameId name = 0;
   NameId pci = 0;          // "0000:c1:00.0"
   NameId nearby_cpus = 0;  // "0-15"
-  int64_t memory_bytes = no_value;
 };
 
 struct MemoryUse;

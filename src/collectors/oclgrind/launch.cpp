@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "capture/access_counting.h"
+#include "capture/thread.h"
 #include "capture/writer.h"
 #include "collectors/oclgrind/source_line.h"
 
@@ -26,20 +27,11 @@ uint64_t volume(oclgrind::Size3 size) {
   return size.x * size.y * size.z;
 }
 
-void add_to(AccessCounts& sum, const AccessCounts& more) {
-  sum.loads += more.loads;
-  sum.stores += more.stores;
-  sum.atomics += more.atomics;
-  sum.bytes += more.bytes;
-  sum.sectors_needed += more.sectors_needed;
-  sum.sectors_fetched += more.sectors_fetched;
-}
-
 }  // namespace
 
 capture::AccessLaunchRecord new_launch(std::string_view kernel, capture::Coverage coverage) {
-  return {++last_launch, capture::now(), 0,       capture::name_id(kernel),
-          device_id,     gettid(),       coverage};
+  return {++last_launch, capture::now(),           0,       capture::name_id(kernel),
+          device_id,     capture::own_thread_id(), coverage};
 }
 
 Launch::Launch(const oclgrind::KernelInvocation& invocation, const Buffers& buffers,
@@ -144,9 +136,9 @@ void Launch::write_counts() const {
   std::map<std::pair<uint64_t, SourceLine>, AccessCounts> by_line;
   for (const Worker& worker : workers_) {
     for (const auto& [key, site] : worker.counter.sites) {
-      add_to(by_buffer[key.base], site.counts);
+      by_buffer[key.base] += site.counts;
       const SourceLine source = source_line_of(key.instruction);
-      if (source.line != 0) add_to(by_line[{key.base, source}], site.counts);
+      if (source.line != 0) by_line[{key.base, source}] += site.counts;
     }
   }
   for (const auto& [base, counts] : by_buffer)

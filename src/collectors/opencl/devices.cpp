@@ -8,6 +8,7 @@
 #include "capture/access_format.h"
 #include "collectors/address_map.h"
 #include "collectors/lock.h"
+#include "collectors/pci_location.h"
 
 namespace accelkit::opencl {
 namespace {
@@ -45,19 +46,8 @@ uint32_t position_in(cl_platform_id platform, cl_device_id device) {
 
 void add_location(cl_device_id device, capture::DeviceRecord& record) {
   cl_device_pci_bus_info_khr bus{};
-  if (!read_bus(device, bus)) return;
-  char address[48];
-  snprintf(address, sizeof address, "%04x:%02x:%02x.%x", bus.pci_domain, bus.pci_bus,
-           bus.pci_device, bus.pci_function);
-  record.pci = capture::name_id(address);
-
-  char path[128];
-  snprintf(path, sizeof path, "/sys/bus/pci/devices/%s/local_cpulist", address);
-  if (FILE* file = fopen(path, "re")) {
-    char cpus[1024];
-    if (fscanf(file, "%1023s", cpus) == 1) record.nearby_cpus = capture::name_id(cpus);
-    fclose(file);
-  }
+  if (read_bus(device, bus))
+    set_pci_location(record, bus.pci_domain, bus.pci_bus, bus.pci_device, bus.pci_function);
 }
 
 void describe(cl_device_id device, uint32_t id) {
