@@ -81,6 +81,7 @@ struct HeatMap {
   };
 
   std::string title;
+  std::string unit;  // of the cells, which all have one scale
   std::vector<Strip> strips = {};
 };
 

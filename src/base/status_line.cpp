@@ -4,6 +4,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <utility>
 
 #include "base/environment.h"
@@ -16,7 +17,7 @@ constexpr const char* erase_line = "\r\x1b[K";
 
 std::recursive_mutex line_mutex;
 bool is_shown = false;
-bool stages_are_allowed = false;
+std::atomic<bool> stages_are_allowed = false;
 
 // A terminal that is not our controlling one has no foreground group for us.
 bool has_terminal() {
@@ -49,7 +50,6 @@ void allow_stages(bool allowed) {
 }
 
 Stage::Stage(std::string name) : name_(std::move(name)) {
-  const std::scoped_lock lock(line_mutex);
   if (stages_are_allowed && has_terminal()) ticker_ = std::thread(&Stage::tick, this);
 }
 

@@ -126,12 +126,13 @@ std::string zsh_completion(std::span<const CommandHelp> commands) {
   for (const CommandHelp& command : commands) {
     names += "\n    " + shell_quoted(fmt::format("{}:{}", command.name, command.summary));
     const bool runs = command.line.operands_are_a_command;
-    cases += fmt::format("  {}) _arguments -s -S {}\\\n", command.name, runs ? "-A '-*' " : "");
+    cases += fmt::format("  {}) _arguments -s -S \\\n", command.name);
     for (const Option& option : command.line.options) {
       for (const std::string& spelling : spellings_of(option))
         cases += "    " + shell_quoted(zsh_specification(option, spelling)) + " \\\n";
     }
-    cases += runs ? "    '*::command:_normal' ;;\n" : "    '*:file:_files' ;;\n";
+    cases += runs ? "    '(-)1:command:_command_names -e' '*::arguments:_normal' ;;\n"
+                  : "    '*:file:_files' ;;\n";
   }
   return fmt::format(zsh_script, fmt::arg("names", names), fmt::arg("commands", cases));
 }

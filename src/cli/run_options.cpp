@@ -15,8 +15,12 @@ bool parse_switch(const char* option, const std::string& text) {
   throw UsageError("--{} takes on or off, not '{}'", option, text);
 }
 
+std::vector<std::string> memory_policies() {
+  return {"preferred", "bind", "interleave", "off"};
+}
+
 place::MemoryPolicy parse_memory(const std::string& text) {
-  const std::vector<std::string> names{"preferred", "bind", "interleave", "off"};
+  const std::vector<std::string> names = memory_policies();
   const auto found = std::ranges::find(names, text);
   if (found == names.end())
     throw UsageError("--memory takes {}; not '{}'", join(names, ", "), text);
@@ -34,13 +38,20 @@ std::vector<Option> shared_options(RunSettings& settings) {
   place::PlacementOptions& placement = settings.placement;
   place::RuntimeOptions& runtime = settings.runtime;
   const auto on_or_off = [](const char* name, const char* help, auto& value) {
-    return Option{0, name, "on|off", help,
-                  [name, &value](Text text) { value = parse_switch(name, text); }};
+    return Option{0,
+                  name,
+                  "on|off",
+                  help,
+                  [name, &value](Text text) { value = parse_switch(name, text); },
+                  {"on", "off"}};
   };
   return {
-      {0, "reserve", "CORES",
+      {0,
+       "reserve",
+       "CORES",
        "leave these free: CPUs, as in 0,52, or the first core\nof each l3, numa or package",
-       [&](Text text) { placement.reserve = checked_reserve(text); }},
+       [&](Text text) { placement.reserve = checked_reserve(text); },
+       {"l3", "numa", "package"}},
       on_or_off("gpu-mask", "show each rank only its own GPUs (on, but off under\ntorchrun and -n)",
                 placement.gpu_mask),
       on_or_off("cpu-bind", "bind each rank to its cores (on)", placement.cpu_bind),
@@ -48,15 +59,17 @@ std::vector<Option> shared_options(RunSettings& settings) {
                 placement.nic_bind),
       on_or_off("smt", "allow all hardware threads of a core (on)", placement.smt),
       {0, "memory", "POLICY", "preferred (near the cores), bind, interleave or off",
-       [&](Text text) { placement.memory = parse_memory(text); }},
+       [&](Text text) { placement.memory = parse_memory(text); }, memory_policies()},
       {0, "threads", "N", "for OpenMP, MKL and OpenBLAS (one for each core)",
        [&](Text text) {
          runtime.threads = text == "default" ? 0 : parse_positive("threads", text);
        }},
       {0, "allocator", "NAME", "tcmalloc, jemalloc, mimalloc or glibc-retain",
-       [&](Text text) { runtime.allocator = place::checked_allocator(text); }},
+       [&](Text text) { runtime.allocator = place::checked_allocator(text); },
+       place::library_names(place::Role::allocator)},
       {0, "openmp", "NAME", "preload a runtime: intel, llvm or gnu",
-       [&](Text text) { runtime.openmp = place::checked_openmp(text); }},
+       [&](Text text) { runtime.openmp = place::checked_openmp(text); },
+       place::library_names(place::Role::openmp)},
       {0, "perf", nullptr, "pin each OpenMP thread to a core",
        [&](Text text) { runtime.pin_threads = parse_switch("perf", text); }},
   };

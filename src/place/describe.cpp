@@ -132,12 +132,14 @@ Box domain_box(const NodePlan& node, const Domain& domain) {
         owned_box(node, &Share::cores, index, "", "CPUs " + format_numbers(core.cpus)));
     box.inside.back().inside.back().is_absent = !core.is_usable;
   }
+  Box devices{"Nearest devices"};
   for (const int gpu : domain.gpus)
-    box.inside.push_back(owned_box(node, &Share::gpus, gpu, gpu_names(machine, {gpu}),
-                                   "PCI " + machine.gpus[gpu].slot.pci));
+    devices.inside.push_back(owned_box(node, &Share::gpus, gpu, gpu_names(machine, {gpu}),
+                                       "PCI " + machine.gpus[gpu].slot.pci));
   for (const int nic : domain.nics)
-    box.inside.push_back(owned_box(node, &Share::nics, nic, machine.nics[nic].name,
-                                   "PCI " + machine.nics[nic].slot.pci));
+    devices.inside.push_back(owned_box(node, &Share::nics, nic, machine.nics[nic].name,
+                                       "PCI " + machine.nics[nic].slot.pci));
+  if (!devices.inside.empty()) box.inside.push_back(std::move(devices));
   return box;
 }
 

@@ -250,7 +250,7 @@ class Overview {
 Document make_overview(const Input& input, const OverviewPlan& plan) {
   Overview overview(plan);
   Examiner examiner(input);
-  MemoryDigest memory(input);
+  MemoryDigest memory(input, plan.access_rows);
   Needs needs = Overview::needs().add(Examiner::needs()).add(plan.more_needs);
   MemoryDigest::add_needs(needs);
   input.for_each_rank(needs, [&](const Trace& trace) {

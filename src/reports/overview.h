@@ -9,6 +9,7 @@ struct OverviewPlan {
   size_t device_rows = 8;
   size_t kernel_rows = 6;
   size_t other_rows = 4;
+  size_t access_rows = 5;
   size_t finding_rows = 3;
 
   // For a caller that wants to see each rank too, without reading it again.

@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 #include <numeric>
+#include <set>
 
 #include "base/statistics.h"
 #include "base/text.h"
@@ -114,24 +115,37 @@ std::string markup(const Bars& bars) {
   return text + "</div></figure>\n";
 }
 
+// The scale is logarithmic, since a few cells often have most of the accesses.
 std::string markup(const HeatMap& map) {
-  std::string text = fmt::format(R"(<figure><figcaption>{}</figcaption><div class="bars heat">)",
-                                 escaped(map.title));
+  double coolest = HUGE_VAL;
+  double hottest = 0;
+  for (const HeatMap::Strip& strip : map.strips) {
+    for (const double heat : strip.cells) {
+      if (heat > 0) coolest = std::min(coolest, heat);
+      hottest = std::max(hottest, heat);
+    }
+  }
+  const double floor = coolest / 4;  // so that a small difference does not span all colours
+  const auto cell_markup = [&](double heat) -> std::string {
+    if (heat < 0) return R"(<i class="absent" title="not observed"></i>)";
+    if (heat == 0) return R"(<i class="cold" title="not touched"></i>)";
+    return fmt::format(R"(<i class="warm" style="--heat:{:.0f}%" title="{:.6g} {}"></i>)",
+                       percent(std::log(heat / floor), std::log(hottest / floor)), heat,
+                       escaped(map.unit));
+  };
+
+  std::string text =
+      fmt::format(R"(<figure><figcaption>{}</figcaption><div class="legend">)", escaped(map.title));
+  for (const double heat : std::set{std::min(coolest, hottest), hottest})
+    text += fmt::format("<span>{}{:.6g} {}</span>", cell_markup(heat), heat, escaped(map.unit));
+  text += fmt::format(
+      R"(<span>{}not touched</span><span>{}not observed</span></div><div class="bars heat">)",
+      cell_markup(0), cell_markup(-1));
   for (const HeatMap::Strip& strip : map.strips) {
     text += fmt::format(R"(<span class="label">{}</span><span class="bar">)", escaped(strip.label));
-    const double hottest = std::ranges::max(strip.cells);
-    for (const double heat : strip.cells) {
-      if (heat > 0) {
-        text += fmt::format(R"(<i style="--heat:{0:.0f}%" title="{0:.3g}% of the hottest"></i>)",
-                            percent(heat, hottest));
-      } else {
-        text += heat < 0 ? R"(<i class="absent" title="not observed"></i>)"
-                         : R"(<i class="cold" title="not touched"></i>)";
-      }
-    }
-    text += fmt::format(R"(</span><span class="remark neutral">{}</span>)"
-                        "\n",
-                        escaped(strip.remark));
+    for (const double heat : strip.cells) text += cell_markup(heat);
+    text += fmt::format(R"(</span><span class="remark neutral">{}</span>)", escaped(strip.remark)) +
+            '\n';
   }
   return text + "</div></figure>\n";
 }

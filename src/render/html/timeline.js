@@ -216,28 +216,32 @@ class Timeline {
   }
 
   drawSpans(spans, y) {
-    let pixel = null;  // the thin spans that start in one, and the weightiest of them
-    const finishPixel = () => pixel && this.mark(pixel.span, pixel.x, 1, y, pixel.filled);
+    const pixels = new Map();  // of the thin spans in each: how much they fill, and the weightiest
     for (let i = firstReaching(spans, this.start); spans[i]?.start <= this.end; i++) {
       const span = spans[i];
-      const x = Math.max(this.placeOf(span.start), this.left);
-      const width = Math.min(this.placeOf(span.end), this.left + this.width) - x;
-      if (width >= 1) {
-        this.mark(span, x, width > 4 ? width - 1 : width, y, span.filled);
-        if (width > 30 && span.filled > 0.8 && !this.isDimmed(span)) {
-          this.write('paper', span.events > 1 ? `${span.events} events` : this.names[span.name], x, y, width);
-        }
+      const from = Math.max(this.placeOf(span.start), this.left);
+      const to = Math.min(this.placeOf(span.end), this.left + this.width);
+      if (to - from >= 4) {
+        this.drawWide(span, from, to - from, y);
         continue;
       }
-      if (pixel?.x !== Math.floor(x)) {
-        finishPixel();
-        pixel = {x: Math.floor(x), filled: 0, weight: -Infinity};
+      for (let x = Math.floor(from); x <= to; x++) {
+        if (!pixels.has(x)) pixels.set(x, {filled: 0, weight: -Infinity});
+        const pixel = pixels.get(x);
+        const filled = (Math.min(to, x + 1) - Math.max(from, x)) * span.filled;
+        const weight = filled - this.isDimmed(span);
+        if (weight > pixel.weight) Object.assign(pixel, {span, weight});
+        pixel.filled += filled;
       }
-      const weight = width * span.filled - this.isDimmed(span);
-      if (weight > pixel.weight) Object.assign(pixel, {span, weight});
-      pixel.filled += width * span.filled;
     }
-    finishPixel();
+    for (const [x, {span, filled}] of pixels) this.mark(span, x, 1, y, filled);
+  }
+
+  drawWide(span, x, width, y) {
+    this.mark(span, x, width - 1, y, span.filled);
+    if (width > 30 && span.filled > 0.8 && !this.isDimmed(span)) {
+      this.write('paper', span.events > 1 ? `${span.events} events` : this.names[span.name], x, y, width);
+    }
   }
 }
 

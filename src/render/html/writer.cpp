@@ -82,7 +82,7 @@ class HtmlWriter : public TableWriter {
       line += cell_markup(row[i], table_->columns[i].unit, *table_, setup_.format);
     room_ -= std::min(room_, line.size());
     bytes_left_ -= std::min(bytes_left_, line.size());
-    setup_.output.write(line + '\n');
+    setup_.output.write(line + "</tr>\n");
   }
 
   void end() override {

@@ -10,12 +10,6 @@
 #include "trace/memory_operators.h"
 
 namespace accelkit {
-namespace {
-
-// With their headings and the findings, these fill one screen.
-constexpr size_t most_rows = 5;
-
-}  // namespace
 
 void MemoryDigest::Sum::add(const Launch& launch) {
   launches += launch.is_counted() ? 1 : 0;
@@ -55,7 +49,7 @@ void MemoryDigest::add_allocations(const Trace& trace) {
     allocations_.emplace(sum.accesses(),
                          Row{rank + allocation_label(memory, index), allocation.bytes,
                              sum.accesses(), sum.heat.map(allocation)});
-    if (allocations_.size() > most_rows) allocations_.erase(std::prev(allocations_.end()));
+    if (allocations_.size() > most_rows_) allocations_.erase(std::prev(allocations_.end()));
   }
 }
 
@@ -73,11 +67,11 @@ void MemoryDigest::add_lead(std::vector<std::string>& lead) const {
 }
 
 Table MemoryDigest::sum_table(std::string name, std::string title,
-                              const std::map<std::string, Sum>& sums) {
+                              const std::map<std::string, Sum>& sums) const {
   std::vector<Row> rows;
   for (const auto* entry : greatest_first(sums, &Sum::accesses)) {
     const auto& [label, sum] = *entry;
-    if (rows.size() == most_rows || sum.launches == 0) continue;
+    if (rows.size() == most_rows_ || sum.launches == 0) continue;
     rows.push_back(
         {label, sum.launches, sum.accesses(), sum.counts.bytes, coalescing_cell(sum.counts)});
   }

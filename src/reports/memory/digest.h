@@ -10,7 +10,7 @@ class MemoryDigest {
  public:
   static void add_needs(Needs& needs);
 
-  explicit MemoryDigest(const Input& input) : input_(input) {}
+  MemoryDigest(const Input& input, size_t most_rows) : input_(input), most_rows_(most_rows) {}
 
   void add(const Trace& trace);
 
@@ -26,12 +26,13 @@ class MemoryDigest {
     [[nodiscard]] int64_t accesses() const { return counts.accesses(); }
   };
 
-  static Table sum_table(std::string name, std::string title,
-                         const std::map<std::string, Sum>& sums);
+  [[nodiscard]] Table sum_table(std::string name, std::string title,
+                                const std::map<std::string, Sum>& sums) const;
   void add_allocations(const Trace& trace);
   void add_lead(std::vector<std::string>& lead) const;
 
   const Input& input_;
+  size_t most_rows_;  // of each table
   std::string backend_;
   int64_t launches_ = 0;
   int64_t working_set_ = 0;

@@ -22,7 +22,7 @@ class Heat {
   [[nodiscard]] std::vector<Stretch> stretches() const;
   [[nodiscard]] int64_t touched_bytes(const Region& allocation) const;
 
-  // In proportion to the accesses of each of so many equal parts. Empty if no block was counted.
+  // The accesses of each of so many equal parts, times their number. Empty if no block was counted.
   [[nodiscard]] std::vector<double> spread(const Region& allocation, int64_t cells) const;
 
   // The allocation from its start to its end, as a heat_strip().

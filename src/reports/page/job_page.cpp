@@ -23,11 +23,14 @@ class Cells {
 
   [[nodiscard]] size_t size() const { return rows_.size(); }
 
+  [[nodiscard]] const Cell& at(size_t row, std::string_view title) const {
+    return rows_[row].at(std::ranges::find(columns_, title, &Heading::title) - columns_.begin());
+  }
+
   // Zero or nothing for an empty cell.
   template <class Value>
   [[nodiscard]] Value get(size_t row, std::string_view title) const {
-    const Cell& cell =
-        rows_[row].at(std::ranges::find(columns_, title, &Heading::title) - columns_.begin());
+    const Cell& cell = at(row, title);
     return std::holds_alternative<Value>(cell) ? std::get<Value>(cell) : Value{};
   }
 
@@ -71,10 +74,11 @@ void add_ranks(Document ranks, Page& page) {
     chart.bars.push_back(std::move(bar));
   }
   if (chart.bars.empty()) return;
+  const bool has_devices = cells.at(0, "Idle") != Cell();
   chart.series = {{"Compute", Tone::compute},
                   {"Communication, with no compute beside it", Tone::communication},
                   {"Copies and fills, with neither", Tone::transfer},
-                  {"None of those", Tone::neutral}};
+                  {has_devices ? "Idle" : "The rest", Tone::neutral}};
   page.insert(page.end(), {SectionTitle{"Ranks"}, Document{std::move(ranks.lead)}, chart});
   ranks.tables[0].at_a_glance = true;
   ranks.tables[0].columns.back() = {"Imbalance (%)"};  // it has a sign, which a share's bar has not
@@ -84,7 +88,7 @@ void add_ranks(Document ranks, Page& page) {
 Page page_of(const Input& input, const ReportChoice& choice, size_t spans) {
   TimelineLanes timeline(input.job.ranks.size(), spans);
   MemoryPictures memory(input);
-  OverviewPlan plan{most_rows, most_rows, most_rows, most_cards + 1};
+  OverviewPlan plan{most_rows, most_rows, most_rows, most_rows, most_cards + 1};
   TimelineLanes::add_needs(plan.more_needs);
   MemoryPictures::add_needs(plan.more_needs);
   plan.visit = [&](const Trace& trace) {

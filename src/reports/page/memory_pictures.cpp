@@ -112,6 +112,7 @@ void MemoryPictures::add_strips(const MemoryUse& memory, const std::string& rank
         fmt::format("{}{}, {}", rank, allocation_label(memory, index), size_text(allocation.bytes));
     const std::string remark = counted(sum.accesses(), "access", "accesses");
     std::vector<double> cells = sum.heat.spread(allocation, strip_cells);
+    for (double& cell : cells) cell *= 1000 / static_cast<double>(allocation.bytes);
     if (cells.empty()) cells = {-1};
     strips_.emplace(
         sum.accesses(),
@@ -133,19 +134,16 @@ void MemoryPictures::finish(Page& page) const {
           Caption{fmt::format("These are the {} fullest of {}.", most_curves, curves_seen_)});
   }
   if (strips_.empty()) return;
-  HeatMap by_address{"From each allocation's first byte to its last"};
-  HeatMap by_launch{"From the first launch to the last"};
+  HeatMap by_address{"From each allocation's first byte to its last", "accesses a kB"};
+  HeatMap by_launch{"From the first launch to the last", "accesses a launch"};
   for (const auto& [accesses, strips] : strips_) {
     by_address.strips.push_back(strips.by_address);
     by_launch.strips.push_back(strips.by_launch);
   }
-  page.insert(page.end(),
-              {SectionTitle{"Accesses"}, by_address, by_launch,
-               Caption{fmt::format(
-                   "The {} most accessed of {}. Each strip has its own scale; grey was not "
-                   "touched, and hatched was not observed.",
-                   strips_.size(),
-                   counted(static_cast<int64_t>(strips_seen_), "allocation", "allocations"))}});
+  page.insert(page.end(), {SectionTitle{"Accesses"}, by_address, by_launch});
+  if (strips_seen_ > most_strips)
+    page.emplace_back(Caption{fmt::format("These are the {} most accessed of {} allocations.",
+                                          most_strips, strips_seen_)});
 }
 
 }  // namespace accelkit

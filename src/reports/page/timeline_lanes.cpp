@@ -142,8 +142,9 @@ std::vector<Track> tracks_of(const Trace& trace, bool is_detailed) {
 
 // Each event takes the first row that is free, or else crowds into the last.
 void assign_rows(Track& track) {
-  std::ranges::stable_sort(track.events, {},
-                           [](const Placed& event) { return std::pair(event.start, -event.end); });
+  const auto outer_first = [](const Placed& event) { return std::pair(event.start, -event.end); };
+  if (!std::ranges::is_sorted(track.events, {}, outer_first))
+    std::ranges::stable_sort(track.events, {}, outer_first);
   std::vector<int64_t> ends;
   for (Placed& event : track.events) {
     while (event.row + 1U < track.rows && event.row < ends.size() && ends[event.row] > event.start)

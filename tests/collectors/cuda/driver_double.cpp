@@ -1,7 +1,22 @@
 // What libcuda says of a machine with four GPUs.
 #include <cuda.h>
 
+#include <dlfcn.h>
+
 #include <cstdio>
+#include <cstdlib>
+
+CUresult cuInit(unsigned /*flags*/) {
+  const char* path = getenv("CUDA_INJECTION64_PATH");
+  void* tool = path == nullptr ? nullptr : dlopen(path, RTLD_NOW);
+  if (tool != nullptr) reinterpret_cast<int (*)()>(dlsym(tool, "InitializeInjection"))();
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetCount(int* count) {
+  *count = 4;
+  return CUDA_SUCCESS;
+}
 
 CUresult cuDeviceGet(CUdevice* device, int ordinal) {
   *device = ordinal;
