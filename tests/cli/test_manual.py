@@ -47,7 +47,7 @@ def completed(shell, line):
         "zsh": (["zsh", "-f", "-i"], "fpath=($PWD $fpath); autoload compinit; compinit -u -D"),
     }[shell]
     ours, theirs = pty.openpty()
-    path = f"{Path.cwd()}:{ACCELKIT.parent}:/usr/bin:/bin"
+    path = f"{Path.cwd()}/bin:{ACCELKIT.parent}:/usr/bin:/bin"
     with subprocess.Popen(
         ["setsid", "--ctty", *command],
         stdin=theirs,
@@ -83,5 +83,6 @@ def completed(shell, line):
 )
 def test_completion(shell, typed, added):
     Path("my-trace.sqlite").touch()
-    Path("my-app").touch(0o755)
+    Path("bin").mkdir()
+    Path("bin/my-app").touch(0o755)
     assert completed(shell, typed).rstrip("=,") == typed + added
