@@ -12,7 +12,7 @@ namespace {
 constexpr size_t most_drawn_cases = 12;
 constexpr size_t most_dots = 40'000;  // on the page: about 4 MB with their labels
 
-// A configuration that gave a right result.
+// A configuration that did not fail.
 struct Success {
   const Point* point;
   size_t trial;  // from 1
@@ -49,7 +49,7 @@ std::vector<Success> successes_of(const Spec& spec, const CaseResult& result) {
 // A dot for every `stride`th success; the line is of them all.
 Plot convergence(const Spec& spec, const CaseResult& result, const std::vector<Success>& all,
                  size_t stride) {
-  Plot::Series dots{"Trials with a right result", Plot::Style::dots, Tone::compute};
+  Plot::Series dots{"Trials that did not fail", Plot::Style::dots, Tone::compute};
   Plot::Series best{"The best so far", Plot::Style::steps, Tone::good};
   Plot::Series usual{"The default", Plot::Style::line, Tone::communication};
   const auto last = static_cast<double>(std::max(result.tried.size(), all.back().trial));
@@ -113,7 +113,7 @@ Page result_page(const Spec& spec, const Result& result) {
         page.emplace_back(effect_of(spec, parameter, all, stride));
     }
     page.emplace_back(
-        Caption{fmt::format("The dots are {}the trials with a right result. A parameter's line "
+        Caption{fmt::format("The dots are {}the trials that did not fail. A parameter's line "
                             "joins the best trial of each value.",
                             stride == 1 ? "" : fmt::format("one in {} of ", stride))});
   }

@@ -50,7 +50,7 @@ function colourOf(series, index) {
 
 function drawPlot(svg, plot, height) {
   const width = svg.clientWidth;
-  const [left, right, top, bottom] = [64, width - 24, 8, height - 40];
+  const [left, right, top, bottom] = [76, width - 24, 8, height - (plot.x.title ? 40 : 22)];
   const [least, most] = rangeOf(plot, 1);
   // A few very slow trials would flatten all the others.
   const isLog = plot.y.unit !== 'bytes' && least > 0 && most / least > 8;
@@ -69,8 +69,9 @@ function drawPlot(svg, plot, height) {
   for (const [value, text] of across.ticks) {
     addShape(svg, 'text', {x: place([value, 0])[0], y: bottom + 18, 'text-anchor': 'middle'}, text);
   }
-  addShape(svg, 'text', {x: (left + right) / 2, y: height - 3, 'text-anchor': 'middle'},
-           plot.x.title + (isLog ? `${plot.x.title && '; '}logarithmic scale` : ''));
+  const addTitle = (transform, text) => addShape(svg, 'text', {transform, 'text-anchor': 'middle'}, text);
+  addTitle(`translate(${(left + right) / 2} ${height - 3})`, plot.x.title);
+  addTitle(`translate(10 ${(top + bottom) / 2}) rotate(-90)`, plot.y.title + (isLog ? ', logarithmic' : ''));
 
   const marks = [];
   plot.series.forEach((series, index) => {

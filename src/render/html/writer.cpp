@@ -24,8 +24,12 @@ constexpr int64_t rows_at_first = 15;
 constexpr size_t widest_cell = 2'000;
 
 std::string cell_markup(const Cell& cell, Unit unit, const Table& table, const Format& format) {
-  if (const auto* text = std::get_if<std::string>(&cell))
-    return "<td>" + escaped(clipped(printable(*text), widest_cell));
+  if (const auto* text = std::get_if<std::string>(&cell)) {
+    // A sentence or two is wrapped. A longer name is cut to one line, until it is clicked.
+    const bool wraps = !table.at_a_glance && text->size() > 40 && text->size() < 300;
+    return (wraps ? R"(<td class="open">)" : "<td>") +
+           escaped(clipped(printable(*text), widest_cell));
+  }
   if (std::holds_alternative<std::monostate>(cell)) return "<td>";
   if (!table.at_a_glance) return "<td>" + display_cell(cell, unit, table, format);
 
