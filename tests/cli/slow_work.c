@@ -1,5 +1,5 @@
 // Makes work last: whoever starts the first thread then waits for most of a second.
-#define _GNU_SOURCE
+
 #include <dlfcn.h>
 #include <pthread.h>
 #include <unistd.h>

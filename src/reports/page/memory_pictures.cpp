@@ -34,7 +34,7 @@ Points thinned(const Points& points) {
 }
 
 std::string curve_name(bool is_tensor, int64_t device) {
-  const std::string what = is_tensor ? "tensors" : "allocations";
+  std::string what = is_tensor ? "tensors" : "allocations";
   if (device == no_value) return what;
   return what + (device == host_device ? " on the host" : fmt::format(" on device {}", device));
 }
