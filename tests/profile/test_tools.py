@@ -108,4 +108,4 @@ def test_bad_usage_runs_nothing(flags):
 def test_without_oclgrind_nothing_runs():
     flags = ["-t", "memory", "-d", "oclgrind"]
     result = profile("/bin/touch", "ran", flags=flags, env={"PATH": "/nowhere"}, status=1)
-    assert "install Oclgrind" in result.stderr and os.listdir() == []
+    assert "install oclgrind" in result.stderr and os.listdir() == []
