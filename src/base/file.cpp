@@ -5,34 +5,15 @@
 #include <unistd.h>
 
 #include <array>
-#include <atomic>
 #include <cerrno>
-#include <csignal>
 #include <cstdio>
 #include <filesystem>
 #include <random>
 
 #include "base/error.h"
+#include "base/interruption.h"
 
 namespace accelkit {
-namespace {
-
-std::atomic<const char*> path_to_remove = nullptr;
-
-void remove_and_die(int signal_number) {
-  if (const char* path = path_to_remove) unlink(path);
-  signal(signal_number, SIG_DFL);
-  raise(signal_number);
-}
-
-void remove_on_signals(const char* path) {
-  path_to_remove = path;
-  for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
-    if (signal(number, remove_and_die) == SIG_IGN) signal(number, SIG_IGN);
-  }
-}
-
-}  // namespace
 
 Descriptor::~Descriptor() {
   if (number_ >= 0) close(number_);
@@ -81,14 +62,18 @@ std::string InputFile::head(size_t bytes) const {
 PendingFile::PendingFile(std::string path)
     : path_(std::move(path)),
       temporary_path_(std::filesystem::path(path_).replace_filename(
-          fmt::format(".accelkit-{:08x}.part", std::random_device{}()))),
-      descriptor_(open(temporary_path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)) {
-  if (!descriptor_) throw Error("cannot write {}: {}", path_, errno_text());
-  remove_on_signals(temporary_path_.c_str());
+          fmt::format(".accelkit-{:08x}.part", std::random_device{}()))) {
+  remove_on_signal(temporary_path_.c_str());
+  descriptor_ =
+      Descriptor(open(temporary_path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+  if (descriptor_) return;
+  remove_on_signal(nullptr);
+  throw Error("cannot write {}: {}", path_, errno_text());
 }
 
 PendingFile::~PendingFile() {
-  if (path_to_remove.exchange(nullptr) != nullptr) unlink(temporary_path_.c_str());
+  if (!temporary_path_.empty()) unlink(temporary_path_.c_str());
+  remove_on_signal(nullptr);
 }
 
 void PendingFile::commit() {
@@ -96,7 +81,8 @@ void PendingFile::commit() {
   if (fsync(descriptor_.get()) != 0 || rename(temporary_path_.c_str(), path_.c_str()) != 0) {
     throw Error("cannot write {}: {}", path_, errno_text());
   }
-  path_to_remove = nullptr;
+  remove_on_signal(nullptr);
+  temporary_path_.clear();
 }
 
 }  // namespace accelkit

@@ -3,9 +3,15 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "base/environment.h"
 #include "base/error.h"
 
 namespace accelkit {
+
+std::string temporary_place() {
+  const std::string folder = variable("TMPDIR").value_or("");
+  return std::filesystem::absolute(folder.empty() ? "/tmp" : folder);
+}
 
 TemporaryFolder::TemporaryFolder(const std::string& parent) : path_(parent + "/accelkit-XXXXXX") {
   if (mkdtemp(path_.data()) == nullptr)

@@ -4,6 +4,9 @@
 
 namespace accelkit {
 
+// TMPDIR, or else /tmp, as an absolute path.
+std::string temporary_place();
+
 // A new folder that only this user can read, removed with all that it holds.
 class TemporaryFolder {
  public:

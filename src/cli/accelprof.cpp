@@ -3,8 +3,12 @@
 #include <fmt/chrono.h>
 #include <unistd.h>
 
+#include <csignal>
+
 #include "base/error.h"
+#include "base/interruption.h"
 #include "base/message.h"
+#include "base/paths.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "capture/format.h"
@@ -71,6 +75,7 @@ Call parse_call(const Arguments& arguments) {
   call.options = {arguments.begin(), word};
   call.command = {word + (word != arguments.end() && *word == "--" ? 1 : 0), arguments.end()};
   if (call.command.empty()) throw UsageError("Specify the executable to run.");
+  call.command[0] = as_program(call.command[0]);
   if (call.tool.empty()) throw UsageError("Specify tool via -t <tool_name>");
   if (call.tool != "none" && accelprof::find_result_writer(call.tool) == nullptr) {
     throw UsageError("Invalid tool name.");
@@ -116,6 +121,14 @@ class Streams {
 
 void log_field(ResultFile& log, std::string_view name, std::string_view value) {
   log.print("{:30}: {}\n", fmt::format("[ACCELPROF INFO] {}", name), printable(value));
+}
+
+// The files matter more than a reader who has left, as `head` does.
+void print_if_read(const std::string& text) {
+  try {
+    print(text);
+  } catch (const ClosedPipe&) {  // NOLINT(bugprone-empty-catch)
+  }
 }
 
 std::string date_text(time_t time) {
@@ -168,11 +181,21 @@ void write_results(const Call& call, const Place& place, const std::string& capt
     if (input.job.ranks.size() > 1) own.folder = rank_folder(place.folder, trace.rank);
     fs::create_directory(own.folder);
     if (own.log() != place.log()) fs::remove(own.log());
-    print(fmt::format("Results: {}\n", printable(writer.write(trace, own).native())));
+    print_if_read(fmt::format("Results: {}\n", printable(writer.write(trace, own).native())));
     if (find_tool(call.tool).needs_accesses()) warn_of_gaps(trace, input);
   });
   for (const std::string& text : input.warnings->list()) log_field(log, "WARNING", text);
   input.warnings->tell_all();
+}
+
+void clear_log(const Place& place) {
+  std::error_code error;
+  fs::create_directories(place.folder, error);
+  if (!error &&
+      Descriptor(open(place.log().c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666)))
+    return;
+  throw Error("cannot write {}: {}; set RESULT_DIR to a writable folder", place.log().string(),
+              error ? error.message() : errno_text());
 }
 
 int run_and_log(const Call& call) {
@@ -190,8 +213,8 @@ int run_and_log(const Call& call) {
   if (call.is_verbose) print("stdout redirect: " + log_name + '\n');
   print(fmt::format("Running the {} tool for {}...\n", call.tool, printable(place.app)));
 
-  fs::create_directories(place.folder);
-  ResultFile log(place.log());
+  clear_log(place);
+  ResultFile log(place.log(), ResultFile::Mode::append);
   log_field(log, "VERSION", "accelkit " ACCELKIT_VERSION);
   log_field(log, "OPTIONS", " " + join(call.options, " "));
   log_field(log, "COMMAND", join(call.command, " "));
@@ -203,6 +226,8 @@ int run_and_log(const Call& call) {
     const Streams streams(call.is_verbose ? log.descriptor() : -1);
     return run(call, place);
   }();
+  const PostponedInterrupt until_files_are_whole_or_gone;
+  signal(SIGPIPE, SIG_IGN);
   const time_t end = time(nullptr);
   if (const int error = result.ending.start_error) {
     tell_start_error(call.command[0], error);
@@ -212,18 +237,25 @@ int run_and_log(const Call& call) {
   if (!status.ok()) {
     log_field(log, "ERROR", call.command[0] + " " + status.describe());
     log.finish();
-    print(
+    print_if_read(
         fmt::format("error: Fail to run the application with AccelProf.\n"
                     "Please check {} for more details.\n\n",
                     log_name));
   }
-  if (call.tool != "none" && (status.ok() || any_collector_attached(result.capture)))
-    write_results(call, place, result.capture, is_in_launcher, log);
+  try {
+    if (call.tool != "none" && (status.ok() || any_collector_attached(result.capture)))
+      write_results(call, place, result.capture, is_in_launcher, log);
+  } catch (const Error& problem) {
+    log_field(log, "ERROR", problem.what());
+    log.finish();
+    throw;
+  }
   const time_t seconds = end - place.start;
   log_field(log, "END TIME", date_text(end));
   log_field(log, "ELAPSED TIME",
             fmt::format("{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60));
   log.finish();
+  if (status.signal == SIGINT) exit_like(status);  // or a shell would go on with its loop
   return status.ok() ? 0 : 1;
 }
 

@@ -47,7 +47,7 @@ CommandLine command_line_for(DiffRequest& request) {
       {0, "base-names", nullptr, "match kernels without templates and arguments",
        store(request.uses_base_names)},
       {'o', "output", "FILE", "write there, in the format of its extension",
-       store(request.common.outputs)}};
+       [&](const std::string& path) { request.common.outputs.push_back(path); }}};
   for (Option& option : request.common.options()) {
     const std::string_view name = option.name;
     if (name != "report" && name != "output" && name != "comm" && name != "sqlite")

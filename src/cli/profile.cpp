@@ -1,7 +1,6 @@
 #include "profile/profile.h"
 
 #include <climits>
-#include <csignal>
 
 #include "base/error.h"
 #include "base/message.h"
@@ -146,9 +145,6 @@ int profile_command(const Arguments& arguments) {
   const ProfileResult result = profile(request);
   if (const int error = result.ending.start_error)
     return tell_start_error(request.command[0], error);
-  // Whatever goes wrong from here on, the exit status is the program's.
-  signal(SIGPIPE, SIG_IGN);
-  signal(SIGXFSZ, SIG_IGN);
   try {
     if (result.is_last) {
       print_outcome(result, request, quiet);

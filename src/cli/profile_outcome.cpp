@@ -5,6 +5,7 @@
 #include "base/message.h"
 #include "base/status_line.h"
 
+#include "base/paths.h"
 #include "profile/collectors.h"
 #include "readers/reader.h"
 #include "render/renderer.h"
@@ -44,8 +45,7 @@ void explain_empty_capture(const ProfileRequest& request, Output& output) {
 }  // namespace
 
 void print_outcome(const ProfileResult& result, const ProfileRequest& request, bool quiet) {
-  const std::string path =
-      shell_quoted((result.capture.starts_with('-') ? "./" : "") + result.capture);
+  const std::string path = shell_quoted(as_operand(result.capture));
   const auto warnings = std::make_shared<Warnings>();
   // Even when quiet we must learn whether anything was lost, which the cheapest report tells too.
   const std::string report(quiet && request.tool.detail == Detail::timeline ? "kernels"

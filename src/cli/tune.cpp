@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "base/decimal_point.h"
 #include "base/error.h"
 #include "base/message.h"
 #include "base/text.h"
@@ -154,6 +155,7 @@ int tune_command(const Arguments& arguments) {
     throw UsageError("tune needs one spec, or --runtime and a program: accelkit tune SPEC.toml");
   if (options.folder.empty()) options.folder = default_folder(operands->front());
   if (options.budget == 0) options.budget = is_runtime ? runtime_budget : Options().budget;
+  make_children_use_decimal_points();  // we give them numbers, and read theirs
   if (!is_runtime) {
     if (ranks > 0 || !measure.what.empty() || measure.maximize)
       throw UsageError("-n, --pattern and --maximize go with --runtime; a spec has keys for them");

@@ -6,8 +6,8 @@
 #include <filesystem>
 
 #include "base/environment.h"
-#include "base/error.h"
 #include "base/file.h"
+#include "base/paths.h"
 #include "base/process.h"
 #include "base/system_files.h"
 #include "base/text.h"
@@ -49,27 +49,6 @@ bool is_loadable(const fs::path& path) {
   return elf_kind(path) == elf_kind(own_executable());
 }
 
-// LD_PRELOAD splits at spaces and colons, and has no quoting. The link is to the folder, so that
-// the library still finds its neighbours.
-std::string preloadable(const fs::path& path) {
-  const auto is_plain = [](const fs::path& name) {
-    return name.native().find_first_of(" :") == std::string::npos;
-  };
-  if (is_plain(path)) return path;
-  const fs::path link = fs::path(cache_folder("libraries")) /
-                        fmt::format("{:016x}", std::hash<std::string>{}(path.parent_path()));
-  std::error_code ignored;  // another rank may be making it too
-  fs::create_directories(link.parent_path(), ignored);
-  fs::create_directory_symlink(path.parent_path(), link, ignored);
-  if (!is_plain(link) || !fs::equivalent(link, path.parent_path(), ignored)) {
-    throw Error(
-        "LD_PRELOAD cannot hold the path {}; set XDG_CACHE_HOME to a writable folder with no space "
-        "in its name",
-        path.native());
-  }
-  return link / path.filename();
-}
-
 }  // namespace
 
 std::vector<std::string> library_folders(const std::string& program) {
@@ -96,7 +75,7 @@ std::string find_library(std::span<const std::string_view> names,
   for (const std::string& folder : folders) {
     for (const std::string_view name : names) {
       const fs::path path = fs::absolute(fs::path(folder) / name);
-      if (is_loadable(path)) return preloadable(path);
+      if (is_loadable(path)) return as_list_entry(path, "LD_PRELOAD", ": ");
     }
   }
   return "";

@@ -10,6 +10,7 @@
 #include <thread>
 
 #include "base/error.h"
+#include "base/interruption.h"
 #include "capture/format.h"
 #include "profile/capture_files.h"
 
@@ -24,6 +25,7 @@ template <class Condition>
 bool wait_until(std::chrono::seconds patience, Condition is_met) {
   const auto deadline = std::chrono::steady_clock::now() + patience;
   for (; !is_met(); std::this_thread::sleep_for(5ms)) {
+    throw_if_interrupted();
     if (std::chrono::steady_clock::now() > deadline) return false;
   }
   return true;
@@ -145,7 +147,10 @@ CaptureFolder CaptureFolder::claim(const std::string& path, const Claimant& clai
 CaptureFolder CaptureFolder::claim_numbered(const std::string& program, const Claimant& claimant) {
   // Short enough for any file system, and with no leading dot or dash to hide it or confuse a
   // shell.
-  std::string stem = fs::path(program).filename().string().substr(0, 100);
+  std::string stem = fs::path(program).filename();
+  size_t length = std::min<size_t>(stem.size(), 100);
+  while (length > 0 && (stem[length] & 0xc0) == 0x80) --length;  // within a letter of UTF-8
+  stem.resize(length);
   stem.erase(0, stem.find_first_not_of(".-"));
   for (int number = 1;; ++number) {
     CaptureFolder folder(fmt::format("{}-{}.accelkit", stem.empty() ? "run" : stem, number),

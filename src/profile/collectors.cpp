@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/message.h"
+#include "base/paths.h"
 #include "base/process.h"
 #include "base/text.h"
 #include "capture/format.h"
@@ -27,14 +28,11 @@ std::string value_of(const char* name, const Variables& variables) {
 
 void add_collector(const Collector& collector, Variables& variables) {
   const auto& [file, name, place, separators] = collector;
-  const std::string path =
-      fs::path(own_executable()).parent_path().parent_path() / "lib/accelkit" / file;
+  std::string path = fs::path(own_executable()).parent_path().parent_path() / "lib/accelkit" / file;
   if (!fs::exists(path)) {
     throw Error("{} is missing; build it with that API's headers installed", path);
   }
-  if (place != Place::alone && path.find_first_of(separators) != std::string::npos) {
-    throw Error("{} cannot hold the path {}; move accelkit to a plainer one", name, path);
-  }
+  if (place != Place::alone) path = as_list_entry(path, name, separators);
   const std::string before = value_of(name, variables);
   if (std::ranges::count(split(before, ':'), path) > 0) return;
   if (before.empty()) {

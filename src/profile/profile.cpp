@@ -1,10 +1,12 @@
 #include "profile/profile.h"
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <filesystem>
 
 #include "base/error.h"
+#include "base/interruption.h"
 #include "base/lists.h"
 #include "base/message.h"
 #include "base/numbers.h"
@@ -30,6 +32,10 @@ constexpr std::array performance_variables{
 };
 
 constexpr const char* operators_variable = "ACCELKIT_TORCH_OPERATORS";
+
+constexpr std::string_view converting_note =
+    "accelkit: finishing the capture; a second Ctrl-C leaves the device's work out of it, and the "
+    "vendor's own output in TMPDIR\n";
 
 // A restarted job must neither be refused nor replace the record of the attempt that failed.
 std::string name_for_this_attempt(std::string output) {
@@ -76,9 +82,11 @@ Variables setting_variables(const ProfileRequest& request) {
   return variables;
 }
 
-// The program has run, so nothing that fails here may change the exit status.
+bool has_output_to_convert(const Recorder& recorder) {
+  return recorder.finish != nullptr;
+}
+
 void finish_all(const std::vector<Recorder>& recorders, const EndedRun& run) {
-  const sighandler_t before = signal(SIGXFSZ, SIG_IGN);
   for (const Recorder& recorder : recorders) {
     try {
       if (recorder.finish) recorder.finish(run);
@@ -86,12 +94,13 @@ void finish_all(const std::vector<Recorder>& recorders, const EndedRun& run) {
       tell(fmt::format("device work is missing from the capture: {}", problem.what()));
     }
   }
-  signal(SIGXFSZ, before);
 }
 
 }  // namespace
 
 ProfileResult profile(const ProfileRequest& request) {
+  // Before the recorders, so that their temporary folders go first.
+  std::optional<PostponedInterrupt> postponed(std::in_place);
   const capture::Rank rank = capture::own_rank();
   const std::vector<Recorder> recorders = choose_recorders(request, rank.number == 0);
   Variables variables = setting_variables(request);
@@ -101,6 +110,8 @@ ProfileResult profile(const ProfileRequest& request) {
     command.insert(command.begin(), recorder.wrapper.begin(), recorder.wrapper.end());
   }
   add_host_collectors(request.mpi, rank.number == 0, variables);
+
+  throw_if_interrupted();
 
   const Claimant claimant{job_identity(rank), rank, request.ranks};
   const CaptureFolder folder =
@@ -113,8 +124,16 @@ ProfileResult profile(const ProfileRequest& request) {
                   static_cast<uint64_t>(request.size_limit), rank});
   record_setting(request.command);
   append(variables, request.window.begin(folder.root()));
+  if (is_interrupted()) folder.discard();
+  throw_if_interrupted();
+  postponed.reset();
+
   const int64_t started = capture::now();
   const Ending ending = supervise(command, variables);
+  postponed.emplace(std::ranges::any_of(recorders, has_output_to_convert) ? converting_note : "");
+  // Whatever goes wrong from here on, the exit status is the program's.
+  signal(SIGPIPE, SIG_IGN);
+  signal(SIGXFSZ, SIG_IGN);
   capture::finish(ending.status.code, ending.status.signal);
   if (ending.start_error != 0) {
     folder.discard();

@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/interruption.h"
 #include "base/message.h"
 #include "base/temporary_folder.h"
 #include "base/text.h"
@@ -22,22 +23,6 @@ namespace fs = std::filesystem;
 // A driver that is not in persistence mode takes seconds for each GPU.
 constexpr unsigned most_seconds = 60;
 constexpr std::string_view device_mark = "device: ";
-
-// Ctrl-C ends the rehearsal at once, and us when its folder is gone.
-class Postponed {
- public:
-  Postponed() : before_(signal(SIGINT, [](int) { has_come = 1; })) {}
-  Postponed(const Postponed&) = delete;
-  Postponed& operator=(const Postponed&) = delete;
-  ~Postponed() {
-    signal(SIGINT, before_);
-    if (has_come != 0) raise(SIGINT);
-  }
-
- private:
-  static inline volatile sig_atomic_t has_come = 0;
-  sighandler_t before_;
-};
 
 bool has_attached(const Backend& backend, const fs::path& capture) {
   return std::ranges::any_of(fs::recursive_directory_iterator(capture), [&](const fs::path& file) {
@@ -64,6 +49,7 @@ Rehearsal record(const Backend& backend, const Command& program, const fs::path&
                   capture,
                   "--"};
   command.insert(command.end(), program.begin(), program.end());
+  throw_if_interrupted();
   const ExitStatus status = wait_for(spawn(command, -1, -1));
 
   Rehearsal result;
@@ -92,8 +78,8 @@ Rehearsal record(const Backend& backend, const Command& program, const fs::path&
 Rehearsal rehearse(const Backend& backend, const Command& program) {
   try {
     if (backend.collector.empty()) return {backend.probe()};
-    const Postponed interruption;
-    const TemporaryFolder folder(variable("TMPDIR").value_or("/tmp"));
+    const PostponedInterrupt until_folder_is_gone;
+    const TemporaryFolder folder(temporary_place());
     return record(backend, program, folder.path());
   } catch (const Error& error) {
     return {{}, error.what()};

@@ -14,6 +14,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/interruption.h"
 #include "base/text.h"
 #include "profile/vendor/vendor_run.h"
 
@@ -93,6 +94,7 @@ class Session {
     const fs::path path = run_.folder() / "environment";
     const auto deadline = std::chrono::steady_clock::now() + std::chrono::minutes(2);
     while (!fs::exists(path)) {
+      throw_if_interrupted();
       if (!read_messages(10) || std::chrono::steady_clock::now() > deadline) {
         throw Error("msprof did not start its application. {}", complaint());
       }

@@ -10,7 +10,9 @@
 #include "base/environment.h"
 #include "base/error.h"
 #include "base/file.h"
+#include "base/interruption.h"
 #include "base/message.h"
+#include "base/paths.h"
 #include "base/process.h"
 
 namespace accelkit {
@@ -43,8 +45,13 @@ fs::path cached_export(const std::string& report) {
 // Exports hold the job's whole environment, so the folder is the user's alone.
 void prepare_cache() {
   const fs::path folder = cache_folder("exports");
-  fs::create_directories(folder);
-  fs::permissions(folder, fs::perms::owner_all);
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (!error) fs::permissions(folder, fs::perms::owner_all, error);
+  if (error) {
+    throw Error("cannot keep an export in {}: {}; set XDG_CACHE_HOME to a writable folder",
+                folder.string(), error.message());
+  }
   std::error_code ignored;  // another accelkit may be clearing it too
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
     if (entry.last_write_time(ignored) < fs::file_time_type::clock::now() - cache_lifetime) {
@@ -56,6 +63,7 @@ void prepare_cache() {
 void run_export(const std::string& nsys, const std::string& report, const fs::path& target,
                 bool quiet) {
   if (!quiet) tell(fmt::format("exporting {} to {}", report, target.string()));
+  const PostponedInterrupt until_nsys_has_ended;  // or it would write on
   PendingFile file(target);
   const bool show_progress = !quiet && isatty(STDERR_FILENO) != 0;
   // Absolute paths, so that a leading dash is not an option.
@@ -65,6 +73,7 @@ void run_export(const std::string& nsys, const std::string& report, const fs::pa
                       show_progress ? "--quiet=false" : "--quiet=true", "--output=" + output,
                       fs::absolute(report)},
                      -1, STDERR_FILENO));
+  throw_if_interrupted();
   std::string problem = "it " + status.describe();
   if (!status.ok() || !try_export(file.temporary_path(), problem)) {
     throw Error(
@@ -109,7 +118,8 @@ std::optional<Job> open_nsight_report(const Source& source, const ExportOptions&
     throw Error(
         "{}: only nsys can read this format, and it is not on PATH{}. Add it to PATH, or run "
         "`nsys export --type sqlite {}` where it is installed and bring the .sqlite file",
-        source.path, problem.empty() ? "" : " (" + problem + ")", shell_quoted(source.path));
+        source.path, problem.empty() ? "" : " (" + problem + ")",
+        shell_quoted(as_operand(source.path)));
   }
   if (!is_named) prepare_cache();
   run_export(nsys, source.path, target, options.quiet);

@@ -7,6 +7,8 @@
 #include "base/column.h"
 #include "base/error.h"
 #include "base/file.h"
+#include "base/paths.h"
+#include "base/process.h"
 
 namespace accelkit::sqlite {
 namespace {
@@ -43,8 +45,8 @@ void check_complete(const std::string& path) {
     if (fs::exists(journal) && InputFile(journal).head(4).find_first_not_of('\0') != header.npos) {
       throw Error(
           "{}: {} holds changes that are not in it yet; let the program that writes it finish, or "
-          "open and close it once with sqlite3",
-          path, journal);
+          "put both in a writable folder and run: sqlite3 {} .tables",
+          path, journal, shell_quoted(as_operand(fs::canonical(path).filename())));
     }
   }
 }

@@ -76,8 +76,7 @@ class HeatRows {
 
 std::filesystem::path write_hot_analysis(const Trace& trace, const Place& place) {
   const MemoryUse& memory = memory_of(trace);
-  std::filesystem::path folder = place.dated("hotness_" + place.app, "");
-  std::filesystem::create_directory(folder);
+  ResultFolder folder(place.dated("hotness_" + place.app, ""));
   LiveRegions allocations(memory.allocations);
   LiveRegions tensors(memory.tensors);
   SliceCounts sums;
@@ -100,7 +99,7 @@ std::filesystem::path write_hot_analysis(const Trace& trace, const Place& place)
   ResultFile file(folder / "all_kernels.txt");
   print_slices(sums, file);
   file.finish();
-  return folder;
+  return folder.finish();
 }
 
 // Past the trace's limit only counts are known, so rows end between launches.

@@ -17,8 +17,7 @@ int flags_of(AccessKind kind) {
 // Its clock ticks once for each access, and each start and end of a launch.
 std::filesystem::path write_mem_trace(const Trace& trace, const Place& place) {
   const MemoryUse& memory = memory_of(trace);
-  std::filesystem::path folder = place.dated("traces_" + place.app, "");
-  std::filesystem::create_directory(folder);
+  ResultFolder folder(place.dated("traces_" + place.app, ""));
   LiveRegions allocations(memory.allocations);
   LiveRegions tensors(memory.tensors);
   int64_t tick = 0;
@@ -45,7 +44,7 @@ std::filesystem::path write_mem_trace(const Trace& trace, const Place& place) {
     if (launch.untraced > 0) file.print("CUT: {} more accesses\n", launch.untraced);
     file.finish();
   }
-  return folder;
+  return folder.finish();
 }
 
 }  // namespace accelkit::accelprof

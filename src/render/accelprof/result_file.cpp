@@ -1,6 +1,7 @@
 #include "render/accelprof/result_file.h"
 
 #include <fcntl.h>
+#include <unistd.h>
 
 #include <array>
 
@@ -22,12 +23,31 @@ ResultFile::ResultFile(std::filesystem::path path, Mode mode)
       descriptor_(open(
           path_.c_str(),
           O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | (mode == Mode::replace ? O_TRUNC : 0), 0666)),
-      output_(descriptor_.get(), path_) {
+      output_(descriptor_.get(), path_),
+      is_draft_(mode == Mode::replace) {
   if (!descriptor_) throw Error("cannot write {}: {}", path_.string(), errno_text());
+}
+
+ResultFile::~ResultFile() {
+  if (is_draft_) unlink(path_.c_str());
 }
 
 std::filesystem::path ResultFile::finish() {
   output_.flush();
+  is_draft_ = false;
+  return path_;
+}
+
+ResultFolder::ResultFolder(std::filesystem::path path)
+    : path_(std::move(path)), is_draft_(std::filesystem::create_directory(path_)) {}
+
+ResultFolder::~ResultFolder() {
+  std::error_code ignored;
+  if (is_draft_) std::filesystem::remove_all(path_, ignored);
+}
+
+std::filesystem::path ResultFolder::finish() {
+  is_draft_ = false;
   return path_;
 }
 

@@ -5,19 +5,25 @@
 #include <filesystem>
 
 #include "base/file.h"
+#include "base/interruption.h"
 #include "render/output.h"
 
 namespace accelkit::accelprof {
 
-// What is printed is in the file only after finish().
+// What is printed is in the file only after finish(). A file that replaces another is removed
+// unless it gets that far, and printing to it throws once a PostponedInterrupt has a signal.
 class ResultFile {
  public:
   enum class Mode { replace, append };
 
   explicit ResultFile(std::filesystem::path path, Mode mode = Mode::replace);
+  ResultFile(const ResultFile&) = delete;
+  ResultFile& operator=(const ResultFile&) = delete;
+  ~ResultFile();
 
   template <class... Args>
   void print(fmt::format_string<Args...> format, Args&&... args) {
+    if (is_draft_) throw_if_interrupted();
     output_.write(fmt::format(format, std::forward<Args>(args)...));
   }
 
@@ -30,6 +36,25 @@ class ResultFile {
   std::filesystem::path path_;
   Descriptor descriptor_;
   Output output_;
+  bool is_draft_;
+};
+
+// A new folder, which is removed with all that it holds unless it is finished.
+class ResultFolder {
+ public:
+  explicit ResultFolder(std::filesystem::path path);
+  ResultFolder(const ResultFolder&) = delete;
+  ResultFolder& operator=(const ResultFolder&) = delete;
+  ~ResultFolder();
+
+  std::filesystem::path operator/(const std::string& name) const { return path_ / name; }
+
+  // Returns its path.
+  std::filesystem::path finish();
+
+ private:
+  std::filesystem::path path_;
+  bool is_draft_;
 };
 
 // "512 bytes", "16.00 KB", in powers of 1024; and "49.15 K", in powers of 1000.
