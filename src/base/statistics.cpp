@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/parallel.h"
+#include "base/t_distribution.h"
 
 namespace accelkit {
 namespace {
@@ -74,14 +75,6 @@ double stddev_of(double squared_deviations, int64_t count) {
   return count > 1 ? std::sqrt(squared_deviations / static_cast<double>(count - 1)) : 0;
 }
 
-// Student's t for a two-sided 95% interval. The series beyond the table is within 0.5%.
-double t_quantile(double degrees) {
-  constexpr std::array exact{12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306};
-  const auto whole = static_cast<size_t>(std::max(degrees + 1e-6, 1.0));
-  if (whole <= exact.size()) return exact[whole - 1];
-  return 1.960 + 2.372 / degrees + 2.823 / (degrees * degrees);
-}
-
 double variance_of(std::span<const double> sample) {
   const auto count = static_cast<double>(sample.size());
   const double mean = std::reduce(sample.begin(), sample.end()) / count;
@@ -105,7 +98,8 @@ std::optional<double> margin_of_difference(std::span<const double> a, std::span<
       b.size() < 2 ? count_a - 1
                    : variance * variance /
                          (part_a * part_a / (count_a - 1) + part_b * part_b / (count_b - 1));
-  return t_quantile(degrees) * std::sqrt(variance);
+  // Rounding the degrees down errs towards a wider margin.
+  return t_quantile(0.95, static_cast<int>(degrees + 1e-6)) * std::sqrt(variance);
 }
 
 Statistics summarize(std::span<const int64_t> sample) {

@@ -4,6 +4,8 @@
 #include <rapidcheck/gtest.h>
 
 #include <algorithm>
+#include <cmath>
+#include <numeric>
 #include <random>
 
 #include "base/error.h"
@@ -41,6 +43,16 @@ TEST(Statistics, MedianOfLargeSamplesIsExact) {
   std::vector<int64_t> two_heaps(5000, 1);
   two_heaps.resize(10000, 1'000'000);
   EXPECT_EQ(summarize(two_heaps).median, 500'000.5);
+}
+
+TEST(Statistics, MarginHasStudentsQuantileForAnyCount) {
+  // Against one value, there are count - 1 degrees of freedom.
+  for (const auto& [count, t] : {std::pair(2, 12.7062), {10, 2.2622}, {121, 1.9799}}) {
+    std::vector<double> sample(count);
+    std::iota(sample.begin(), sample.end(), 0);
+    const double error = std::sqrt((count + 1) * (count + 1) / 12.0);
+    EXPECT_NEAR(*margin_of_difference(sample, std::array{0.0}) / error, t, 1e-4);
+  }
 }
 
 TEST(Statistics, RefusesToWrapAround) {
