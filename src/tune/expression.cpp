@@ -71,6 +71,21 @@ Expression first_that_is(bool truth, Expression left, Expression right) {
   };
 }
 
+using Link = std::pair<Operation, Expression>;
+
+// a < b < c is a < b and b < c, with b computed once.
+Expression chained(Expression first, std::vector<Link> links) {
+  return [first = std::move(first), links = std::move(links)](Slots slots) {
+    Value left = first(slots);
+    for (const auto& [compare, operand] : links) {
+      Value right = operand(slots);
+      if (!is_true(compare(left, right))) return Value(0);
+      left = std::move(right);
+    }
+    return Value(1);
+  };
+}
+
 // A function for each of Python's levels of precedence, from the loosest.
 class Parser {
  public:
@@ -123,7 +138,6 @@ class Parser {
 
   Expression inversion() { return take("not") ? negated(inversion()) : comparison(); }
 
-  // a < b < c is a < b and b < c.
   Expression comparison() {
     Expression left = arithmetic(0);
     const bool is_not = take("not");
@@ -132,15 +146,13 @@ class Parser {
       return is_not ? negated(membership(left)) : membership(left);
     }
     constexpr std::array symbols{"==", "!=", "<", ">", "<=", ">="};
-    Expression all;
+    std::vector<Link> links;
     for (std::string symbol = peek(); std::ranges::count(symbols, symbol) > 0; symbol = peek()) {
       ++position_;
-      Expression right = arithmetic(0);
-      Expression link = applied(symbol, std::move(left), right);
-      all = all ? first_that_is(false, std::move(all), std::move(link)) : std::move(link);
-      left = std::move(right);
+      links.emplace_back(find_operation(symbol), arithmetic(0));
     }
-    return all ? all : left;
+    if (links.empty()) return left;
+    return chained(std::move(left), std::move(links));
   }
 
   Expression membership(const Expression& item) {

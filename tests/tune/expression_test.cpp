@@ -4,6 +4,7 @@
 #include <rapidcheck/gtest.h>
 
 #include "base/error.h"
+#include "damaged.h"
 #include "tune/placeholders.h"
 
 namespace accelkit::tune {
@@ -63,6 +64,12 @@ TEST(Expression, MistakesAreErrors) {
   }
 }
 
+TEST(Expression, NestedChainsCostNoMoreThanTheirLength) {
+  std::string text = "1";
+  for (int depth = 0; depth < 100; ++depth) text = "0 < (" + text + ") < 2";
+  EXPECT_EQ(evaluate(text), "1");
+}
+
 RC_GTEST_PROP(Expression, QuotientAndRemainderAgree, (int32_t a, int32_t b)) {
   RC_PRE(b != 0);
   RC_ASSERT(evaluate(fmt::format("({0}) // ({1}) * ({1}) + ({0}) % ({1})", a, b)) ==
@@ -86,6 +93,32 @@ RC_GTEST_PROP(Expression, AnyTextIsAValueOrAnError, ()) {
   } catch (const Error& error) {
     RC_ASSERT(*error.what() != '\0');
   }
+}
+
+TEST(Expression, DamagedTextIsAValueOrAnErrorThatQuotesIt) {
+  const std::string whole =
+      "(1 <= x << 2 < 0x40 if s in ('row', 2) else -x ** 2 // max(3, x % 5)) * 1e-3";
+  std::mt19937 random(1);
+  std::map<std::string, int> outcomes;
+  for (int round = 0; round < 5000; ++round) {
+    const std::string text = damaged(whole, random);
+    try {
+      names_in_expression(text);
+    } catch (const Error& error) {
+      ++outcomes["refused"];
+      EXPECT_THAT(error.what(), testing::StartsWith("in \"" + text.substr(0, text.find('\0'))));
+      continue;
+    }
+    try {
+      evaluate(text);
+      ++outcomes["value"];
+    } catch (const Undefined&) {
+      ++outcomes["undefined"];
+    } catch (const Error&) {
+      ++outcomes["wrong type"];
+    }
+  }
+  EXPECT_EQ(outcomes.size(), 4);
 }
 
 TEST(Placeholders, OnlyNamesInBracesAreFilled) {

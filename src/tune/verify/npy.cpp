@@ -27,7 +27,8 @@ std::string_view after_key(const InputFile& file, std::string_view header, std::
 
 // From a description such as '<f4'.
 ElementType parse_type(const InputFile& file, std::string_view text) {
-  if (text.size() >= 5 && text[0] == '\'' && text[4] == '\'') {
+  if (text.size() >= 5 && text[0] == '\'' &&
+      std::string_view("<>|=").find(text[1]) != std::string_view::npos && text[4] == '\'') {
     const char kind = text[2];
     const size_t bytes = text[3] - '0';
     // NumPy has no bf16, so libraries that add it save two opaque bytes.
@@ -77,8 +78,9 @@ std::optional<Storage> read_npy_header(const InputFile& file) {
   Storage storage{parse_type(file, description), start + length, 1,
                   parse_shape(file, after_key(file, header, "shape"))};
   storage.is_big_endian = description[1] == '>';
-  storage.is_column_major =
-      after_key(file, header, "fortran_order").starts_with("True") && storage.shape.size() > 1;
+  const std::string_view order = after_key(file, header, "fortran_order");
+  if (!order.starts_with("True") && !order.starts_with("False")) refuse_damaged(file);
+  storage.is_column_major = order.starts_with("True") && storage.shape.size() > 1;
   uint64_t bytes = storage.type.bytes;
   for (const uint64_t extent : storage.shape) {
     if (__builtin_mul_overflow(bytes, extent, &bytes)) refuse_damaged(file);
