@@ -13,6 +13,7 @@
 #include "base/error.h"
 #include "base/held_signals.h"
 #include "base/signal_witness.h"
+#include "base/system_files.h"
 
 namespace accelkit {
 namespace {
@@ -87,6 +88,12 @@ ExitStatus supervise(const std::function<void()>& work) {
   }
   let_go_of_input_and_output();
   return pass_signals_until_exit(child, signals, witness);
+}
+
+void end_children(std::set<pid_t>& told, bool is_late) {
+  for (const pid_t child : own_children()) {
+    if (is_late || told.insert(child).second) kill(child, is_late ? SIGKILL : SIGTERM);
+  }
 }
 
 void let_go_of_input_and_output() {

@@ -32,8 +32,7 @@ std::string tail_of(const std::string& path, size_t bytes) {
   return text;
 }
 
-// Children do not inherit this kind of lock. Some cluster file systems have none, and then we go
-// on.
+// Children do not inherit this kind of lock. Where a file system has none, we go on without.
 Descriptor lock_file(const std::string& path, bool wait) {
   Descriptor file(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
   if (!file) throw Error("{}: {}", path, errno_text());

@@ -13,8 +13,7 @@ void write_file(const std::string& path, std::string_view text);  // whole or no
 // A file's last bytes, or "" if there is no such file.
 std::string tail_of(const std::string& path, size_t bytes);
 
-// Held until the descriptor is closed. With no `wait`, it is an empty one if another process has
-// it.
+// Held until the descriptor is closed. With no `wait`, it is empty if another process holds it.
 Descriptor lock_file(const std::string& path, bool wait);
 
 // Sixteen digits, the same in every release.

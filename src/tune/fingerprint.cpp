@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "tune/files.h"
 #include "tune/spec.h"
+#include "tune/step.h"
 
 namespace accelkit::tune {
 namespace {
@@ -46,14 +47,16 @@ std::vector<std::string> files_named(const Spec& spec, const fs::path& pattern) 
   Bindings anything;
   for (const std::string& name : placeholders_in({pattern})) {
     if (name == "dir" || name.ends_with("_dir")) return {};
-    anything[name] = "*";
+    anything[name] = {'\0'};  // which no path has
   }
-  const fs::path literal_folder = fs::path(spec.folder) / "";
+  // A name may have brackets and stars of its own.
   std::string escaped;
-  for (const char c : literal_folder.native())
-    escaped += c == '/' ? std::string(1, c) : std::string{'\\', c};
+  for (const char c : (fs::path(spec.folder) / filled(pattern, anything)).string()) {
+    if (c != '\0' && c != '/') escaped += '\\';
+    escaped += c == '\0' ? '*' : c;
+  }
   glob_t found{};
-  glob((fs::path(escaped) / filled(pattern, anything)).c_str(), 0, nullptr, &found);
+  glob(escaped.c_str(), 0, nullptr, &found);
   std::vector<std::string> files;
   for (const char* path : std::span(found.gl_pathv, found.gl_pathc)) {
     if (fs::is_regular_file(path)) files.push_back(fs::path(path).lexically_proximate(spec.folder));
@@ -65,10 +68,6 @@ std::vector<std::string> files_named(const Spec& spec, const fs::path& pattern) 
 void add_files(const Spec& spec, const std::string& pattern, Bindings& parts) {
   for (const std::string& name : files_named(spec, pattern))
     parts["the file " + name] = checksum_of_file(fs::path(spec.folder) / name);
-}
-
-bool works_in_place(const Command& step, const char* own_folder) {
-  return !step.empty() && std::ranges::count(placeholders_in(step), own_folder) == 0;
 }
 
 // Other files in a command may be data that the trials write.

@@ -12,7 +12,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/message.h"
-#include "base/system_files.h"
+#include "base/supervise.h"
 
 namespace accelkit::tune {
 namespace {
@@ -94,14 +94,11 @@ Ended run_all(const std::vector<Launch>& launches, const std::string& folder,
 
 void end_all_children(const HeldSignals& signals) {
   const Clock::time_point deadline = Clock::now() + grace;
-  std::set<int> told;
+  std::set<pid_t> told;
   int interrupt = 0;
   for (pid_t reaped = 0; (reaped = waitpid(-1, nullptr, WNOHANG)) >= 0;) {
     if (reaped > 0) continue;
-    const bool is_late = Clock::now() >= deadline;
-    for (const int child : own_children()) {
-      if (is_late || told.insert(child).second) kill(child, is_late ? SIGKILL : SIGTERM);
-    }
+    end_children(told, Clock::now() >= deadline);
     if (const int number = signals.next(20ms).si_signo; means_end(number)) interrupt = number;
   }
   if (interrupt != 0) raise(interrupt);  // held, for whoever looks next

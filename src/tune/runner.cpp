@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "base/error.h"
+#include "base/lists.h"
 #include "base/text.h"
 #include "place/allowance.h"
 #include "place/local_ranks.h"
@@ -78,7 +79,7 @@ Variables environment_of(const Spec& spec) {
   for (const char* name : {"MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"}) {
     if (threads != spec.env.end()) variables.emplace_back(name, threads->second);
   }
-  variables.insert(variables.end(), spec.env.begin(), spec.env.end());
+  append(variables, spec.env);
   return variables;
 }
 
@@ -91,10 +92,6 @@ void copy_inputs(const Spec& spec, const Bindings& bindings, const std::string& 
       fs::copy_file(fs::path(spec.folder) / name, dir / fs::path(name).filename(),
                     fs::copy_options::skip_existing);
   }
-}
-
-void append(Command& command, const Command& more) {
-  command.insert(command.end(), more.begin(), more.end());
 }
 
 }  // namespace
@@ -148,8 +145,7 @@ std::vector<Launch> Runner::launches(const Run& run) const {
     launch.command = prefix;
     append(launch.command, filled(spec_.command, bindings));
     launch.log = rank_log(run.dir, rank);
-    launch.variables.insert(launch.variables.end(), identities[rank].begin(),
-                            identities[rank].end());
+    append(launch.variables, identities[rank]);
     for (const auto& [name, value] : environment_of(spec_))
       launch.variables.emplace_back(name, filled(value, bindings));
   }

@@ -23,8 +23,6 @@ class Runner {
   // A failure of the program is an outcome; one of ours is an Error.
   Trial run(Bindings bindings, const Repetition& repetition);
 
-  [[nodiscard]] bool builds_in_place() const { return build_.works_in_place(); }
-
  private:
   struct Run;
 

@@ -60,6 +60,10 @@ Result try_default(Spec spec, Options options) {
   return tune(spec, options);
 }
 
+bool has_sure_gain(const std::optional<Winner>& winner) {
+  return winner && winner->gain && winner->gain->low > 1 && winner->gain->value >= least_gain;
+}
+
 // Measures two settings against each other, afresh. Nothing unless the first is surely better.
 std::optional<Estimate> gain_of(const Bindings& settings, const Bindings& over, Spec spec,
                                 Options options) {
@@ -77,9 +81,7 @@ std::optional<Estimate> gain_of(const Bindings& settings, const Bindings& over, 
   const Result result = tune(spec, options);
   if (result.interrupt != 0) throw Interrupted{result.interrupt};
   const std::optional<Winner>& winner = result.cases[0].winner;
-  return winner && winner->gain && winner->gain->low > 1 && winner->gain->value >= least_gain
-             ? winner->gain
-             : std::nullopt;
+  return has_sure_gain(winner) ? winner->gain : std::nullopt;
 }
 
 }  // namespace
@@ -136,8 +138,7 @@ RuntimeResult tune_runtime(Spec spec, Options options) {
   RuntimeResult result{tune(spec, options)};
   result.interrupt = result.search.interrupt;
   const std::optional<Winner>& winner = result.search.cases[0].winner;
-  if (!winner || !winner->gain || winner->gain->low <= 1 || winner->gain->value < least_gain)
-    return result;
+  if (!has_sure_gain(winner)) return result;
   try {
     // The winner has whatever else happened to be set beside what made it win.
     Bindings settings = words_of(spec, winner->point);

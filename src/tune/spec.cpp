@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/lists.h"
 #include "base/text.h"
 #include "place/launcher.h"
 #include "tune/expression.h"
@@ -16,10 +17,6 @@ using Names = std::vector<std::string>;
 const Names& built_in_names() {
   static const Names names{"rank", "ranks", "device", "port", "dir", "case_dir", "build_dir"};
   return names;
-}
-
-void append(Names& names, const Names& more) {
-  names.insert(names.end(), more.begin(), more.end());
 }
 
 Names own_names(const Spec& spec) {

@@ -31,6 +31,10 @@ std::string describe_failure(const Ended& ended, const std::string& log,
          (last_line.empty() ? "" : ": " + clipped(printable(last_line), 200));
 }
 
+bool works_in_place(const Command& step, const std::string& folder_name) {
+  return !step.empty() && std::ranges::count(placeholders_in(step), folder_name) == 0;
+}
+
 Step::Step(const Spec& spec, Command command, std::string folder_name, std::string store,
            const HeldSignals& signals)
     : spec_(spec),
@@ -38,10 +42,6 @@ Step::Step(const Spec& spec, Command command, std::string folder_name, std::stri
       folder_name_(std::move(folder_name)),
       store_(std::move(store)),
       signals_(signals) {}
-
-bool Step::works_in_place() const {
-  return !command_.empty() && std::ranges::count(placeholders_in(command_), folder_name_) == 0;
-}
 
 std::optional<std::string> Step::ensure(Bindings& bindings) {
   if (command_.empty()) return std::nullopt;
@@ -55,11 +55,12 @@ std::optional<std::string> Step::ensure(Bindings& bindings) {
   log_ = folder + ".log";
   const std::string done = folder + ".done";
   fs::create_directories(store_);
-  const Descriptor lock =
-      lock_file(folder + ".lock", true);  // against trials that run beside this one
-  if (works_in_place() || !fs::exists(done)) {
+  // Other trials may be running beside this one.
+  const Descriptor lock = lock_file(folder + ".lock", true);
+  const bool is_in_place = works_in_place(command_, folder_name_);
+  if (is_in_place || !fs::exists(done)) {
     fs::remove_all(folder);
-    if (!works_in_place()) fs::create_directory(folder);
+    if (!is_in_place) fs::create_directory(folder);
     Launch launch{filled(command_, bindings), log_};
     // The others differ from trial to trial, and the step would have to be repeated for each.
     std::ranges::copy_if(spec_.env, std::back_inserter(launch.variables),

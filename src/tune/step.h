@@ -9,6 +9,9 @@ namespace accelkit::tune {
 std::string describe_failure(const Ended& ended, const std::string& log,
                              std::chrono::nanoseconds timeout);
 
+// Whether there is such a step, and it does not write to the folder of that placeholder.
+bool works_in_place(const Command& step, const std::string& folder_name);
+
 // The `build` or `prepare` command. One that writes to its own folder runs once for each way in
 // which its placeholders are filled. Any other runs whenever that is not the way of its last run.
 class Step {
@@ -20,7 +23,6 @@ class Step {
   // Adds the folder to the bindings. Returns why the step failed, if it did.
   std::optional<std::string> ensure(Bindings& bindings);
 
-  [[nodiscard]] bool works_in_place() const;
   [[nodiscard]] const std::string& log() const { return log_; }
 
  private:

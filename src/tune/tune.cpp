@@ -7,7 +7,6 @@
 #include <filesystem>
 
 #include "base/error.h"
-
 #include "base/message.h"
 #include "tune/runner.h"
 #include "tune/workers.h"
@@ -33,10 +32,6 @@ class Tuner {
         progress_(spec, options.verbosity) {}
 
   Result run() && {
-    if (options_.jobs > 1 && runner_.builds_in_place())
-      throw UsageError(
-          "with --jobs, the build must write to {{build_dir}}, or trials would run each other's "
-          "program");
     for (size_t index = 0; index < spec_.cases.rows.size() && result_.interrupt == 0; ++index)
       tune_case(index);
     std::error_code ignored;
@@ -163,6 +158,10 @@ Result tune(const Spec& spec, const Options& options) {
     throw UsageError(
         "--jobs needs a launcher such as srun, or the trials would share cores and slow each "
         "other");
+  if (options.jobs > 1 && works_in_place(spec.build, "build_dir"))
+    throw UsageError(
+        "with --jobs, the build must write to {{build_dir}}, or trials would run each other's "
+        "program");
   if (options.jobs > 1) setenv("SLURM_EXACT", "1", 0);  // else each step takes all the job's CPUs
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   return Tuner(spec, options).run();

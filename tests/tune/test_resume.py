@@ -166,6 +166,14 @@ def test_files_behind_placeholders_are_watched(name):
     assert f"{name} changed" in tune(status=1).stderr
 
 
+def test_a_file_with_brackets_in_its_name_is_watched():
+    Path("in[1]").write_text("1")
+    write_spec("echo ms=1", {"x": [1]}, inputs=["in[{x}]"])
+    tune()
+    Path("in[1]").write_text("2")
+    assert "in[1] changed" in tune(status=1).stderr
+
+
 def test_a_hangup_under_nohup_and_a_suspension_cost_nothing():
     write_spec("echo >> log; until [ -e go ]; do sleep 0.01; done; echo ms=1", {})
     job = subprocess.Popen(["nohup", ACCELKIT, "tune", "spec.toml"], start_new_session=True)
