@@ -1,5 +1,3 @@
-#include "cli/dynamic_tiling.h"
-
 #include <algorithm>
 #include <filesystem>
 #include <set>
@@ -14,6 +12,7 @@
 #include "cli/failure.h"
 #include "cli/program.h"
 #include "cli/run_options.h"
+#include "tune/dynamic_tiling/job.h"
 #include "tune/files.h"
 #include "tune/results.h"
 
@@ -154,6 +153,7 @@ int dynamic_tiling_drop_in(const Arguments& arguments) {
       "0,1.",
       {{0, "program", "FILE", "run this in place of the MPI and OpenCL example",
         store(job.program)},
+       {0, "example", "FILE", "the example's matmul, as you have built it", store(job.example)},
        {0, "shapes", "FILE", "(test_shapes.csv, or scripts/test_shapes.csv)", store(shapes_path)},
        {'o', "output", "FOLDER", "for result.csv and the journals (output)", store(output_folder)},
        {'b', "budget", "N", "tilings to try for each shape (all)",
@@ -175,9 +175,12 @@ int dynamic_tiling_drop_in(const Arguments& arguments) {
   if (job.program.empty() ? !(job.kernel + job.pattern).empty()
                           : !job.kernel.empty() && !job.pattern.empty())
     throw UsageError("give at most one of --kernel and --pattern, and only with --program");
+  if (!job.program.empty() && !job.example.empty())
+    throw UsageError("--program runs in place of the example, so it does not go with --example");
   const size_t start = read_operands(*operands, job);
   if (const int status = check_program(job.program.empty() ? "mpiexec" : job.program))
     return status;
+  if (const int status = job.example.empty() ? 0 : check_program(job.example)) return status;
 
   if (shapes_path.empty()) shapes_path = default_shapes();
   const std::vector<Shape> listed = read_shapes(shapes_path);

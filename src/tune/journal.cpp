@@ -72,7 +72,7 @@ void move_aside(const std::string& folder) {
     continue;
   fs::create_directory(name);
   for (const char* own : {"builds", "cases", "failed", "pairs", "result.csv", "best_result.csv",
-                          "preset.toml", "journal.jsonl"}) {
+                          "result.html", "kept", "trials.csv", "preset.toml", "journal.jsonl"}) {
     if (fs::exists(folder + '/' + own)) fs::rename(folder + '/' + own, name + '/' + own);
   }
   tell("the earlier trials are now in " + name);

@@ -2,13 +2,15 @@
 
 import csv
 import re
+import shutil
 from pathlib import Path
 
 import pytest
 
-from harness import BUILD, DROP_INS, run
+from harness import ACCELKIT, BUILD, DROP_INS, ROOT, run
 from launchers import use_this_host_only
 
+MATMUL = BUILD / "examples/matmul"
 SHAPE_HEADER = "M,K,N,Transpose A,Transpose B"
 HEADER = (
     f"Op,{SHAPE_HEADER},M0,commInterval,commTileM,commBlockM,commNpuSplit,commDataSplit,Time(us)"
@@ -123,6 +125,39 @@ def test_accuracy_is_checked_anew_and_keeps_earlier_timings():
     tiling(*OWN, 0, 1, 0)
     tiling(*OWN, 0, 1, 0, env=fault("1", "exit 1"), status=1)
     assert lines("output/result.csv") == timings
+
+
+def test_a_restart_keeps_no_result_of_the_old_program():
+    set_shapes("8,300,16,0,1", "8,16,16,0,0")
+    tiling(*OWN, "--budget", 1, 0, 1, 0, 1, 0)
+    set_program(PROGRAM + "# changed")
+    tiling(*OWN, "--budget", 1, "--restart", 0, 1, 1, 1, 0)
+    assert [line.split(",")[2] for line in lines("best_result.csv")] == ["16"]
+
+
+@pytest.fixture
+def packaged():
+    """The drop-in of a copy that has matmul_data, and only the source of matmul."""
+    shutil.copytree(ROOT / "examples/matmul", "my tools/share/accelkit/examples/matmul")
+    for program, folder in ((ACCELKIT, "bin"), (MATMUL / "matmul_data", "lib/accelkit/matmul")):
+        Path("my tools", folder).mkdir(parents=True)
+        shutil.copy(program, Path("my tools", folder))
+    Path("dynamic-tiling").symlink_to("my tools/bin/accelkit")
+    return lambda *arguments, **options: run("./dynamic-tiling", *arguments, 0, 1, 0, **options)
+
+
+def test_a_package_needs_the_example_built_unless_it_runs_a_program(packaged):
+    assert "give --example" in packaged(status=1).stderr
+    assert "./matmul" in packaged("--example", "./matmul", status=127).stderr
+    packaged("--example", MATMUL / "matmul", *OWN, status=2)
+    assert not Path("output").exists()
+    assert "PASS" in packaged(*OWN).stdout
+
+
+@pytest.mark.slow
+def test_a_package_says_how_to_build_the_example(packaged):
+    run("sh", "-c", packaged(status=1).stderr.split("`")[1], timeout=600)
+    assert "PASS" in packaged("--example", "./matmul").stdout
 
 
 def test_the_gathered_a_and_every_ranks_output_are_checked():

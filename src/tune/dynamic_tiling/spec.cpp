@@ -1,8 +1,9 @@
 #include <filesystem>
 
 #include "base/error.h"
+#include "base/lists.h"
 #include "base/text.h"
-#include "cli/dynamic_tiling.h"
+#include "tune/dynamic_tiling/job.h"
 
 namespace accelkit::dynamic_tiling {
 namespace {
@@ -20,12 +21,40 @@ std::string data_folder(const Job& job) {
   return literal(job.folder + "/data");
 }
 
-Command example_command(const Job& job, const char* name, const char* needs, const Command& more) {
-  const fs::path path =
-      fs::path(own_executable()).parent_path().parent_path() / "examples/matmul" / name;
-  if (!fs::exists(path))
-    throw Error("{} is missing; build accelkit with {} installed", path.string(), needs);
-  Command command{literal(path),
+fs::path own_root() {
+  return fs::path(own_executable()).parent_path().parent_path();
+}
+
+// As installed, or in the build folder.
+std::optional<std::string> find_example(const char* name) {
+  for (const char* folder : {"lib/accelkit/matmul", "examples/matmul"}) {
+    if (const fs::path path = own_root() / folder / name; fs::exists(path)) return path;
+  }
+  return std::nullopt;
+}
+
+std::string data_program() {
+  if (const auto path = find_example("matmul_data")) return *path;
+  throw Error("{} has no matmul_data; build accelkit with OpenCL's headers installed",
+              own_root().string());
+}
+
+// A package has only its source, since it must be built with the site's own MPI.
+std::string matmul_program(const Job& job) {
+  if (!job.example.empty()) return job.example;
+  if (const auto path = find_example("matmul")) return *path;
+  const fs::path source = own_root() / "share/accelkit/examples/matmul";
+  if (!fs::exists(source))
+    throw Error("{} has no matmul; build accelkit with MPI and CL/opencl.hpp installed",
+                own_root().string());
+  throw Error(
+      "the example must be built with your MPI: run `mpicxx -std=c++20 -O2 {0}/main.cpp "
+      "{0}/multiplier.cpp -lOpenCL -o matmul`, and give --example ./matmul",
+      shell_quoted(source));
+}
+
+Command example_command(const Job& job, const std::string& program, const Command& more) {
+  Command command{literal(program),
                   fmt::format("comm={}", static_cast<int>(job.comm_type)),
                   "dtype=" + job.dtype,
                   "M={M}",
@@ -34,7 +63,7 @@ Command example_command(const Job& job, const char* name, const char* needs, con
                   "transA={Transpose_A}",
                   "transB={Transpose_B}",
                   "data=" + data_folder(job)};
-  command.insert(command.end(), more.begin(), more.end());
+  append(command, more);
   return command;
 }
 
@@ -86,7 +115,7 @@ void add_checks(const Job& job, Spec& spec) {
 
 void use_example(const Job& job, Spec& spec) {
   spec.command = example_command(
-      job, "matmul", "MPI",
+      job, matmul_program(job),
       {"m0={m0}", "commInterval={commInterval}", "commTileM={commTileM}", "device={device}",
        "out={dir}", fmt::format("warmup={}", job.warm_ups), fmt::format("cycles={}", job.cycles)});
   spec.launcher = {"mpiexec", "-n", "{ranks}"};
@@ -144,7 +173,7 @@ Spec spec_of(const Job& job) {
   spec.cases = {split(shape_header, ','), {}};
   for (const Shape& shape : job.shapes) spec.cases.rows.push_back(shape.cells());
   // Each shape's data replaces the last one's, so that many shapes need no more disk than one.
-  spec.prepare = example_command(job, "matmul_data", "OpenCL's headers", {"ranks={ranks}"});
+  spec.prepare = example_command(job, data_program(), {"ranks={ranks}"});
   // The program repeats its launches itself.
   spec.measure = {.warmup = 0, .repeats = 1, .finals = job.is_timed ? 3 : 0};
   add_space(job, spec);

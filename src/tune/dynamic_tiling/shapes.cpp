@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/numbers.h"
 #include "base/text.h"
-#include "cli/dynamic_tiling.h"
+#include "tune/dynamic_tiling/job.h"
 
 namespace accelkit::dynamic_tiling {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "cli/dynamic_tiling.h"
+#include "tune/dynamic_tiling/job.h"
 #include "tune/files.h"
 
 namespace accelkit::dynamic_tiling {

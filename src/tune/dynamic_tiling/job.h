@@ -44,6 +44,7 @@ struct Job {
   int cycles = 3;
   std::string folder;  // of its journal
 
+  std::string example;  // its matmul, if the user has built it
   std::string program;  // empty for the example
   bool has_rank_outputs = false;
   std::string kernel;
@@ -51,6 +52,7 @@ struct Job {
   std::chrono::nanoseconds timeout = tune::Spec().timeout;
 };
 
+// Throws Error if a program of the example that it needs is not built.
 tune::Spec spec_of(const Job& job);
 
 // A program reads its transposes from a shapes file. Each shape gets a clean one of its own.
