@@ -5,6 +5,13 @@ endif()
 add_executable(heat heat.c)
 target_link_libraries(heat PRIVATE OpenCL::OpenCL)
 
+# Readers of the tutorial compile this themselves. Here it is held to the warnings and the linter.
+find_package(MPI QUIET COMPONENTS C)
+if(MPI_C_FOUND)
+  add_executable(plate tutorial/plate.c)
+  target_link_libraries(plate PRIVATE MPI::MPI_C OpenCL::OpenCL)
+endif()
+
 # The tuning examples are built in folders of their own, beside copies of their specs.
 add_subdirectory(matmul)
 add_subdirectory(xger)
