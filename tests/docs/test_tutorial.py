@@ -80,3 +80,6 @@ def test_the_commands_yield_what_the_page_says(monkeypatch):
     assert counts["MPI_Sendrecv"] == (2 * exchanges, 2 * tuned_exchanges)
     assert counts["[memcpy Device-to-Host]"] == (2 * 1024 * exchanges, tuned_exchanges)
     assert re.search(r"The work took .* noise of ±", printed("--vs"))
+
+    assert "diffuse" in Path("job.html").read_text()
+    assert "halo" in Path("plate.tune/result.html").read_text()
