@@ -2,9 +2,11 @@
 #include <filesystem>
 #include <set>
 
+#include "base/decimal_point.h"
 #include "base/error.h"
 #include "base/message.h"
 #include "base/numbers.h"
+#include "base/paths.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/commands.h"
@@ -195,6 +197,8 @@ int dynamic_tiling_drop_in(const Arguments& arguments) {
       fmt::format("{}-comm{}-{}-on-{}", job.is_timed ? "tuning" : "accuracy",
                   static_cast<int>(job.comm_type), job.dtype, join(job.devices, "_"));
   if (!job.is_timed) options.verbosity = tune::Verbosity::quiet;
+  job.program = as_program(job.program);
+  make_children_use_decimal_points();
   exit_after([&] { return run(job, options, listed, output_folder); });
 }
 

@@ -16,7 +16,6 @@
 #include "base/message.h"
 
 #include "base/supervise.h"
-#include "base/system_files.h"
 
 namespace accelkit::place {
 namespace {
@@ -47,7 +46,7 @@ class Keeper {
 
   ExitStatus wait() {
     while (reap() && (is_ending() || !ranks_.empty())) {
-      if (is_ending()) end_children();
+      if (is_ending()) end_children(told_, Clock::now() >= *deadline_);
       // Nothing tells us when an orphan is handed to us, so while ending we look by turns.
       const siginfo_t received =
           is_ending() ? signals_.next(std::chrono::milliseconds(20)) : signals_.next();
@@ -89,13 +88,6 @@ class Keeper {
     const bool is_repeated_interrupt = number == SIGINT && std::exchange(was_interrupted_, true);
     if (!is_ending() || is_repeated_interrupt)
       deadline_ = Clock::now() + (is_repeated_interrupt ? 0 : 1) * grace_;
-  }
-
-  void end_children() {
-    const bool is_late = Clock::now() >= *deadline_;
-    for (const pid_t child : own_children()) {
-      if (is_late || told_.insert(child).second) kill(child, is_late ? SIGKILL : SIGTERM);
-    }
   }
 
   const HeldSignals signals_;

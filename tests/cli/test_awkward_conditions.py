@@ -92,7 +92,7 @@ COMMANDS = {
     "accelprof": Command("accelprof -t hot_analysis ./~in/~job", shows="all_kernels.txt"),
     "bigdl-nano-init": in_bash("source bigdl-nano-init -o -j", shows="libjemalloc"),
     "dynamic-tiling": Command(
-        r"dynamic-tiling --program ./~in/~tiled --pattern 'us=([\d.]+)' --shapes ~in/~shapes.csv"
+        r"dynamic-tiling --program ~in/~tiled --pattern 'us=([\d.]+)' --shapes ~in/~shapes.csv"
         " -b 1 -o ~out 0 1 0 1 0",
         shows="2.5",
     ),

@@ -90,7 +90,7 @@ def write_tuning(named):
     named("spec.toml").write_text("\n".join(spec))
     named("shapes.csv").write_text("M,K,N,Transpose A,Transpose B\n4,4,4,0,0\n")
     answer = 'cp "${14}/../../data/baseline.bin" "${14}/output.bin"'
-    write_script(named("tiled"), f"#!/bin/bash\n{answer} && echo us=2.5\n")
+    write_script(named("tiled"), f'#!/bin/bash\n{answer} && printf "us=%.2f\\n" 25e-1\n')
 
 
 def write_samples(folder, prefix):
