@@ -232,9 +232,8 @@ char* RecordFile::map(const OpenFile& file, uint64_t offset, uint32_t bytes) {
     fail(errno);
     return nullptr;
   }
-#ifdef MADV_POPULATE_WRITE
-  madvise(memory, bytes, MADV_POPULATE_WRITE);  // cheaper than a fault for each page
-#endif
+  constexpr int populate_write = 23;       // MADV_POPULATE_WRITE, which glibc 2.28's headers lack
+  madvise(memory, bytes, populate_write);  // cheaper than a fault for each page
   return static_cast<char*>(memory);
 }
 

@@ -132,7 +132,7 @@ void print_if_read(const std::string& text) {
 }
 
 std::string date_text(time_t time) {
-  return fmt::format("{:%a %b %e %H:%M:%S %Z %Y}", fmt::localtime(time));
+  return fmt::format("{:%a %b %e %H:%M:%S %Z %Y}", *std::localtime(&time));
 }
 
 ProfileResult run(const Call& call, const Place& place) {

@@ -66,13 +66,12 @@ int bigdl_nano_init_drop_in(const Arguments& arguments) {
        {'p', "perf", nullptr, "pin each OpenMP thread to a core", store(choices.perf)},
        {0, "script", nullptr, "print the settings as shell commands", store(is_sourced)}},
       true};
-  const std::optional<Arguments> command = parse_as_script(command_line, arguments);
-  if (!command) return 0;
+  const Arguments command = parse_as_script(command_line, arguments);
   // A script that is sourced with no arguments sees those of its caller.
-  const bool runs = !is_sourced && !command->empty();
+  const bool runs = !is_sourced && !command.empty();
   const std::string script = place::shell_script(
-      [&] { return variables_for(choices, runs ? command->front() : "python3"); });
-  if (runs) return become_program(*command);
+      [&] { return variables_for(choices, runs ? command.front() : "python3"); });
+  if (runs) return become_program(command);
   print(is_sourced ? fmt::format("{}printf %s {}\n", script, shell_quoted(summary())) : summary());
   if (!is_sourced) tell("this shell is unchanged; source the script, or give it a command");
   return 0;

@@ -67,27 +67,23 @@ Arguments paths_in(const std::string& operand) {
   return std::filesystem::exists(operand, ignored) ? Arguments{operand} : split(operand, ',');
 }
 
-// Returns false if it printed the help.
-bool parse_request(const Arguments& arguments, DiffRequest& request) {
+void parse_request(const Arguments& arguments, DiffRequest& request) {
   const CommandLine command_line = command_line_for(request);
   const auto divider = std::ranges::find(arguments, "--vs");
-  const std::optional<Arguments> first = parse(command_line, {arguments.begin(), divider});
-  if (!first) return false;
+  const Arguments first = parse(command_line, {arguments.begin(), divider});
   if (divider != arguments.end()) {
-    const std::optional<Arguments> second = parse(command_line, {divider + 1, arguments.end()});
-    if (!second) return false;
-    request.before = *first;
-    request.after = *second;
-  } else if (first->size() == 2) {
-    request.before = paths_in(first->front());
-    request.after = paths_in(first->back());
+    const Arguments second = parse(command_line, {divider + 1, arguments.end()});
+    request.before = first;
+    request.after = second;
+  } else if (first.size() == 2) {
+    request.before = paths_in(first.front());
+    request.after = paths_in(first.back());
   }
   if (request.before.empty() || request.after.empty()) {
     throw UsageError("diff needs two traces, BEFORE AFTER, or several a side, A1 A2 --vs B1 B2");
   }
   if (request.common.formats.size() > 1 || request.common.outputs.size() > 1)
     throw UsageError("diff takes one -f and one -o");
-  return true;
 }
 
 Destination destination_for(const DiffRequest& request) {
@@ -127,7 +123,7 @@ std::vector<RunCosts> measure_runs(const Arguments& paths, const DiffRequest& re
 
 int diff_command(const Arguments& arguments) {
   DiffRequest request;
-  if (!parse_request(arguments, request)) return 0;
+  parse_request(arguments, request);
   const Destination destination = destination_for(request);
   const Format format = format_for(request.common, destination);
   allow_stages(!request.common.quiet);

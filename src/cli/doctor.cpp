@@ -168,7 +168,7 @@ int doctor_command(const Arguments& arguments) {
       "those\n"
       "that are missing. It tries each back end, which starts the device's driver.",
       {format_option(format)}};
-  if (const Arguments operands = *parse(command_line, arguments); !operands.empty())
+  if (const Arguments operands = parse(command_line, arguments); !operands.empty())
     throw UsageError("doctor takes no '{}'", operands[0]);
   allow_stages(true);
   const Table table = table_of(

@@ -170,16 +170,15 @@ int dynamic_tiling_drop_in(const Arguments& arguments) {
         [&](Text) { options.resume = tune::Resume::retrying; }},
        {0, "restart", nullptr, "move the earlier trials aside, and start anew",
         [&](Text) { options.resume = tune::Resume::nothing; }}}};
-  const std::optional<Arguments> operands = parse(command_line, arguments);
-  if (!operands) return 0;
-  if (operands->size() != 3 && operands->size() != 5)
+  const Arguments operands = parse(command_line, arguments);
+  if (operands.size() != 3 && operands.size() != 5)
     throw UsageError("usage: {}", command_line.usage);
   if (job.program.empty() ? !(job.kernel + job.pattern).empty()
                           : !job.kernel.empty() && !job.pattern.empty())
     throw UsageError("give at most one of --kernel and --pattern, and only with --program");
   if (!job.program.empty() && !job.example.empty())
     throw UsageError("--program runs in place of the example, so it does not go with --example");
-  const size_t start = read_operands(*operands, job);
+  const size_t start = read_operands(operands, job);
   if (const int status = check_program(job.program.empty() ? "mpiexec" : job.program))
     return status;
   if (const int status = job.example.empty() ? 0 : check_program(job.example)) return status;

@@ -15,10 +15,9 @@ int env_command(const Arguments& arguments) {
       "zsh\n"
       "commands. They replace those of an earlier call. Nothing is bound or hidden.",
       {{0, "unset", nullptr, "bring back what was there before", store(only_undo)}}};
-  const std::optional<Arguments> operands = parse_with_settings(command_line, arguments, settings);
-  if (!operands) return 0;
-  if (!operands->empty())
-    throw UsageError("env takes no '{}'; `accelkit run` runs a program", operands->front());
+  const Arguments operands = parse_with_settings(command_line, arguments, settings);
+  if (!operands.empty())
+    throw UsageError("env takes no '{}'; `accelkit run` runs a program", operands.front());
   print(place::shell_script([&] {
     return only_undo ? Variables() : place::unbound_variables(settings.runtime, "python3");
   }));

@@ -27,7 +27,7 @@ constexpr std::array targets{
     Target{"sqlite", ".sqlite", make_nsight_writer, false, "query it with sqlite3 or nsys stats"},
 };
 
-const Target& choose_target(const std::string& name, const fs::path& output) {
+Target choose_target(const std::string& name, const fs::path& output) {
   for (const Target& target : targets) {
     if (name.empty() ? output.extension() == target.extension : name == target.name) return target;
   }
@@ -78,14 +78,13 @@ int export_command(const Arguments& arguments) {
        {0, "filter-nvtx", "RANGE", "only events that overlap NAME[@DOMAIN][/INDEX]",
         [&](const std::string& text) { filter.range = parse_range_instance(text); }},
        {0, "force-overwrite", nullptr, "replace OUT if it exists", store(overwrite)}}};
-  const std::optional<Arguments> paths = parse(command_line, arguments);
-  if (!paths) return 0;
-  if (paths->empty() || output.empty()) {
+  const Arguments paths = parse(command_line, arguments);
+  if (paths.empty() || output.empty()) {
     throw UsageError("export needs a trace and an output: {}", command_line.usage);
   }
-  const Target& target = choose_target(target_name, output);
-  const std::string destination = checked_output(output, *paths, overwrite);
-  const std::vector<Job> jobs = open_jobs(*paths, {.quiet = quiet});
+  const Target target = choose_target(target_name, output);
+  const std::string destination = checked_output(output, paths, overwrite);
+  const std::vector<Job> jobs = open_jobs(paths, {.quiet = quiet});
   const bool several_jobs = jobs.size() > 1;
   if (several_jobs && !target.holds_several_jobs) {
     throw UsageError("{} and {} are different runs, and a database holds one; export each apart",

@@ -42,9 +42,8 @@ int ishmrun_drop_in(const Arguments& arguments) {
        {'x', "enable-xpu-smi", nullptr, "has no effect: a GPU's place is always known",
         [](const std::string&) {}}},
       true};
-  const std::optional<Arguments> command = parse_as_script(command_line, arguments);
-  if (!command) return 0;
-  if (command->empty()) throw Error("ishmrun needs a program: {}", command_line.usage);
+  const Arguments command = parse_as_script(command_line, arguments);
+  if (command.empty()) throw Error("ishmrun needs a program: {}", command_line.usage);
 
   setenv("NEOReadDebugKeys", "1", 0);
   // An inherited mask was written for the order that holds without this.
@@ -53,7 +52,7 @@ int ishmrun_drop_in(const Arguments& arguments) {
   const place::Machine machine = place::this_machine();
   const std::vector<place::Gpu> gpus = place::visible_gpus(machine.gpus);
   set_driver_variables(gpus);
-  if (no_cpus && no_gpus) return become_program(*command);
+  if (no_cpus && no_gpus) return become_program(command);
 
   const place::LocalRank rank = place::local_rank(std::nullopt);
   // Each package's first core is the operating system's.
@@ -70,7 +69,7 @@ int ishmrun_drop_in(const Arguments& arguments) {
     setenv("ONEAPI_DEVICE_SELECTOR", "level_zero:0", 1);
     unsetenv("SYCL_DEVICE_FILTER");
   }
-  return become_program(*command);
+  return become_program(command);
 }
 
 }  // namespace accelkit

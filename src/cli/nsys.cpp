@@ -58,8 +58,7 @@ class Invocation {
  public:
   explicit Invocation(const Verb& verb) : verb_(verb) {}
 
-  // Returns false if it printed the help.
-  bool parse_arguments(const Arguments& arguments) {
+  void parse_arguments(const Arguments& arguments) {
     std::vector<Option> options = request_.options();
     for (Option& option : options) {
       if (option.letter == 'r') option.name = verb_.report_option;
@@ -69,17 +68,14 @@ class Invocation {
         shared_options_.push_back(fmt::format("--{}={}", name, value));
       };
     }
-    const std::optional<Arguments> paths = parse(
+    paths_ = parse(
         {fmt::format("nsys {} [OPTIONS] TRACE", verb_.name),
          fmt::format("accelkit's version of `nsys {}`. `accelkit report --list` names the reports.",
                      verb_.name),
          options},
         arguments);
-    if (!paths) return false;
-    if (paths->size() != 1) throw UsageError("nsys {} takes one trace", verb_.name);
-    paths_ = *paths;
+    if (paths_.size() != 1) throw UsageError("nsys {} takes one trace", verb_.name);
     for (const std::string& format : request_.formats) parse_format(format, {});
-    return true;
   }
 
   void run() {
@@ -141,7 +137,7 @@ class Invocation {
 int run(const Verb& verb, const Arguments& arguments) {
   Invocation invocation(verb);
   try {
-    if (!invocation.parse_arguments({arguments.begin() + 1, arguments.end()})) return 0;
+    invocation.parse_arguments({arguments.begin() + 1, arguments.end()});
   } catch (const UsageError& error) {
     become_real_nsys(arguments, fmt::format("passing this to the real nsys: {}", error.what()));
     throw;

@@ -88,7 +88,7 @@ std::function<void(const std::string&)> store(std::vector<std::string>& list) {
   };
 }
 
-std::optional<Arguments> parse(const CommandLine& command_line, Arguments arguments) {
+Arguments parse(const CommandLine& command_line, Arguments arguments) {
   const auto [letters, table] = getopt_form(command_line);
 
   arguments.insert(arguments.begin(), "accelkit");

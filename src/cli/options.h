@@ -1,7 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -42,6 +41,6 @@ struct HelpRequest {
 std::string help_text(const CommandLine& command_line);
 
 // Returns the operands. Throws UsageError or HelpRequest.
-std::optional<Arguments> parse(const CommandLine& command_line, Arguments arguments);
+Arguments parse(const CommandLine& command_line, Arguments arguments);
 
 }  // namespace accelkit

@@ -24,10 +24,9 @@ int plan_command(const Arguments& arguments) {
        {0, "topology", "FILE", "another machine's, from `lstopo node.xml`",
         [&](const std::string& path) { topology = path; }},
        format_option(format)}};
-  const std::optional<Arguments> operands = parse_with_settings(command_line, arguments, settings);
-  if (!operands) return 0;
-  if (!operands->empty())
-    throw UsageError("plan takes no '{}'; a file goes after --topology", operands->front());
+  const Arguments operands = parse_with_settings(command_line, arguments, settings);
+  if (!operands.empty())
+    throw UsageError("plan takes no '{}'; a file goes after --topology", operands.front());
 
   place::Machine machine = topology ? place::machine_in_file(*topology) : place::allowed_machine();
   if (ranks == 0) ranks = std::max<int>(1, std::ssize(machine.gpus));

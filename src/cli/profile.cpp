@@ -129,16 +129,15 @@ int profile_command(const Arguments& arguments) {
        {0, "no-operators", nullptr, "leave PyTorch's operators out, for less overhead",
         [&](const std::string& flag) { request.operators = flag != "true"; }}},
       true};
-  const std::optional<Arguments> command = parse(command_line, arguments);
-  if (!command) return 0;
+  const Arguments command = parse(command_line, arguments);
   if (!to_start.empty() || !to_stop.empty()) {
-    if (!command->empty() || to_start.empty() == to_stop.empty())
+    if (!command.empty() || to_start.empty() == to_stop.empty())
       throw UsageError("--start and --stop each stand alone, with the capture of a running job");
     return switch_command(to_start + to_stop, to_stop.empty());
   }
   check_request(request);
-  if (command->empty()) throw UsageError("profile needs a program: {}", command_line.usage);
-  request.command = *command;
+  if (command.empty()) throw UsageError("profile needs a program: {}", command_line.usage);
+  request.command = command;
   if (request.tool.detail == Detail::nothing) return become_program(request.command);
   if (const int status = check_program(request.command[0])) return status;
 

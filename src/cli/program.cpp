@@ -38,8 +38,7 @@ int become_program(const Command& command) {
   return tell_start_error(command[0], error);
 }
 
-std::optional<Arguments> parse_as_script(const CommandLine& command_line,
-                                         const Arguments& arguments) {
+Arguments parse_as_script(const CommandLine& command_line, const Arguments& arguments) {
   try {
     return parse(command_line, arguments);
   } catch (const UsageError& error) {

@@ -18,8 +18,7 @@ int tell_start_error(const std::string& name, int error);
 int become_program(const Command& command);
 
 // As parse(), but bad usage has status 1, as in the scripts that drop-ins replace.
-std::optional<Arguments> parse_as_script(const CommandLine& command_line,
-                                         const Arguments& arguments);
+Arguments parse_as_script(const CommandLine& command_line, const Arguments& arguments);
 
 // A bare number is seconds here, as it is to sleep and timeout. Returns nanoseconds.
 int64_t parse_seconds(const std::string& text);

@@ -100,19 +100,18 @@ int report_command(const Arguments& arguments) {
                            "`-o FILE.html` draws it all.",
                            request.options()};
   command_line.options.push_back({0, "list", nullptr, "name the reports", store(wants_list)});
-  const std::optional<Arguments> paths = parse(command_line, arguments);
-  if (!paths) return 0;
+  const Arguments paths = parse(command_line, arguments);
   if (wants_list) {
     list_reports(request);
     return 0;
   }
-  if (paths->empty()) throw UsageError("report needs a trace: {}", command_line.usage);
+  if (paths.empty()) throw UsageError("report needs a trace: {}", command_line.usage);
   if (request.reports.empty()) request.reports = {"overview"};
 
   std::vector<ReportTask> all;
-  for (const auto& triple : request.triples()) all.push_back(request.task(triple, *paths, {}));
+  for (const auto& triple : request.triples()) all.push_back(request.task(triple, paths, {}));
   const auto groups = group_tasks(all, request.overwrite);
-  const std::vector<Job> jobs = request.open_jobs(*paths);
+  const std::vector<Job> jobs = request.open_jobs(paths);
   allow_stages(!request.quiet);
   const auto warnings = std::make_shared<Warnings>();
   for (const auto& tasks : groups) write_group(tasks, jobs, request, warnings);

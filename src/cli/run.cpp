@@ -135,13 +135,11 @@ int run_command(const Arguments& arguments) {
        {'v', "verbose", nullptr, "say what each rank gets", store(request.verbose)},
        {'q', "quiet", nullptr, "say nothing", store(request.quiet)}},
       true};
-  const std::optional<Arguments> command =
-      parse_with_settings(command_line, arguments, request.settings);
-  if (!command) return 0;
-  if (command->empty()) throw UsageError("run needs a program: {}", command_line.usage);
+  const Arguments command = parse_with_settings(command_line, arguments, request.settings);
+  if (command.empty()) throw UsageError("run needs a program: {}", command_line.usage);
   if (request.ranks > 0 && request.rank)
     throw UsageError("-n starts all ranks, so it takes no --local-rank");
-  request.command = *command;
+  request.command = command;
   if (const int status = check_program(request.command[0])) return status;
 
   const Variables libraries =

@@ -93,15 +93,15 @@ void apply_preset(const std::string& path, const std::vector<Option>& options) {
 
 }  // namespace
 
-std::optional<Arguments> parse_with_settings(CommandLine command_line, const Arguments& arguments,
-                                             RunSettings& settings) {
+Arguments parse_with_settings(CommandLine command_line, const Arguments& arguments,
+                              RunSettings& settings) {
   const std::vector<Option> shared = shared_options(settings);
   std::optional<std::string> preset;
   command_line.options.insert(command_line.options.end(), shared.begin(), shared.end());
   command_line.options.push_back({0, "preset", "FILE", "take the options above from a TOML file",
                                   [&](const std::string& path) { preset = path; }});
-  std::optional<Arguments> operands = parse(command_line, arguments);
-  if (!operands || !preset) return operands;
+  Arguments operands = parse(command_line, arguments);
+  if (!preset) return operands;
   apply_preset(*preset, shared);
   return parse(command_line, arguments);
 }

@@ -14,8 +14,8 @@ struct RunSettings {
 
 // Parses with the shared options added, and returns what parse() does. A preset's settings give way
 // to the command line's, wherever --preset stands.
-std::optional<Arguments> parse_with_settings(CommandLine command_line, const Arguments& arguments,
-                                             RunSettings& settings);
+Arguments parse_with_settings(CommandLine command_line, const Arguments& arguments,
+                              RunSettings& settings);
 
 // From 1 to max_number. Throws UsageError.
 int parse_positive(const char* option, const std::string& text);

@@ -149,23 +149,22 @@ int tune_command(const Arguments& arguments) {
         store(measure.what)},
        {0, "maximize", nullptr, "with --pattern: more is better", store(measure.maximize)}},
       std::ranges::count(arguments, "--runtime") > 0};
-  const std::optional<Arguments> operands = parse(command_line, arguments);
-  if (!operands) return 0;
-  if (operands->empty() || (!is_runtime && operands->size() > 1))
+  const Arguments operands = parse(command_line, arguments);
+  if (operands.empty() || (!is_runtime && operands.size() > 1))
     throw UsageError("tune needs one spec, or --runtime and a program: accelkit tune SPEC.toml");
-  if (options.folder.empty()) options.folder = default_folder(operands->front());
+  if (options.folder.empty()) options.folder = default_folder(operands.front());
   if (options.budget == 0) options.budget = is_runtime ? runtime_budget : Options().budget;
   make_children_use_decimal_points();  // we give them numbers, and read theirs
   if (!is_runtime) {
     if (ranks > 0 || !measure.what.empty() || measure.maximize)
       throw UsageError("-n, --pattern and --maximize go with --runtime; a spec has keys for them");
-    const Spec spec = tune::read_spec(operands->front());
+    const Spec spec = tune::read_spec(operands.front());
     exit_after([&] { return tune_spec(spec, options, format); });
   }
   if (measure.maximize && measure.what.empty()) throw UsageError("--maximize goes with --pattern");
   if (!measure.what.empty()) measure.source = tune::Measure::Source::pattern;
-  if (const int status = check_program(operands->front())) return status;
-  const Spec spec = tune::runtime_spec(*operands, ranks, measure);
+  if (const int status = check_program(operands.front())) return status;
+  const Spec spec = tune::runtime_spec(operands, ranks, measure);
   exit_after([&] { return find_preset(spec, options); });
 }
 

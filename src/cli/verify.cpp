@@ -1,5 +1,6 @@
 #include "base/error.h"
 #include "base/message.h"
+#include "base/status_line.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/destination.h"
@@ -27,15 +28,17 @@ int verify_command(const Arguments& arguments) {
        setting("baseline", "FILE", "also pass if about as accurate as this trusted output"),
        setting("atol", "X", "allow atol + rtol * |golden|, not the type's tolerance"),
        setting("rtol", "X", "where only one of the two is given, the other is 0"),
-       {'f', "format", "FORMAT", "column, table, csv, tsv, json or markdown",
-        [&](const std::string& text) { format = parse_format(text, {}); }}}};
-  const std::optional<Arguments> files = parse(command_line, arguments);
-  if (!files) return 0;
-  if (files->size() != 2) throw UsageError("verify takes two files: the output, then the golden");
-  settings.emplace_back("output", (*files)[0]);
-  settings.emplace_back("golden", (*files)[1]);
+       format_option(format)}};
+  const Arguments files = parse(command_line, arguments);
+  if (files.size() != 2) throw UsageError("verify takes two files: the output, then the golden");
+  settings.emplace_back("output", files[0]);
+  settings.emplace_back("golden", files[1]);
 
-  const tune::Verdict verdict = tune::check(settings);
+  allow_stages(true);
+  const tune::Verdict verdict = [&] {
+    const Stage stage("comparing " + files[0]);
+    return tune::check(settings);
+  }();
   const std::string summary = (verdict.passed ? "Passed: " : "Failed: ") + verdict.summary;
   const bool is_for_people = format.is_for_people();
   if (!is_for_people) tell(summary);

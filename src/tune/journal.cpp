@@ -1,7 +1,7 @@
 #include "tune/journal.h"
 
 #include <fcntl.h>
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <simdjson.h>
 #include <unistd.h>
 

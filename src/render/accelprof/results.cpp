@@ -2,6 +2,8 @@
 
 #include <fmt/chrono.h>
 
+#include <ctime>
+
 #include "trace/memory_history.h"
 #include "trace/memory_operators.h"
 
@@ -27,7 +29,7 @@ constexpr std::array writers{
 std::filesystem::path Place::dated(const std::string& prefix, const std::string& suffix) const {
   for (time_t second = start;; ++second) {
     std::filesystem::path path =
-        folder / fmt::format("{}_{:%Y-%m-%d_%H-%M-%S}{}", prefix, fmt::localtime(second), suffix);
+        folder / fmt::format("{}_{:%Y-%m-%d_%H-%M-%S}{}", prefix, *std::localtime(&second), suffix);
     if (!std::filesystem::exists(path)) return path;
   }
 }
