@@ -31,8 +31,4 @@ RowSource with_first_cell(RowSource rows, Cell cell) {
   };
 }
 
-void append(Row& row, const Row& more) {
-  row.insert(row.end(), more.begin(), more.end());
-}
-
 }  // namespace accelkit

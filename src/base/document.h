@@ -6,6 +6,8 @@
 #include <variant>
 #include <vector>
 
+#include "base/lists.h"
+
 namespace accelkit {
 
 // Empty, a whole number, a fraction or text. Numbers are in nanoseconds and bytes; the renderer
@@ -41,8 +43,6 @@ using RowSource = std::function<void(const RowSink&)>;
 
 RowSource stored_rows(std::vector<Row> rows);
 RowSource with_first_cell(RowSource rows, Cell cell);
-
-void append(Row& row, const Row& more);
 
 struct Table {
   std::vector<Heading> columns;

@@ -22,6 +22,9 @@ size_t display_width(std::string_view text);
 // Printable text cut to at most `width` cells, ending in an ellipsis if it was cut.
 std::string clipped(std::string_view text, size_t width);
 
+// Without blanks and line ends around it.
+std::string_view trimmed(std::string_view text);
+
 // Keeps empty parts: "a,,b" has three.
 std::vector<std::string> split(std::string_view text, char separator);
 

@@ -8,7 +8,6 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "readers/csv/table.h"
-#include "readers/text/text_file.h"
 #include "tune/value.h"
 
 namespace accelkit::tune {

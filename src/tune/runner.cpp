@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/lists.h"
+#include "base/temporary_folder.h"
 #include "base/text.h"
 #include "place/allowance.h"
 #include "place/local_ranks.h"
@@ -23,24 +24,6 @@ constexpr size_t kept_log_bytes = 1 << 16;
 
 // A run that Ctrl-Z or a scheduler has held up says nothing of its configuration.
 volatile sig_atomic_t was_suspended = 0;
-
-class ScratchFolder {
- public:
-  explicit ScratchFolder(const std::string& parent) : path_(parent + "/XXXXXX") {
-    if (mkdtemp(path_.data()) == nullptr) throw Error("{}: {}", parent, errno_text());
-  }
-  ScratchFolder(const ScratchFolder&) = delete;
-  ScratchFolder& operator=(const ScratchFolder&) = delete;
-  ~ScratchFolder() {
-    std::error_code ignored;
-    fs::remove_all(path_, ignored);
-  }
-
-  [[nodiscard]] const std::string& path() const { return path_; }
-
- private:
-  std::string path_;
-};
 
 // Rank r is placed beside the r-th of the spec's devices.
 place::Machine machine_for(const Spec& spec) {
@@ -219,7 +202,7 @@ Trial Runner::verify(const Run& run) const {
 }
 
 Trial Runner::run_once(Bindings bindings, bool is_measured) const {
-  const ScratchFolder dir(folder_ + "/runs");
+  const TemporaryFolder dir(folder_ + "/runs");
   Run run{dir.path(), std::move(bindings)};
   run.bindings["dir"] = run.dir;
   run.bindings["port"] = std::to_string(place::free_port());

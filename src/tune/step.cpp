@@ -6,7 +6,6 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "readers/text/text_file.h"
 #include "tune/files.h"
 
 namespace accelkit::tune {

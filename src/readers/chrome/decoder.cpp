@@ -1,5 +1,6 @@
 #include "readers/chrome/decoder.h"
 
+#include "base/text.h"
 #include "base/units.h"
 
 namespace accelkit::chrome {

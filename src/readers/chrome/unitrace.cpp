@@ -1,4 +1,5 @@
 #include "readers/chrome/unitrace.h"
+#include "base/text.h"
 
 namespace accelkit::chrome {
 namespace {

@@ -6,6 +6,7 @@
 
 #include "base/column.h"
 #include "base/error.h"
+#include "base/text.h"
 #include "readers/text/text_file.h"
 
 namespace accelkit::csv {

@@ -1,4 +1,5 @@
 #include "readers/json/file.h"
+#include "base/text.h"
 
 namespace accelkit::json {
 

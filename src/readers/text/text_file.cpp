@@ -36,13 +36,6 @@ size_t TextFile::read(std::span<char> buffer) {
   return count;
 }
 
-std::string_view trimmed(std::string_view text) {
-  const auto is_blank = [](char c) { return c == ' ' || c == '\t' || c == '\n' || c == '\r'; };
-  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
-  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
-  return text;
-}
-
 std::string folded(std::string_view text) {
   std::string result;
   for (const char c : text) {

@@ -31,9 +31,6 @@ class TextFile {
 
 inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
-// The text without blanks and line ends around it.
-std::string_view trimmed(std::string_view text);
-
 // Only the ASCII letters and digits, in lower case: for names that are spelled in many ways.
 std::string folded(std::string_view text);
 
