@@ -245,7 +245,7 @@ struct TransferRecord {
   Work work;
   uint64_t bytes;
   Transfer kind;
-  uint32_t reserved;
+  uint32_t is_async;  // 1 if an argument of its call said not to wait for it
 };
 
 // CUPTI's numbering.

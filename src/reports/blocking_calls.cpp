@@ -67,7 +67,7 @@ bool is_blocking_copy(const Transfer& copy) {
       bytes <= 64'000;
   const bool stays_on_device =
       target != no_value && target == copy.trace.devices[copies[Ref::device][copy.row]].number;
-  return copy.roles.blocks(copy.call, copies.end(copy.row)) && !is_small_upload && !stays_on_device;
+  return copy.roles.blocks(copy.call, Kind::copy, copy.row) && !is_small_upload && !stays_on_device;
 }
 
 bool is_blocking_fill(const Transfer& fill) {
@@ -95,8 +95,8 @@ Document make_transfers(const Input& input) {
   LaunchIndex::add_needs(needs, std::array{Work});
   needs.add(Kind::call, {Ref::name});
   needs.add(Work, {Value::start, Value::duration, Value::bytes, Value::context,
-                   Value::green_context, Value::stream, Value::peer, Ref::device, Ref::direction,
-                   Ref::source_memory, Ref::target_memory});
+                   Value::green_context, Value::stream, Value::peer, Value::is_async, Ref::device,
+                   Ref::direction, Ref::source_memory, Ref::target_memory});
   TopRows top(input);
   input.for_each_rank(needs, [&](const Trace& trace) {
     CallRoles roles(trace);

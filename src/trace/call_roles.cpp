@@ -45,9 +45,11 @@ CallRole CallRoles::of(RowIndex call) {
   return *role;
 }
 
-bool CallRoles::blocks(RowIndex call, int64_t end) {
-  return of(call) == CallRole::blocking_transfer ||
-         (of(call) == CallRole::queued_transfer && trace_[Kind::call].end(call) >= end);
+bool CallRoles::blocks(RowIndex call, Kind kind, RowIndex transfer) {
+  if (of(call) != CallRole::queued_transfer) return of(call) == CallRole::blocking_transfer;
+  // A device that shares the host's cores often finishes before the call returns, unasked.
+  if (kind == Kind::copy && trace_[kind][Value::is_async][transfer] == 1) return false;
+  return trace_[Kind::call].end(call) >= trace_[kind].end(transfer);
 }
 
 bool is_driver_call(std::string_view name) {

@@ -11,7 +11,7 @@ enum class CallRole : uint8_t {
   event_wait,
   blocking_transfer,
   async_transfer,
-  queued_transfer,  // an argument, which is not recorded, says whether it blocks
+  queued_transfer,  // an argument, which only a capture records, says whether it blocks
   allocation,       // or release; not from a stream's pool
   loading           // or compiling
 };
@@ -23,8 +23,9 @@ class CallRoles {
 
   CallRole of(RowIndex call);
 
-  // Whether the host waited in `call` for a copy or fill that ended at `end`, by its own choice.
-  bool blocks(RowIndex call, int64_t end);
+  // Whether the host waited in `call` for that copy or fill, by its own choice. Needs its times
+  // and, of a copy, Value::is_async.
+  bool blocks(RowIndex call, Kind kind, RowIndex transfer);
 
  private:
   const Trace& trace_;

@@ -40,6 +40,7 @@ enum class Value : uint8_t {
   sequence,        // of a collective, call or kernel, on its communicator; the same on all ranks
   peer,            // a rank; of a copy, the device written, if the source names both ends
   tag,
+  is_async,     // of a copy: 1 if an argument of its call is known to have said not to wait
   is_released,  // of an allocation: 1, or 0 if it lasted to the end
   count_
 };

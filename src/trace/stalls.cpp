@@ -10,7 +10,7 @@ using Cause = Stall::Cause;
 
 std::optional<Cause> cause_of(const Trace& trace, const DeviceCommand& command, CallRoles& roles) {
   if (!command.is_transfer() || command.call == no_row) return std::nullopt;
-  const bool blocks = roles.blocks(command.call, command.end);
+  const bool blocks = roles.blocks(command.call, command.kind, command.row);
   if (command.kind == Kind::fill) {
     if (blocks && sets_host_visible_memory(trace, command.row)) return Cause::blocking_fill;
   } else if (blocks) {
@@ -44,7 +44,8 @@ void keep_outermost(Column<Stall>& stalls) {
 void add_stall_needs(Needs& needs) {
   add_command_needs(needs);
   needs.add(Kind::call, {Ref::name});
-  needs.add(transfer_kinds, {Ref::source_memory}).add(Kind::copy, {Ref::target_memory});
+  needs.add(transfer_kinds, {Ref::source_memory})
+      .add(Kind::copy, {Ref::target_memory, Value::is_async});
   needs.add(Kind::communication,
             {Value::start, Value::duration, Ref::name, Ref::exchange, Ref::thread});
 }

@@ -262,3 +262,14 @@ def test_waits_record_what_callbacks_have_not(script):
 def test_devices_that_each_process_sees_alone_stay_apart():
     on_gpu_like_driver('for bus in 1 2 2; do TEST_PCI_BUS=$bus "$0"; done', program("known"))
     assert table("gpu_breakdown", ["Device"], "cap") == [(0,), (1,)]
+
+
+def test_only_a_copy_that_was_told_to_wait_is_a_blocking_one():
+    profile_pyopencl("""
+        import os
+        os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+        host, device = np.zeros(1, "i4"), buffer(4)
+        events = [cl.enqueue_copy(queue, host, device, is_blocking=False) for _ in range(2000)]
+        cl.enqueue_copy(queue, host, device, is_blocking=True)
+    """)
+    assert len(rows("blocking_copies", "cap")) == 1

@@ -240,3 +240,14 @@ def test_the_overview_of_a_healthy_run_says_what_was_judged(export):
     play(export, syncing, faulty=False)
     window, verdict = accelkit("report", export).stdout.splitlines()[1:3]
     assert window.startswith("Steady state:") and verdict == "No rule found anything to fix."
+
+
+def test_copies_are_placed_in_a_call_that_made_their_kind(export):
+    time = 0
+    for _ in range(5):
+        for call, kind, length in [("cudaMemcpyToSymbol", 1, 11), ("cudaMemcpyFromSymbol", 2, 10)]:
+            for _ in range(40):
+                start, time = time, time + length * US
+                export.copy(start, time, 4, kind, correlation=export.call(start, time, call))
+    places = {row["Rule"]: row["Where"] for row in rows("findings", export)}
+    assert places["tiny-copies"] == "[CUDA memcpy Host-to-Device] in cudaMemcpyToSymbol"

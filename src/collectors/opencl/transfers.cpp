@@ -10,7 +10,8 @@ using capture::TransferRecord;
 using Size3 = const size_t*;
 
 Queued moved(Transfer kind, uint64_t bytes, cl_bool blocks = CL_FALSE) {
-  return {TransferRecord{.bytes = bytes, .kind = kind}, blocks != CL_FALSE};
+  return {TransferRecord{.bytes = bytes, .kind = kind, .is_async = blocks == CL_FALSE ? 1U : 0U},
+          blocks != CL_FALSE};
 }
 
 uint64_t volume(Size3 region) {

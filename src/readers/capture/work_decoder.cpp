@@ -70,6 +70,7 @@ void WorkDecoder::add_transfer(const DetailedTransferRecord& record, bool is_det
   Event event = work_event(transfer.work);
   event[Ref::name] = name->second;
   event[Value::bytes] = known_size(transfer.bytes);
+  event[Value::is_async] = transfer.is_async;
   event[Ref::direction] = copy_direction(static_cast<int64_t>(transfer.kind));
   if (is_detailed) {
     event[Value::context] = unless_zero(record.context);

@@ -14,6 +14,11 @@ constexpr int64_t long_gap = 500'000'000;     // as in nsys
 constexpr int64_t long_queueing = 2'000'000;  // a hundred times a launch's latency
 constexpr size_t most_occasions = 20'000;
 
+bool blames_copies(Loss loss) {
+  return loss == Loss::blocking_copy || loss == Loss::pageable_async ||
+         loss == Loss::pageable_rate || loss == Loss::tiny_copies;
+}
+
 class Ledger {
  public:
   explicit Ledger(const Trace& trace) : trace_(trace), roles_(trace) {}
@@ -51,7 +56,7 @@ class Ledger {
       charge_command(is_async ? Loss::pageable_async : Loss::pageable_rate, time / 2, copy);
       time -= time / 2;
     }
-    if (has_call && roles_.blocks(copy.call, copy.end))
+    if (has_call && roles_.blocks(copy.call, Kind::copy, copy.row))
       charge_command(Loss::blocking_copy, time, copy);
   }
 
@@ -111,8 +116,9 @@ class Ledger {
     if (kind == Kind::copy)
       accumulate(account.bytes, std::max<int64_t>(events[Value::bytes][row], 0));
     if (occasion.length() > account.longest.length()) account.longest = occasion;
-    if (account.first_occasions.size() < most_occasions)
-      account.first_occasions.push_back(occasion);
+    if (account.first_occasions.size() == most_occasions) return;
+    account.first_occasions.push_back(occasion);
+    if (blames_copies(loss)) account.their_copies.push_back(events[Ref::name][row]);
   }
 
   void charge_gap(Loss loss, const Idle& idle) {

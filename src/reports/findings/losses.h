@@ -36,6 +36,7 @@ struct Account {
   bool may_lie_in_calls = false;      // and a call that holds the occasions would be worth naming
   std::vector<int64_t> time_by_name;  // of the call or command
   std::vector<Interval> first_occasions;  // on the host, to find the range around them
+  std::vector<NameId> their_copies;  // each one's name, if the occasions are calls that made copies
 };
 
 using Accounts = std::array<Account, static_cast<size_t>(Loss::count_)>;

@@ -59,10 +59,18 @@ std::string_view tightest_around(const Rank& rank, Kind kind, const OverlapIndex
   return best;
 }
 
+NameId costliest_name(const Account& account) {
+  return static_cast<NameId>(std::ranges::max_element(account.time_by_name) -
+                             account.time_by_name.begin());
+}
+
+// Of copies, only those of the kind that is named, or uploads might be placed in a download's call.
 OverlapIndex occasions_of(const Account& account) {
+  const NameId culprit = costliest_name(account);
   IntervalSet set;
-  for (const Interval occasion : account.first_occasions) {
-    if (occasion.length() > 0) set.add(occasion);
+  for (size_t i = 0; i < account.first_occasions.size(); ++i) {
+    const bool is_named = account.their_copies.empty() || account.their_copies[i] == culprit;
+    if (is_named && account.first_occasions[i].length() > 0) set.add(account.first_occasions[i]);
   }
   return OverlapIndex(std::move(set));
 }
@@ -84,9 +92,8 @@ std::string short_name(const std::string& name) {
 }
 
 std::string culprit_of(const Rank& rank, const Account& account) {
-  const auto most = std::ranges::max_element(account.time_by_name);
-  if (*most == 0) return "graphs";
-  return short_name(rank.trace.names[static_cast<NameId>(most - account.time_by_name.begin())]);
+  const NameId name = costliest_name(account);
+  return account.time_by_name[name] == 0 ? "graphs" : short_name(rank.trace.names[name]);
 }
 
 Surroundings surroundings_of(const Rank& rank, const Account& account) {
