@@ -1,12 +1,11 @@
 #include "readers/csv/table.h"
 
-#include <csv.h>
-
 #include <algorithm>
 
 #include "base/column.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "readers/csv/row_parser.h"
 #include "readers/text/text_file.h"
 
 namespace accelkit::csv {
@@ -14,78 +13,6 @@ namespace {
 
 constexpr size_t most_lines_above_header = 20;
 constexpr size_t most_row_bytes = 16 << 20;
-
-// Feeds libcsv line by line, so that each row's line is known and no exception crosses its frames.
-class RowParser {
- public:
-  using Cells = std::vector<std::string>;
-  using Visitor = std::function<void(Cells& cells, size_t line)>;
-
-  RowParser(char delimiter, Visitor visit) : visit_(std::move(visit)) {
-    csv_init(&parser_, 0);
-    csv_set_delim(&parser_, delimiter);
-    csv_set_blk_size(&parser_, 1 << 16);
-  }
-  RowParser(const RowParser&) = delete;
-  RowParser& operator=(const RowParser&) = delete;
-  ~RowParser() { csv_free(&parser_); }
-
-  void feed(std::string_view text) {
-    if (std::exchange(is_at_start_, false) && text.starts_with(byte_order_mark)) {
-      text.remove_prefix(byte_order_mark.size());
-    }
-    while (!text.empty()) {
-      const auto* end = std::ranges::find_if(text, [](char c) { return c == '\n' || c == '\r'; });
-      const std::string_view part = text.substr(0, end - text.begin() + 1);
-      if (csv_parse(&parser_, part.data(), part.size(), add_cell, end_row, this) != part.size()) {
-        throw std::bad_alloc();
-      }
-      pending_bytes_ += part.size();
-      deliver();
-      const bool completes_crlf = part == "\n" && last_ == '\r';
-      last_ = part.back();
-      if (end != text.end() && !completes_crlf) ++line_;
-      text.remove_prefix(part.size());
-    }
-  }
-
-  // Ends a last row that has no line end.
-  void finish() {
-    csv_fini(&parser_, add_cell, end_row, this);
-    deliver();
-  }
-
-  [[nodiscard]] size_t line() const { return line_; }
-  [[nodiscard]] size_t pending_bytes() const { return pending_bytes_; }
-
- private:
-  static void add_cell(void* text, size_t size, void* context) {
-    auto& self = *static_cast<RowParser*>(context);
-    if (self.count_ == self.cells_.size()) self.cells_.emplace_back();
-    self.cells_[self.count_++] = std::string_view(static_cast<const char*>(text), size);
-  }
-
-  static void end_row(int /*terminator*/, void* context) {
-    static_cast<RowParser*>(context)->has_row_ = true;
-  }
-
-  void deliver() {
-    if (!std::exchange(has_row_, false)) return;
-    pending_bytes_ = 0;
-    cells_.resize(std::exchange(count_, 0));
-    visit_(cells_, line_);
-  }
-
-  Visitor visit_;
-  csv_parser parser_{};
-  Cells cells_;  // the first count_ are of this row; the rest keep their memory
-  size_t count_ = 0;
-  bool has_row_ = false;
-  bool is_at_start_ = true;
-  char last_ = 0;
-  size_t line_ = 1;
-  size_t pending_bytes_ = 0;
-};
 
 bool is_blank(const std::string& cell) {
   return trimmed(cell).empty();

@@ -1,14 +1,14 @@
 #include "render/export/perfetto_packets.h"
 
-#include <protozero/pbf_writer.hpp>
 #include <utility>
 
 #include "base/text.h"
+#include "render/export/protobuf.h"
 
 namespace accelkit::perfetto {
 namespace {
 
-using Message = protozero::pbf_writer;
+using protobuf::Message;
 
 // The numbers in perfetto_trace.proto, by message.
 namespace trace {
@@ -53,7 +53,7 @@ enum : uint32_t { iid = 1, name = 2 };
 
 // Protobuf's strings must be UTF-8.
 void add_text(Message& message, uint32_t field, std::string_view text) {
-  message.add_string(field, printable(text));
+  message.add_bytes(field, printable(text));
 }
 
 }  // namespace
@@ -68,17 +68,15 @@ uint64_t Sequence::take_ids(uint64_t count) {
 template <class Fill>
 void Sequence::write_packet(Fill fill) {
   buffer_.clear();
-  {
-    Message file(buffer_);
-    Message message(file, trace::packet);
-    message.add_uint32(packet::sequence_id, number_);
-    message.add_uint32(packet::sequence_flags, std::exchange(has_started_, true)
-                                                   ? packet::needs_state
-                                                   : packet::state_cleared);
+  Message(buffer_).add_message(trace::packet, [&](Message& message) {
+    message.add_integer(packet::sequence_id, number_);
+    message.add_integer(packet::sequence_flags, std::exchange(has_started_, true)
+                                                    ? packet::needs_state
+                                                    : packet::state_cleared);
     fill(message);
-    if (!new_names_.empty()) message.add_message(packet::interned_data, new_names_);
+    if (!new_names_.empty()) message.add_bytes(packet::interned_data, new_names_);
     new_names_.clear();
-  }
+  });
   output_.write(buffer_);
 }
 
@@ -86,9 +84,10 @@ template <class Fill>
 TrackId Sequence::write_track(Fill fill) {
   const TrackId id = take_ids(1);
   write_packet([&](Message& message) {
-    Message track(message, packet::track_descriptor);
-    track.add_uint64(descriptor::uuid, id);
-    fill(track);
+    message.add_message(packet::track_descriptor, [&](Message& track) {
+      track.add_integer(descriptor::uuid, id);
+      fill(track);
+    });
   });
   return id;
 }
@@ -96,64 +95,70 @@ TrackId Sequence::write_track(Fill fill) {
 template <class Fill>
 void Sequence::write_event(TrackId track, int64_t time, int32_t type, Fill fill) {
   write_packet([&](Message& message) {
-    message.add_uint64(packet::timestamp, time);
-    Message body(message, packet::track_event);
-    body.add_enum(event::type, type);
-    body.add_uint64(event::track_uuid, track);
-    fill(body);
+    message.add_integer(packet::timestamp, time);
+    message.add_message(packet::track_event, [&](Message& body) {
+      body.add_integer(event::type, type);
+      body.add_integer(event::track_uuid, track);
+      fill(body);
+    });
   });
 }
 
 uint64_t Sequence::intern(Interned& known, uint32_t field, std::string_view text) {
   const auto [entry, is_new] = known.try_emplace(text, known.size() + 1);
+  const uint64_t id = entry->second;
   if (is_new) {
-    Message data(new_names_);
-    Message definition(data, field);
-    definition.add_uint64(interned::iid, entry->second);
-    add_text(definition, interned::name, text);
+    Message(new_names_).add_message(field, [&](Message& definition) {
+      definition.add_integer(interned::iid, id);
+      add_text(definition, interned::name, text);
+    });
   }
-  return entry->second;
+  return id;
 }
 
 TrackId Sequence::add_process(int64_t pid, std::string_view name) {
   return write_track([&](Message& track) {
-    Message process(track, descriptor::process);
-    process.add_int32(descriptor::process_pid, static_cast<int32_t>(pid));
-    add_text(process, descriptor::process_name, name);
+    track.add_message(descriptor::process, [&](Message& process) {
+      process.add_integer(descriptor::process_pid, static_cast<int32_t>(pid));
+      add_text(process, descriptor::process_name, name);
+    });
   });
 }
 
 TrackId Sequence::add_track(TrackId parent, std::string_view name) {
   return write_track([&](Message& track) {
-    track.add_uint64(descriptor::parent_uuid, parent);
+    track.add_integer(descriptor::parent_uuid, parent);
     add_text(track, descriptor::name, name);
   });
 }
 
 TrackId Sequence::add_byte_counter(TrackId parent, std::string_view name) {
   return write_track([&](Message& track) {
-    track.add_uint64(descriptor::parent_uuid, parent);
+    track.add_integer(descriptor::parent_uuid, parent);
     add_text(track, descriptor::name, name);
-    Message(track, descriptor::counter).add_enum(descriptor::counter_unit, descriptor::unit_bytes);
+    track.add_message(descriptor::counter, [](Message& counter) {
+      counter.add_integer(descriptor::counter_unit, descriptor::unit_bytes);
+    });
   });
 }
 
 void Sequence::begin(TrackId track, int64_t time, const Slice& slice) {
   write_event(track, time, event::slice_begin, [&](Message& body) {
-    body.add_uint64(event::name_iid, intern(names_, interned::event_names, slice.name));
-    body.add_uint64(event::category_iids,
-                    intern(categories_, interned::categories, slice.category));
+    body.add_integer(event::name_iid, intern(names_, interned::event_names, slice.name));
+    body.add_integer(event::category_iids,
+                     intern(categories_, interned::categories, slice.category));
     for (const uint64_t flow : slice.flows_from) body.add_fixed64(event::flow_ids, flow);
     if (slice.flow_to != 0) body.add_fixed64(event::terminating_flow_ids, slice.flow_to);
     for (const Argument& argument : slice.arguments) {
-      Message note(body, event::annotations);
-      note.add_uint64(annotation::name_iid,
-                      intern(argument_names_, interned::annotation_names, argument.name));
-      if (argument.text.empty()) {
-        note.add_int64(annotation::int_value, argument.number);
-      } else {
-        add_text(note, annotation::string_value, argument.text);
-      }
+      body.add_message(event::annotations, [&](Message& note) {
+        note.add_integer(annotation::name_iid,
+                         intern(argument_names_, interned::annotation_names, argument.name));
+        if (argument.text.empty()) {
+          note.add_integer(annotation::int_value, argument.number);
+        } else {
+          add_text(note, annotation::string_value, argument.text);
+        }
+      });
     }
   });
 }
@@ -164,7 +169,7 @@ void Sequence::end(TrackId track, int64_t time) {
 
 void Sequence::count(TrackId track, int64_t time, int64_t value) {
   write_event(track, time, event::counter,
-              [&](Message& body) { body.add_int64(event::counter_value, value); });
+              [&](Message& body) { body.add_integer(event::counter_value, value); });
 }
 
 }  // namespace accelkit::perfetto
