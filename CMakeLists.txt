@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.22)
-project(accelkit VERSION 0.1.0 LANGUAGES C CXX)
+project(accelkit VERSION 0.1.0 LANGUAGES C CXX
+  DESCRIPTION "Places, profiles, explains and tunes GPU and NPU jobs")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -24,10 +25,16 @@ if(ACCELKIT_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
+# The binary finds ../lib/accelkit from where it stands, so the layout below a prefix is fixed.
+# Packages hold this component. The other, `local`, is what suits only the machine that built it.
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME shipped)
+
+include(src/dependencies.cmake)
 find_package(OpenCL)
 
 add_subdirectory(src)
 add_subdirectory(examples)
+include(packaging/install.cmake)
 if(ACCELKIT_TESTS)
   add_subdirectory(tests)
 endif()

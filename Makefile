@@ -4,13 +4,28 @@
 export PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 CONFIGURE_FLAGS = $(if $(CI),-DACCELKIT_WERROR=ON)
 
-.PHONY: build demo test test-full test-sanitize test-build lint format fuzz bench gpu-check clean
+PREFIX ?= /usr/local
+
+.PHONY: build install package demo test test-full test-sanitize test-build lint format fuzz bench \
+  gpu-check clean
 
 build:
 	@scripts/install-packages build
 	@scripts/get-cuda-headers
 	cmake --preset release $(CONFIGURE_FLAGS) >/dev/null
 	cmake --build --preset release
+
+install: build
+	cmake --install build --strip --prefix "$(PREFIX)"
+
+# A .deb, a tarball and a wheel, in build/packages: see docs/install.md.
+package:
+	@scripts/install-packages package
+	@$(MAKE) --no-print-directory build
+	packaging/build-portable
+	rm -rf build/packages
+	$(PYTHON) -B packaging/package.py deb build build/packages
+	$(PYTHON) -B packaging/package.py portable build/package/portable build/packages
 
 demo:
 	@scripts/install-packages demo
@@ -31,6 +46,7 @@ test: test-build
 
 test-full: test
 	@scripts/install-packages full
+	@$(MAKE) --no-print-directory package
 	NSYS=$$(scripts/get-nsys) TORCH_PYTHON=$$(scripts/get-torch) $(PYTHON) -m pytest -m slow
 	$(if $(wildcard ../shared/checks),python3 -B ../shared/checks/search.py build/bin/accelkit 2>/dev/null)
 
@@ -49,7 +65,7 @@ lint:
 	@scripts/lint
 
 format:
-	git ls-files -co --exclude-standard '*.c' '*.cpp' '*.cu' '*.h' | xargs clang-format-19 -i
+	git ls-files -co --exclude-standard '*.c' '*.cpp' '*.cu' '*.h' '*.js' | xargs clang-format-19 -i
 	build/deps/lint/bin/ruff format --quiet .
 
 # Each target for ten minutes.
@@ -75,7 +91,7 @@ endif
 
 # A pack that runs every hardware test on a machine with an NVIDIA GPU: see docs/cuda.md.
 gpu-check: build
-	@scripts/install-packages pack
+	@scripts/install-packages package
 	gpu-check/make-pack
 
 clean:

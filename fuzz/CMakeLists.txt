@@ -8,12 +8,9 @@ add_compile_options(-Wno-deprecated-declarations)  # false alarms inside libstdc
 add_compile_definitions(FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION _GLIBCXX_ASSERTIONS NDEBUG)
 add_link_options(-fsanitize=fuzzer,address,undefined)
 
-find_package(fmt REQUIRED)
-find_package(SQLite3 REQUIRED)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
-
 set(src ${CMAKE_CURRENT_SOURCE_DIR}/../src)
+include(${src}/dependencies.cmake)
+
 set(patterns
   base/column base/error base/file base/parallel base/text base/units
   trace/events trace/kernel_names trace/names
@@ -24,7 +21,7 @@ file(GLOB sources CONFIGURE_DEPENDS ${patterns})
 
 add_library(accelkit_readers STATIC ${sources} check_file.cpp)
 target_include_directories(accelkit_readers PUBLIC ${src})
-target_link_libraries(accelkit_readers PUBLIC fmt::fmt PkgConfig::utf8proc SQLite::SQLite3)
+target_link_libraries(accelkit_readers PUBLIC fmt::fmt PkgConfig::utf8proc SQLite3::SQLite3)
 include(${src}/readers/libraries.cmake)
 
 foreach(target csv json)

@@ -1,11 +1,3 @@
-find_package(fmt 8 REQUIRED)
-# A shared SQLite calls its own small functions through the PLT, which slows every row of a scan.
-find_library(SQLite3_LIBRARY NAMES libsqlite3.a sqlite3)
-find_package(SQLite3 3.31 REQUIRED)
-find_package(Threads REQUIRED)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
-
 # One library per folder. What follows its name, and its libraries.cmake, is all that it may use.
 function(add_part folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
@@ -18,7 +10,7 @@ endfunction()
 add_part(base fmt::fmt PkgConfig::utf8proc Threads::Threads)
 add_part(capture Threads::Threads)
 add_part(trace accelkit_base)
-add_part(readers accelkit_trace accelkit_capture SQLite::SQLite3 ${CMAKE_DL_LIBS})
+add_part(readers accelkit_trace accelkit_capture SQLite3::SQLite3 ${CMAKE_DL_LIBS})
 add_part(reports accelkit_trace)
 add_part(render accelkit_trace)
 add_part(place accelkit_base accelkit_capture)
@@ -29,7 +21,9 @@ file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(accelkit ${cli_sources})
 target_link_libraries(accelkit PRIVATE accelkit_tune accelkit_render)
 target_compile_definitions(accelkit PRIVATE ACCELKIT_VERSION="${PROJECT_VERSION}")
-set_target_properties(accelkit PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set_target_properties(accelkit PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin INSTALL_RPATH_USE_LINK_PATH ON)
+install(TARGETS accelkit DESTINATION bin)
 
 # Parsing these took a third of the build.
 foreach(target accelkit accelkit_place accelkit_profile accelkit_readers accelkit_render
@@ -39,12 +33,17 @@ foreach(target accelkit accelkit_place accelkit_profile accelkit_readers accelki
     <unordered_map> <variant> <vector> <fmt/format.h>)
 endforeach()
 
-set(drop_ins  ${PROJECT_BINARY_DIR}/lib/accelkit/drop-ins)
-file(MAKE_DIRECTORY ${drop_ins})
+# Programs and not links, which a wheel cannot hold.
+set(drop_ins ${PROJECT_BINARY_DIR}/lib/accelkit/drop-ins)
+add_library(drop_in_stub OBJECT cli/drop_in_stub.c)
 foreach(name accelprof dynamic-tiling gpumemsizesum ishmrun nsys)
-  file(CREATE_LINK ../../../bin/accelkit ${drop_ins}/${name} SYMBOLIC)
+  add_executable(${name} $<TARGET_OBJECTS:drop_in_stub>)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${drop_ins})
+  add_dependencies(accelkit ${name})
+  install(TARGETS ${name} DESTINATION lib/accelkit/drop-ins)
 endforeach()
 configure_file(cli/bigdl-nano-init ${drop_ins}/bigdl-nano-init COPYONLY)
+install(PROGRAMS cli/bigdl-nano-init DESTINATION lib/accelkit/drop-ins)
 
 # Code that runs inside the user's program must not need a C++ runtime, which may be older than ours.
 function(make_guest target)
@@ -64,13 +63,21 @@ function(add_guest_library name kind)
     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
     LINKER:--as-needed LINKER:--no-undefined LINKER:-z,nodelete)
   set_target_properties(accelkit_${name} PROPERTIES
-    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/accelkit BUILD_RPATH_USE_ORIGIN ON)
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/accelkit BUILD_RPATH_USE_ORIGIN ON
+    INSTALL_RPATH $ORIGIN)
+  install(TARGETS accelkit_${name} DESTINATION lib/accelkit)
 endfunction()
 
 function(add_collector name)
   add_guest_library(${name} MODULE)
   target_link_libraries(accelkit_${name} PRIVATE accelkit_window)
 endfunction()
+
+# Where pip and conda put the parts of a CUDA toolkit.
+set(packaged_cuda)
+foreach(prefix ${CMAKE_PREFIX_PATH})
+  list(APPEND packaged_cuda ${prefix}/nvidia/cu13 ${prefix}/targets/${CMAKE_SYSTEM_PROCESSOR}-linux)
+endforeach()
 
 file(GLOB collector_lists CONFIGURE_DEPENDS collectors/*/CMakeLists.txt)
 foreach(list ${collector_lists})

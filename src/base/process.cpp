@@ -51,7 +51,10 @@ std::string find_other_program(const std::string& name) {
   for (const std::string& file : find_programs(name)) {
     // By name as well, or the drop-ins of two installations would call each other for ever.
     const fs::path target = fs::canonical(file);
-    if (target.filename() != "accelkit" && !fs::equivalent(target, own_executable())) return file;
+    const bool is_ours = target.filename() == "accelkit" ||
+                         target.parent_path().native().ends_with("/accelkit/drop-ins") ||
+                         fs::equivalent(target, own_executable());
+    if (!is_ours) return file;
   }
   return "";
 }

@@ -1,6 +1,4 @@
-find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_builder.hpp REQUIRED)
-target_include_directories(accelkit_render SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
-target_link_libraries(accelkit_render PRIVATE SQLite::SQLite3)
+target_link_libraries(accelkit_render PRIVATE SQLite3::SQLite3)
 
 # The page's style and scripts, as two strings.
 set(assets page.css page.js tables.js plot.js timeline.js)

@@ -1,6 +1,3 @@
-find_package(Eigen3 3.4 REQUIRED NO_MODULE)
-find_package(simdjson REQUIRED)
-find_package(ZLIB REQUIRED)
 target_link_libraries(accelkit_tune PRIVATE Eigen3::Eigen simdjson::simdjson ZLIB::ZLIB)
 
 # Once precompiled, fmt's pragmas leave __OPTIMIZE__ defined in a debug build, which breaks Eigen's.

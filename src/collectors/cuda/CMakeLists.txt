@@ -1,5 +1,5 @@
-# A toolkit, or what scripts/get-cuda-headers fetched.
-set(roots $ENV{CUDA_HOME} $ENV{CUDA_PATH} /usr/local/cuda /usr
+# What pip or conda installed, a toolkit, or what scripts/get-cuda-headers fetched.
+set(roots ${packaged_cuda} $ENV{CUDA_HOME} $ENV{CUDA_PATH} /usr/local/cuda /usr
   ${PROJECT_SOURCE_DIR}/build/deps/cuda-13/nvidia/cu13)
 foreach(root ${roots})
   foreach(cupti ${root} ${root}/extras/CUPTI)

@@ -6,3 +6,4 @@ foreach(file sitecustomize.py accelkit_torch.py)
 endforeach()
 # Python caches sitecustomize before running it, unless a file has the cache folder's name.
 file(WRITE ${hook_folder}/__pycache__ "Keeps Python from writing .pyc files here.\n")
+install(DIRECTORY ${hook_folder} DESTINATION lib/accelkit)

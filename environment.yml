@@ -1,0 +1,31 @@
+# All that building accelkit needs, from conda-forge, for a user without root: see docs/install.md.
+name: accelkit
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - gxx_linux-64=15
+  - sysroot_linux-64=2.28  # what it builds then runs on RHEL 8
+  - cmake>=3.22
+  - make
+  - ninja
+  - pkg-config
+
+  - eigen
+  - fmt
+  - libhwloc
+  - libsqlite
+  - libutf8proc
+  - simdjson
+  - tomlplusplus
+  - zlib
+  # For hwloc. This build keeps ICU out, which it and SQLite would load as each rank starts.
+  - libxml2-devel=2.15.3=h530aa45_0
+
+  # For the collectors and the examples.
+  - opencl-headers
+  - ocl-icd
+  - cuda-version=13.1
+  - cuda-cupti-dev
+  - cuda-nvcc-impl
+  - cuda-sanitizer-api
