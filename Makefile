@@ -65,6 +65,7 @@ lint:
 	@scripts/lint
 
 format:
+	@scripts/get-linters
 	git ls-files -co --exclude-standard '*.c' '*.cpp' '*.cu' '*.h' '*.js' | xargs clang-format-19 -i
 	build/deps/lint/bin/ruff format --quiet .
 

@@ -5,9 +5,7 @@ function add(parent, tag, properties = {}) {
   return parent.appendChild(Object.assign(document.createElement(tag), properties));
 }
 
-function dataOf(figure) {
-  return JSON.parse(figure.querySelector('script').textContent);
-}
+function dataOf(figure) { return JSON.parse(figure.querySelector('script').textContent); }
 
 const scales = {
   time: [[1, ' ns'], [1e3, ' us'], [1e6, ' ms'], [1e9, ' s']],
@@ -17,7 +15,8 @@ const scales = {
 
 // With three digits, or as many as tell it from a value that is `step` away.
 function readable(value, unit, step = Infinity) {
-  const [size, name] = scales[unit].findLast(([size]) => size <= Math.abs(value)) ?? scales[unit][0];
+  const [size, name] =
+      scales[unit].findLast(([size]) => size <= Math.abs(value)) ?? scales[unit][0];
   const digits = Math.floor(Math.log10(Math.abs(value))) - Math.floor(Math.log10(step)) + 1;
   const least = unit === 'number' ? 4 : 3;
   return Number((value / size).toPrecision(digits > least ? Math.min(digits, 17) : least)) + name;
@@ -42,8 +41,10 @@ function showTip(event, text) {
   tip.textContent = text;
   tip.style.left = 0;  // to measure it unsqueezed
   const below = event.clientY + 16;
-  tip.style.left = `${Math.max(0, Math.min(event.clientX + 12, innerWidth - tip.offsetWidth - 24))}px`;
-  tip.style.top = `${below + tip.offsetHeight < innerHeight ? below : below - 28 - tip.offsetHeight}px`;
+  tip.style.left =
+      `${Math.max(0, Math.min(event.clientX + 12, innerWidth - tip.offsetWidth - 24))}px`;
+  tip.style.top =
+      `${below + tip.offsetHeight < innerHeight ? below : below - 28 - tip.offsetHeight}px`;
 }
 
 function addLegend(figure, entries) {
@@ -55,10 +56,12 @@ function addLegend(figure, entries) {
   }
 }
 
-document.querySelectorAll(document.querySelector('.major') ? '.major' : 'h2').forEach((title, index) => {
-  title.id = `section-${index + 1}`;
-  add(document.querySelector('nav'), 'a', {href: `#${title.id}`, textContent: title.textContent.split(/[:(]/)[0]});
-});
+document.querySelectorAll(document.querySelector('.major') ? '.major' : 'h2')
+    .forEach((title, index) => {
+      title.id = `section-${index + 1}`;
+      add(document.querySelector('nav'), 'a',
+          {href: `#${title.id}`, textContent: title.textContent.split(/[:(]/)[0]});
+    });
 
 // Pointing at a rank's core or device shows all that it has.
 for (const figure of document.querySelectorAll('.boxes')) {
@@ -66,7 +69,8 @@ for (const figure of document.querySelectorAll('.boxes')) {
   figure.onpointerover = ({target}) => {
     const chosen = ranksOf(target.closest('.part'));
     for (const part of figure.querySelectorAll('.part')) {
-      part.classList.toggle('dim', chosen.length > 0 && !ranksOf(part).some((rank) => chosen.includes(rank)));
+      part.classList.toggle(
+          'dim', chosen.length > 0 && !ranksOf(part).some((rank) => chosen.includes(rank)));
     }
   };
 }

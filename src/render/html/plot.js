@@ -10,7 +10,8 @@ function addShape(parent, tag, attributes, text = '') {
 // Each scale has at(value), from 0 to 1, and ticks as [value, text].
 function categoryScale(axis, room) {
   const count = axis.categories.length;
-  const longest = Math.min(16, axis.categories.reduce((most, name) => Math.max(most, name.length), 0));
+  const longest =
+      Math.min(16, axis.categories.reduce((most, name) => Math.max(most, name.length), 0));
   const every = Math.ceil(count * (longest * 7 + 8) / room);
   const shortened = (name) => name.length > 16 ? `${name.slice(0, 15)}\u2026` : name;
   return {
@@ -35,7 +36,8 @@ function logScale(axis, low, high) {
   }
   return {
     at: (value) => Math.log(value / low) / Math.log(high / low),
-    ticks: ticks.filter((value) => value >= low && value <= high).map((value) => [value, readable(value, axis.unit)]),
+    ticks: ticks.filter((value) => value >= low && value <= high)
+               .map((value) => [value, readable(value, axis.unit)]),
   };
 }
 
@@ -54,10 +56,13 @@ function drawPlot(svg, plot, height) {
   const [least, most] = rangeOf(plot, 1);
   // A few very slow trials would flatten all the others.
   const isLog = plot.y.unit !== 'bytes' && least > 0 && most / least > 8;
-  const across = plot.x.categories.length > 0 ? categoryScale(plot.x, right - left) :
-                                                linearScale(plot.x, ...rangeOf(plot, 0), width / 110, 1);
-  const up = isLog ? logScale(plot.y, least / 1.1, most * 1.1) : linearScale(plot.y, 0, most * 1.05, 6, 0);
-  const place = ([x, y]) => [left + across.at(x) * (right - left), bottom - up.at(y) * (bottom - top)];
+  const across = plot.x.categories.length > 0 ?
+      categoryScale(plot.x, right - left) :
+      linearScale(plot.x, ...rangeOf(plot, 0), width / 110, 1);
+  const up =
+      isLog ? logScale(plot.y, least / 1.1, most * 1.1) : linearScale(plot.y, 0, most * 1.05, 6, 0);
+  const place =
+      ([x, y]) => [left + across.at(x) * (right - left), bottom - up.at(y) * (bottom - top)];
 
   svg.replaceChildren();
   svg.setAttribute('height', height);
@@ -69,9 +74,12 @@ function drawPlot(svg, plot, height) {
   for (const [value, text] of across.ticks) {
     addShape(svg, 'text', {x: place([value, 0])[0], y: bottom + 18, 'text-anchor': 'middle'}, text);
   }
-  const addTitle = (transform, text) => addShape(svg, 'text', {transform, 'text-anchor': 'middle'}, text);
+  const addTitle = (transform, text) =>
+      addShape(svg, 'text', {transform, 'text-anchor': 'middle'}, text);
   addTitle(`translate(${(left + right) / 2} ${height - 3})`, plot.x.title);
-  addTitle(`translate(10 ${(top + bottom) / 2}) rotate(-90)`, plot.y.title + (isLog ? ', logarithmic' : ''));
+  addTitle(
+      `translate(10 ${(top + bottom) / 2}) rotate(-90)`,
+      plot.y.title + (isLog ? ', logarithmic' : ''));
 
   const marks = [];
   plot.series.forEach((series, index) => {
@@ -79,9 +87,13 @@ function drawPlot(svg, plot, height) {
     const places = series.points.map(place);
     places.forEach(([x, y], i) => marks.push({x, y, series, point: series.points[i]}));
     if (series.style === 'dots') {
-      for (const [cx, cy] of places) addShape(svg, 'circle', {cx, cy, r: 3.5, fill: colour, opacity: 0.65});
+      for (const [cx, cy] of places)
+        addShape(svg, 'circle', {cx, cy, r: 3.5, fill: colour, opacity: 0.65});
     } else {
-      const moves = places.map(([x, y], i) => i === 0 ? `M${x} ${y}` : series.style === 'steps' ? `H${x}V${y}` : `L${x} ${y}`);
+      const moves = places.map(
+          ([x, y], i) => i === 0 ? `M${x} ${y}` :
+              series.style === 'steps' ? `H${x}V${y}` :
+                                         `L${x} ${y}`);
       addShape(svg, 'path', {d: moves.join(''), fill: 'none', stroke: colour, 'stroke-width': 2});
     }
   });
@@ -89,11 +101,16 @@ function drawPlot(svg, plot, height) {
   svg.onpointerleave = (event) => showTip(event, '');
   svg.onpointermove = (event) => {
     const corner = svg.getBoundingClientRect();
-    const distance = ({x, y}) => Math.hypot(corner.x + x - event.clientX, corner.y + y - event.clientY);
+    const distance = ({x, y}) =>
+        Math.hypot(corner.x + x - event.clientX, corner.y + y - event.clientY);
     const mark = marks.reduce((best, other) => distance(other) < distance(best) ? other : best);
     const [x, y, label] = mark.point;
     const where = plot.x.categories[Math.round(x)] ?? readable(x, plot.x.unit);
-    showTip(event, distance(mark) < 40 && `${label || mark.series.name}\n${plot.y.title}: ${readable(y, plot.y.unit)}, at ${where}`);
+    showTip(
+        event,
+        distance(mark) < 40 &&
+            `${label || mark.series.name}\n${plot.y.title}: ${readable(y, plot.y.unit)}, at ${
+                where}`);
   };
 }
 
@@ -101,7 +118,8 @@ for (const figure of document.querySelectorAll('.plot')) {
   const plot = dataOf(figure);
   add(figure, 'figcaption', {textContent: plot.title});
   const isSmall = figure.classList.contains('small');
-  if (!isSmall) addLegend(figure, plot.series.map((series, index) => [series.name, colourOf(series, index)]));
+  if (!isSmall)
+    addLegend(figure, plot.series.map((series, index) => [series.name, colourOf(series, index)]));
   const svg = addShape(figure, 'svg', {role: 'img', 'aria-label': plot.title});
   const draw = () => drawPlot(svg, plot, isSmall ? 200 : 280);
   addEventListener('resize', draw);

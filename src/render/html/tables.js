@@ -19,11 +19,14 @@ function enliven(holder) {
   let shown = rows.filter((row) => !row.hidden).length;
 
   const tools = add(holder, 'div', {className: 'tools'});
-  const search = add(tools, 'input', {type: 'search', placeholder: 'Search', ariaLabel: 'Search this table'});
+  const search =
+      add(tools, 'input', {type: 'search', placeholder: 'Search', ariaLabel: 'Search this table'});
   const count = add(tools, 'span');
   const more = add(tools, 'button', {textContent: 'Show more'});
-  if (rows.length > 8) holder.prepend(tools);
-  else tools.remove();
+  if (rows.length > 8)
+    holder.prepend(tools);
+  else
+    tools.remove();
 
   function update() {
     const wanted = search.value.toLowerCase();
@@ -32,7 +35,8 @@ function enliven(holder) {
     for (const row of rows) {
       row.hidden = (wanted !== '' && ![...row.cells].some(holdsIt)) || ++found > shown;
     }
-    count.textContent = found > shown ? `${shown} of ${found} rows` : `${found} ${found === 1 ? 'row' : 'rows'}`;
+    count.textContent =
+        found > shown ? `${shown} of ${found} rows` : `${found} ${found === 1 ? 'row' : 'rows'}`;
     more.hidden = found <= shown;
   }
 
@@ -40,7 +44,8 @@ function enliven(holder) {
   function sortBy(column) {
     const keyed = rows.map((row) => [sortKey(row.cells[column]), row]);
     const before = headings[column].ariaSort;
-    const descends = before ? before === 'ascending' : keyed.some(([key]) => typeof key === 'number');
+    const descends =
+        before ? before === 'ascending' : keyed.some(([key]) => typeof key === 'number');
     keyed.sort(([a], [b]) => (a === '') - (b === '') || compareKeys(a, b) * (descends ? -1 : 1));
     for (const heading of headings) heading.ariaSort = null;
     headings[column].ariaSort = descends ? 'descending' : 'ascending';
@@ -59,7 +64,8 @@ function enliven(holder) {
     shown *= 8;
     update();
   };
-  body.onclick = ({target}) => target.scrollWidth > target.clientWidth && target.classList.add('open');
+  body.onclick = ({target}) =>
+      target.scrollWidth > target.clientWidth && target.classList.add('open');
   update();
 }
 

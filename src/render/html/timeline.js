@@ -30,8 +30,10 @@ function firstReaching(spans, time) {
   let [low, high] = [0, spans.length];
   while (low < high) {
     const middle = (low + high) >> 1;
-    if (spans[middle].end < time) low = middle + 1;
-    else high = middle;
+    if (spans[middle].end < time)
+      low = middle + 1;
+    else
+      high = middle;
   }
   return low;
 }
@@ -45,11 +47,13 @@ class Timeline {
     this.whole = [Infinity, -Infinity];
     const used = new Set();
     lanes.forEach(({group, label, spans: numbers}, index) => {
-      if (group !== (lanes[index - 1]?.group ?? '')) this.rows.push({label: group, spans: [], isGroup: true});
+      if (group !== (lanes[index - 1]?.group ?? ''))
+        this.rows.push({label: group, spans: [], isGroup: true});
       const spans = unpackSpans(numbers);
       this.rows.push({label, spans});
       for (const span of spans) used.add(span.tone);
-      this.whole = [Math.min(this.whole[0], spans[0].start), Math.max(this.whole[1], spans.at(-1).end)];
+      this.whole =
+          [Math.min(this.whole[0], spans[0].start), Math.max(this.whole[1], spans.at(-1).end)];
     });
     this.whole[1] = Math.max(this.whole[1], this.whole[0] + shortestView);
     [this.start, this.end] = this.whole;
@@ -67,15 +71,19 @@ class Timeline {
   addTools(figure) {
     const tools = add(figure, 'div', {className: 'tools'});
     add(tools, 'button', {textContent: '+', ariaLabel: 'Zoom in', onclick: () => this.zoom(0.4)});
-    add(tools, 'button', {textContent: '\u2212', ariaLabel: 'Zoom out', onclick: () => this.zoom(2.5)});
+    add(tools, 'button',
+        {textContent: '\u2212', ariaLabel: 'Zoom out', onclick: () => this.zoom(2.5)});
     add(tools, 'button', {textContent: 'All', onclick: () => this.show(...this.whole)});
-    const search = add(tools, 'input', {type: 'search', placeholder: 'Highlight', ariaLabel: 'Highlight names'});
+    const search = add(
+        tools, 'input', {type: 'search', placeholder: 'Highlight', ariaLabel: 'Highlight names'});
     search.oninput = () => {
       const wanted = search.value.toLowerCase();
-      this.matches = wanted === '' ? null : this.names.map((name) => name.toLowerCase().includes(wanted));
+      this.matches =
+          wanted === '' ? null : this.names.map((name) => name.toLowerCase().includes(wanted));
       this.draw();
     };
-    add(tools, 'span', {textContent: 'Drag to move; Ctrl+wheel, double click or W A S D to zoom. In view:'});
+    add(tools, 'span',
+        {textContent: 'Drag to move; Ctrl+wheel, double click or W A S D to zoom. In view:'});
     this.filter = add(tools, 'code');
   }
 
@@ -89,8 +97,10 @@ class Timeline {
       const zooms = event.ctrlKey || event.metaKey;  // as a pinch does too
       if (!zooms && Math.abs(event.deltaX) <= Math.abs(event.deltaY)) return;
       event.preventDefault();
-      if (zooms) this.zoom(1.01 ** Math.max(-50, Math.min(event.deltaY, 50)), this.timeAt(event.offsetX));
-      else this.move(event.deltaX / this.width);
+      if (zooms)
+        this.zoom(1.01 ** Math.max(-50, Math.min(event.deltaY, 50)), this.timeAt(event.offsetX));
+      else
+        this.move(event.deltaX / this.width);
     };
     canvas.ondblclick = (event) => this.zoom(0.25, this.timeAt(event.offsetX));
     canvas.onkeydown = ({key}) => {
@@ -102,7 +112,8 @@ class Timeline {
       this.held = this.timeAt(event.offsetX);
     };
     canvas.onpointermove = (event) => {
-      if (event.buttons) this.move((this.held - this.timeAt(event.offsetX)) / (this.end - this.start));
+      if (event.buttons)
+        this.move((this.held - this.timeAt(event.offsetX)) / (this.end - this.start));
       this.pointed = this.timeAt(event.offsetX);
       showTip(event, !event.buttons && this.describe(event.offsetX, event.offsetY));
     };
@@ -112,13 +123,9 @@ class Timeline {
     };
   }
 
-  timeAt(x) {
-    return this.start + (x - this.left) / this.width * (this.end - this.start);
-  }
+  timeAt(x) { return this.start + (x - this.left) / this.width * (this.end - this.start); }
 
-  placeOf(time) {
-    return this.left + (time - this.start) / (this.end - this.start) * this.width;
-  }
+  placeOf(time) { return this.left + (time - this.start) / (this.end - this.start) * this.width; }
 
   show(start, end) {
     const length = Math.min(end - start, this.whole[1] - this.whole[0]);
@@ -138,7 +145,8 @@ class Timeline {
   }
 
   describe(x, y) {
-    const row = y > rulerHeight && this.rows[Math.floor((y - rulerHeight + this.scroller.scrollTop) / laneHeight)];
+    const row = y > rulerHeight &&
+        this.rows[Math.floor((y - rulerHeight + this.scroller.scrollTop) / laneHeight)];
     if (!row) return '';
     if (x < this.left) return row.label;
     const spanAt = (slack) => {
@@ -148,9 +156,11 @@ class Timeline {
     const span = spanAt(0) ?? spanAt(2);
     if (!span) return '';
     const length = span.end - span.start;
-    const time = `${readable(length, 'time')}, from ${readable(span.start, 'time', Math.max(1, length / 10))}`;
+    const time = `${readable(length, 'time')}, from ${
+        readable(span.start, 'time', Math.max(1, length / 10))}`;
     if (span.events === 1) return `${this.names[span.name]}\n${time}`;
-    return `${span.events} events fill ${Math.round(span.filled * 100)}% of ${time}\nThe longest: ${this.names[span.name]}`;
+    return `${span.events} events fill ${Math.round(span.filled * 100)}% of ${time}\nThe longest: ${
+        this.names[span.name]}`;
   }
 
   draw() {
@@ -160,23 +170,27 @@ class Timeline {
     [canvas.width, canvas.height] = [width * devicePixelRatio, height * devicePixelRatio];
     this.left = Math.min(190, Math.round(width / 3));
     this.width = width - this.left;
-    this.filter.textContent = `--filter-time ${Math.max(0, Math.floor(this.start))}/${Math.ceil(this.end)}`;
+    this.filter.textContent =
+        `--filter-time ${Math.max(0, Math.floor(this.start))}/${Math.ceil(this.end)}`;
 
     const style = getComputedStyle(canvas);
-    this.colours = Object.fromEntries([...tones, 'paper', 'panel', 'rule', 'ink', 'faint'].map((name) => [name, style.getPropertyValue(`--${name}`)]));
+    this.colours = Object.fromEntries([...tones, 'paper', 'panel', 'rule', 'ink', 'faint'].map(
+        (name) => [name, style.getPropertyValue(`--${name}`)]));
     const pen = this.pen = canvas.getContext('2d');
     pen.scale(devicePixelRatio, devicePixelRatio);
     pen.textBaseline = 'middle';
     pen.font = '12px system-ui, sans-serif';
 
     const ticks = ticksOf(this.start, this.end, this.width / 130, 1);
-    for (const time of ticks.values) this.fill('rule', Math.round(this.placeOf(time)), 0, 1, height);
+    for (const time of ticks.values)
+      this.fill('rule', Math.round(this.placeOf(time)), 0, 1, height);
     for (let i = Math.floor(scroller.scrollTop / laneHeight); i < this.rows.length; i++) {
       const y = rulerHeight + i * laneHeight - scroller.scrollTop;
       if (y > height) break;
       const {label, spans, isGroup} = this.rows[i];
       if (isGroup) this.fill('panel', 0, y, width, laneHeight);
-      this.write(isGroup ? 'ink' : 'faint', label, isGroup ? 0 : 8, y, isGroup ? width : this.left - 12);
+      this.write(
+          isGroup ? 'ink' : 'faint', label, isGroup ? 0 : 8, y, isGroup ? width : this.left - 12);
       this.drawSpans(spans, y);
     }
     this.fill('paper', 0, 0, width, rulerHeight);
@@ -208,12 +222,12 @@ class Timeline {
   // A mark is as high as its time is busy, so that a crowd of short events reads as a load.
   mark(span, x, width, y, filled) {
     const height = Math.max(2, Math.min(filled, 1) * (laneHeight - 2));
-    this.fill(tones[span.tone], x, y + laneHeight - 1 - height, width, height, this.isDimmed(span) ? 0.15 : 1);
+    this.fill(
+        tones[span.tone], x, y + laneHeight - 1 - height, width, height,
+        this.isDimmed(span) ? 0.15 : 1);
   }
 
-  isDimmed(span) {
-    return this.matches !== null && !this.matches[span.name];
-  }
+  isDimmed(span) { return this.matches !== null && !this.matches[span.name]; }
 
   drawSpans(spans, y) {
     const pixels = new Map();  // of the thin spans in each: how much they fill, and the weightiest
@@ -240,7 +254,8 @@ class Timeline {
   drawWide(span, x, width, y) {
     this.mark(span, x, width - 1, y, span.filled);
     if (width > 30 && span.filled > 0.8 && !this.isDimmed(span)) {
-      this.write('paper', span.events > 1 ? `${span.events} events` : this.names[span.name], x, y, width);
+      this.write(
+          'paper', span.events > 1 ? `${span.events} events` : this.names[span.name], x, y, width);
     }
   }
 }
