@@ -4,7 +4,7 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - gxx_linux-64=15
+  - gxx_linux-64=14  # the newest that this nvcc takes
   - sysroot_linux-64=2.28  # what it builds then runs on RHEL 8
   - cmake>=3.22
   - make
@@ -25,7 +25,7 @@ dependencies:
   # For the collectors and the examples.
   - opencl-headers
   - ocl-icd
-  - cuda-version=13.1
+  - cuda-version=12.9  # what it compiles loads under the drivers of CUDA 12 and 13
   - cuda-cupti-dev
   - cuda-nvcc-impl
   - cuda-sanitizer-api
