@@ -86,6 +86,7 @@ bench: test-build
 	$(PYTHON) bench/verify.py
 ifdef DATA
 	$(PYTHON) bench/reports.py --nsys "$$(scripts/get-nsys)" "$(DATA)/traces/nsight"
+	$(PYTHON) bench/page.py "$(DATA)/traces/nsight"
 	$(PYTHON) bench/kineto.py "$(DATA)/traces/kineto/nv_ns_resolution.json.gz" \
 	  --peer "$$(scripts/get-hta)" --sizes "$(DATA)/traces/kineto/nv_cuda_graph.json"
 endif
