@@ -77,3 +77,17 @@ def test_format_1_with_accesses_opens_whole():
     assert len(rows("mem_block_trace", stored)) == 11
     assert table("mem_trace", ["Kind", "Bytes"], stored)[:3] == [("load", 4)] * 2 + [("store", 4)]
     assert len(rows("findings", stored)) == 4
+
+
+def test_format_1_with_ranks_opens_whole():
+    """The tutorial's `plate --pack --halo 16` on two ranks: five exchanges of two edges."""
+    stored = ROOT / "tests/fixtures/capture-format-1-ranks"
+    edge = 16 * 1024 * 4
+    assert accelkit("report", stored).stderr == ""
+    assert table("gpu_breakdown", ["Rank"], stored) == [(0,), (1,)]
+    assert kernel_counts(stored) == {"diffuse": 2 * 65, "move_edges": 2 * 10}
+    assert table("transfer_sizes", ["Count", "Max (B)"], stored) == [(10, 2 * edge)] * 2
+    calls = dict(table("comms", ["Name", "Instances"], stored))
+    assert calls == {"MPI_Init": 2, "MPI_Finalize": 2, "MPI_Sendrecv": 20, "MPI_Barrier": 4}
+    assert table("comm_sizes", ["Min", "Max"], stored) == [(edge, edge)]
+    assert rows("blocking_copies", stored) == []

@@ -137,6 +137,16 @@ def test_a_journal_of_format_1_opens():
     assert [row["Outcome"] for row in results()] == ["ok", "ok", "crashed"]
 
 
+def test_a_journal_of_format_1_with_cases_and_checks_opens():
+    shutil.copytree(ROOT / "tests/fixtures/journal-format-1-cases", ".", dirs_exist_ok=True)
+    stored = journal()
+    tune()
+    assert not Path("log").exists() and journal() == stored
+    best = [(row["n"], row["x"], row["Gain"]) for row in results("best_result")]
+    assert best == [("1", "1", "1"), ("4", "2", "2")]
+    assert [row["Outcome"] for row in results()] == ["ok", "ok", "wrong result", "crashed"] * 2
+
+
 def test_a_wrong_result_is_never_retried():
     script = "[ $x = 1 ] && mkdir once || touch $dir/right; echo ms=$x"
     write_spec(script, {"x": [1, 2]}, verify={"command": ["test", "-e", "{dir}/right"]})
