@@ -103,9 +103,10 @@ def test_an_operator_owns_the_kernels_that_it_queued_for_another_thread(write):
 
 def test_a_databases_copies_markers_and_memory():
     def more(_):
-        columns = "allocationTime, releaseTime, size, deviceId, allocationTotalAllocated"
-        blocks = [(EPOCH + 5, EPOCH + 9, 100, 3, 1100), (EPOCH + 20, None, 700, 3, 1200)]
-        return {f"OP_MEMORY({columns})": blocks}
+        columns = "allocationTime, releaseTime, size, deviceId, allocationTotalAllocated, streamPtr"
+        blocks = [(EPOCH + 5, EPOCH + 9, 100, 3, 1100, 7), (EPOCH + 20, None, 700, 3, 1200, 7)]
+        of_cann = (EPOCH + 30, None, 50, 3, 50, None)
+        return {f"OP_MEMORY({columns})": [*blocks, of_cann]}
 
     copies = [Copy("HOST_TO_DEVICE", EPOCH + 70_000, 9, 512)]
     path = write_ascend_db(
@@ -116,6 +117,7 @@ def test_a_databases_copies_markers_and_memory():
     ]
     assert table("range_work", ["Range", "Total Proj Time (ns)"], path) == [(":step", 53_741)]
     assert [row["Peak memory (B)"] for row in overview("devices", path)] == [1200]
+    assert rows("live_memory", path)[-1]["Live (B)"] == 1200
     assert rows("breakdown", path)[0]["Rank"] == 5
 
 

@@ -230,14 +230,15 @@ class DatabaseReader {
         });
   }
 
-  // PyTorch's allocator has a row for each block. Without PyTorch there are only CANN's own
-  // changes.
+  // PyTorch's allocator has a row for each block. So has CANN's, with no stream and with totals of
+  // its own. Without PyTorch there are only CANN's changes.
   void read_allocations() {
     int64_t blocks = 0;
     tables_.read("OP_MEMORY",
                  {"allocationTime", "releaseTime", "size", "deviceId", "allocationTotalAllocated",
-                  "releaseTotalAllocated"},
+                  "releaseTotalAllocated", "streamPtr"},
                  [&](ResultRow row) {
+                   if (row.number(6) == no_value) return;
                    ++blocks;
                    for (const int side : {0, 1}) {
                      if (row.number(side) == no_value) continue;
