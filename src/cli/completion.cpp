@@ -9,28 +9,37 @@ namespace {
 
 // It needs no bash-completion package, but uses one to complete the program that accelkit runs.
 constexpr std::string_view bash_script = R"sh(_accelkit() {{
-  local word=$2 option=$3 words='' valued='' runs='' i
+  local typed=() places=() words='' valued='' runs=0 i
   COMPREPLY=()
+  # Bash splits words at = and :, so join them again.
+  for ((i = 0; i <= COMP_CWORD; i++)); do
+    if ((i > 2)) && [[ ${{COMP_WORDS[i]}} == [=:] || ${{COMP_WORDS[i - 1]}} == [=:] ]]; then
+      typed[-1]+=${{COMP_WORDS[i]}}
+    else
+      typed+=("${{COMP_WORDS[i]}}") places+=("$i")
+    fi
+  done
+  local word=$2 option=${{typed[-2]}}
+  [[ ${{typed[-1]}} == --*=* ]] && option=${{typed[-1]%%=*}}
+
   if ((COMP_CWORD == 1)); then
-    mapfile -t COMPREPLY < <(compgen -W '{names} --help --version' -- "$word")
+    words='{names} help --help --version'
+  elif [[ ${{typed[1]}} == help ]]; then
+    words='{names} --man --bash --zsh'
+  fi
+  if [[ $words ]]; then
+    mapfile -t COMPREPLY < <(compgen -W "$words" -- "$word")
     return
   fi
-  # Bash makes three words of --name=value.
-  if [[ ${{COMP_WORDS[COMP_CWORD]}} == = ]]; then
-    word=''
-  elif [[ $option == = ]]; then
-    option=${{COMP_WORDS[COMP_CWORD - 2]}}
-  fi
-
-  case ${{COMP_WORDS[1]}} in
+  case ${{typed[1]}} in
 {commands}  esac
 
-  for ((i = 2; runs && i <= COMP_CWORD; i++)); do
-    if [[ ${{COMP_WORDS[i - 1]}} == -- ]] || [[ ${{COMP_WORDS[i]}} != [-=]* &&
-      " $valued = " != *" ${{COMP_WORDS[i - 1]}} "* ]]; then
+  for ((i = 2; runs && i < ${{#typed[@]}}; i++)); do
+    if [[ ${{typed[i - 1]}} == -- ]] ||
+      [[ ${{typed[i]}} != -* && " $valued " != *" ${{typed[i - 1]}} "* ]]; then
       if declare -F _command_offset >/dev/null; then
-        _command_offset "$i"
-      elif ((i == COMP_CWORD)); then
+        _command_offset "${{places[i]}}"
+      elif ((places[i] == COMP_CWORD)); then
         mapfile -t COMPREPLY < <(compgen -c -- "$word")
       fi
       return
@@ -38,10 +47,13 @@ constexpr std::string_view bash_script = R"sh(_accelkit() {{
   done
 
   if [[ " $valued " == *" $option "* ]]; then
-    case "${{COMP_WORDS[1]}} $option" in
+    case "${{typed[1]}} $option" in
 {choices}      *) return ;;
     esac
+    # What follows a colon qualifies a choice, until the next comma.
+    [[ ${{typed[-1]##*,}} == *:* ]] && return
     mapfile -t COMPREPLY < <(compgen -P "${{word%"${{word##*,}}"}}" -W "$words" -- "${{word##*,}}")
+    [[ ${{COMPREPLY[*]}} != *: ]] || compopt -o nospace
   elif [[ $word == -* ]]; then
     mapfile -t COMPREPLY < <(compgen -W "$words" -- "$word")
   fi
@@ -51,10 +63,11 @@ complete -o default -F _accelkit accelkit
 
 constexpr std::string_view zsh_script = R"sh(#compdef accelkit
 
-if ((CURRENT == 2)); then
+if ((CURRENT == 2)) || [[ $words[2] == help ]]; then
   local -a names=({names}
   )
   _describe command names
+  if ((CURRENT == 2)); then compadd help; else compadd -- --man --bash --zsh; fi
   return
 fi
 shift words
@@ -82,13 +95,13 @@ std::string zsh_escaped(std::string_view text) {
 std::string zsh_specification(const Option& option, const std::string& spelling) {
   if (option.value_name == nullptr)
     return fmt::format("{}[{}]", spelling, zsh_escaped(option.help));
-  const std::string choices = '(' + join(option.choices, " ") + ')';
+  const std::string choices = zsh_escaped(join(option.choices, " "));
   const bool is_list = std::string_view(option.value_name).ends_with(",...");
   return fmt::format("*{}{}[{}]:{}:{}", spelling, spelling.size() > 2 ? '=' : '+',
                      zsh_escaped(option.help), zsh_escaped(option.value_name),
                      option.choices.empty() ? "_files"
-                     : is_list              ? "_values -s , name " + join(option.choices, " ")
-                                            : choices);
+                     : is_list              ? "{compset -P '*,'; compadd -qS , -- " + choices + "}"
+                                            : '(' + choices + ')');
 }
 
 }  // namespace
@@ -126,7 +139,7 @@ std::string zsh_completion(std::span<const CommandHelp> commands) {
   for (const CommandHelp& command : commands) {
     names += "\n    " + shell_quoted(fmt::format("{}:{}", command.name, command.summary));
     const bool runs = command.line.operands_are_a_command;
-    cases += fmt::format("  {}) _arguments -s -S \\\n", command.name);
+    cases += fmt::format("  {}) _arguments -s -S : --help \\\n", command.name);
     for (const Option& option : command.line.options) {
       for (const std::string& spelling : spellings_of(option))
         cases += "    " + shell_quoted(zsh_specification(option, spelling)) + " \\\n";

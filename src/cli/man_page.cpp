@@ -23,6 +23,16 @@ It places each rank, profiles the unmodified program, explains any vendor's trac
 while checking its results.
 Results go to standard output, and messages to standard error.
 Around a program, standard output is the program's alone.
+.PP
+.B accelkit help
+.I COMMAND
+describes one command.
+With
+.BR \-\-man ,
+.B \-\-bash
+or
+.B \-\-zsh
+it prints this page, or a shell's completion.
 .SH EXAMPLES
 .nf
 srun accelkit run \-\- ./app
