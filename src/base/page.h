@@ -101,6 +101,8 @@ struct TimeLanes {
     std::vector<Span> spans;  // in order, and apart
   };
 
+  int64_t start;  // of what is shown: spans may reach beyond, where others are missing
+  int64_t end;
   std::vector<std::string> names;
   std::vector<Lane> lanes;
 };

@@ -138,7 +138,8 @@ class AlignedWriter : public TableWriter {
     std::vector<size_t> names;
     std::ranges::copy_if(shown_, std::back_inserter(names), [&](size_t i) { return is_text(i); });
     if (names.empty()) return;
-    if (table_->at_a_glance) names = {names.back()};  // any other is the Source
+    if (table_->at_a_glance)
+      names.erase(names.begin(), names.end() - 1);  // any other is the Source
     size_t slack = 0;
     for (const size_t i : names) slack += widths_[i] - std::min(widths_[i], narrowest_text);
 

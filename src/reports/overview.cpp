@@ -247,7 +247,7 @@ class Overview {
 
 }  // namespace
 
-Document make_overview(const Input& input, const OverviewPlan& plan) {
+Digest make_overview(const Input& input, const OverviewPlan& plan) {
   Overview overview(plan);
   Examiner examiner(input);
   MemoryDigest memory(input, plan.access_rows);
@@ -273,13 +273,13 @@ Document make_overview(const Input& input, const OverviewPlan& plan) {
     document.lead.insert(document.lead.end(),
                          {examiner.window(), "No rule found anything to fix."});
   document.tables.push_back(std::move(findings));
-  return document;
+  return {std::move(document), examiner.window()};
 }
 
 const Report overview{.name = "overview",
                       .short_name = "overview",
                       .title = "Where the time went, on one screen",
                       .names_kernels = true,
-                      .make = [](const Input& input) { return make_overview(input, {}); }};
+                      .make = [](const Input& input) { return make_overview(input, {}).document; }};
 
 }  // namespace accelkit

@@ -17,7 +17,11 @@ struct OverviewPlan {
   std::function<void(const Trace&)> visit = [](const Trace&) {};
 };
 
-// The last table is the findings.
-Document make_overview(const Input& input, const OverviewPlan& plan);
+struct Digest {
+  Document document;         // its last table is the findings
+  std::string steady_state;  // the sentence on the time that they judge, if there is one
+};
+
+Digest make_overview(const Input& input, const OverviewPlan& plan);
 
 }  // namespace accelkit

@@ -48,7 +48,7 @@ void take_setting(const std::string& word, ReportChoice& choice) {
     return;
   }
   if (name == "start" || name == "end") {
-    Interval window = choice.filter.window.value_or(Interval{-2 * max_time, 2 * max_time});
+    Interval window = choice.filter.window.value_or(all_time);
     (name == "start" ? window.start : window.end) = parse_nanoseconds(text);
     choice.filter.window = window;
     return;

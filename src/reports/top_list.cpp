@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/statistics.h"
+#include "trace/interval_set.h"
 
 namespace accelkit {
 
@@ -33,7 +34,9 @@ void TopList::add(const Trace& trace, Kind kind) {
           (domain == 0 ? "" : trace.names[domain] + ':') + trace.name(kind, row);
       entry = &entries_.try_emplace(name, Entry{name}).first->second;
     }
-    one.time = events.duration(row);
+    one.time = kind == Kind::range
+                   ? overlap_length({events.start(row), events.end(row)}, trace.chosen)
+                   : events.duration(row);
     one.bytes = has_bytes ? events[Value::bytes][row] : no_value;
     entry->add(one);
   }

@@ -63,6 +63,7 @@ void keep_window(Trace& trace, Interval window, const Thread* owner) {
              (owner == nullptr || is_owned(row));
     });
   }
+  trace.chosen = window;
   if (trace.memory) {
     trace.memory->keep(window, owner != nullptr ? std::optional(owner->process) : std::nullopt);
   }
@@ -95,8 +96,8 @@ Interval parse_window(std::string_view text) {
     throw UsageError("'{}' is not a time window; write START/END, like 1s/2.5s, 500ms/ or /3s",
                      text);
   }
-  const Interval window{ends[0].empty() ? -2 * max_time : parse_nanoseconds(ends[0]),
-                        ends[1].empty() ? 2 * max_time : parse_nanoseconds(ends[1])};
+  const Interval window{ends[0].empty() ? all_time.start : parse_nanoseconds(ends[0]),
+                        ends[1].empty() ? all_time.end : parse_nanoseconds(ends[1])};
   if (window.start > window.end) throw UsageError("the window '{}' ends before it starts", text);
   return window;
 }

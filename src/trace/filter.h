@@ -26,9 +26,9 @@ struct Filter {
 Interval parse_window(std::string_view text);
 RangeInstance parse_range_instance(std::string_view text);
 
-// Keeps, unclipped, the events that overlap the filter's time, and narrows Trace::recording.
-// A range keeps only its own process and, unless it is on the main thread, only its own thread's
-// calls and ranges. Throws Error if there is no such range.
+// Keeps, unclipped, the events that overlap the filter's time, and narrows Trace::recording and
+// Trace::chosen. A range keeps only its own process and, unless it is on the main thread, only its
+// own thread's calls and ranges. Throws Error if there is no such range.
 void apply_filter(const Filter& filter, Trace& trace);
 
 }  // namespace accelkit

@@ -67,6 +67,8 @@ struct Interval {
   bool operator==(const Interval&) const = default;
 };
 
+inline constexpr Interval all_time{-2 * max_time, 2 * max_time};
+
 // The shortest interval that holds both.
 inline Interval hull(Interval a, Interval b) {
   return {std::min(a.start, b.start), std::max(a.end, b.end)};
@@ -117,11 +119,13 @@ struct Trace {
   int64_t origin = no_value;          // time 0, on the clock of a vendor's trace
   std::string program;                // empty if the source does not say
   std::optional<Interval> recording;  // the time that was observed, if the source says
-  bool is_partial = false;            // the program ran for longer than the recording
-  bool is_excerpt = false;            // the profiler chose what to record, and nothing is missing
-  bool has_losses = false;            // some work of the time that was recorded is missing
-  bool is_instrumented = false;       // kernels ran under a tool, so times give only the order
-  std::vector<Interval> pauses;       // in order: when the user chose not to record
+  Interval chosen =
+      all_time;             // by a filter; beyond it there are only the events that reach into it
+  bool is_partial = false;  // the program ran for longer than the recording
+  bool is_excerpt = false;  // the profiler chose what to record, and nothing is missing
+  bool has_losses = false;  // some work of the time that was recorded is missing
+  bool is_instrumented = false;  // kernels ran under a tool, so times give only the order
+  std::vector<Interval> pauses;  // in order: when the user chose not to record
   std::array<Events, kind_count> events;
   Names names;
   std::vector<Process> processes{1};

@@ -1,13 +1,14 @@
 #include "tune/trial.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace accelkit::tune {
 
 double Trial::median() const {
   std::vector<double> sorted = values;
   std::ranges::sort(sorted);
-  return (sorted[(sorted.size() - 1) / 2] + sorted[sorted.size() / 2]) / 2;
+  return std::midpoint(sorted[(sorted.size() - 1) / 2], sorted[sorted.size() / 2]);
 }
 
 }  // namespace accelkit::tune

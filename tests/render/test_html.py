@@ -11,8 +11,8 @@ import pytest
 
 import specs
 from browser import Browser
-from exports import Export
-from harness import ACCELKIT, ROOT, accelkit, profile, program, rows
+from exports import Export, global_id
+from harness import ACCELKIT, ROOT, accelkit, overview, profile, program, rows
 from launchers import use_this_host_only
 from machine import MS, US, Machine
 from nodes import CPUS, Node
@@ -78,6 +78,7 @@ def test_findings_come_first_and_are_those_of_the_report(browser, export):
     assert found
     assert browser.texts(".card b") == [row["Rule"] for row in found]
     assert browser.texts(".card .advice") == [row["Advice"] for row in found]
+    assert sum(text.startswith("Steady state") for text in browser.texts("p")) == 1
 
 
 def test_a_ranks_bar_is_its_breakdown(browser, export):
@@ -146,6 +147,48 @@ def test_the_timeline_zooms_moves_and_names_what_is_pointed_at(browser, export):
     assert view_of(browser)[0] > start + (end - start) / 20
     (flag,) = browser.texts(".timeline code")
     assert [row["Name"] for row in rows("kernels", *flag.split(), export)] == ["short"]
+
+
+def test_keys_and_a_pinch_zoom_the_timeline(browser, export):
+    export.kernel("k", 0, 100 * MS)
+    browser.open(page_of(export))
+    x, y = point_at(browser, 50 * MS)
+    browser.send("Input.dispatchKeyEvent", type="keyDown", key="W")
+    assert view_of(browser) == pytest.approx([15 * MS, 85 * MS], rel=0.02)
+    for kind, spread in [("touchStart", 100), ("touchMove", 200)]:
+        fingers = [{"x": x, "y": y, "id": 0}, {"x": x + spread, "y": y, "id": 1}]
+        browser.send("Input.dispatchTouchEvent", type=kind, touchPoints=fingers)
+    browser.send("Input.dispatchTouchEvent", type="touchEnd", touchPoints=[])
+    assert view_of(browser) == pytest.approx([32.5 * MS, 67.5 * MS], rel=0.02)
+
+
+def test_a_filter_shows_only_the_time_that_it_has_all_of(browser, export):
+    export.add("ANALYSIS_DETAILS", duration=100 * MS)
+    export.range("step", 0, 100 * MS)
+    for start, end, size in [(0, 100, 1), (10, 20, 2), (30, 45, 4), (42, 70, 8), (60, 90, 16)]:
+        export.kernel("k", start * MS, start * MS + 1)
+        for time, operation in [(start, 0), (end, 1)]:
+            export.add(
+                "CUDA_GPU_MEMORY_USAGE_EVENTS",
+                **{"start": time * MS, "globalPid": global_id(1), "deviceId": 0},
+                **{"address": size, "bytes": size, "memKind": 2, "memoryOperationType": operation},
+            )
+    chosen = ["--filter-time", "40ms/50ms", export]
+    browser.open(page_of(*chosen))
+    assert view_of(browser) == [40 * MS, 50 * MS]
+    ((curve,),) = (plot["series"] for plot in chart_data("page.html", "plot"))
+    points = [(x / MS, y) for x, y, _ in curve["points"]]
+    assert points == [(40, 5), (42, 13), (45, 9), (50, 9)]
+    assert [row["Live (B)"] for row in rows("live_memory", *chosen)] == [13, 9]
+    assert [row["Time (ns)"] for row in overview("ranges", *chosen)] == [10 * MS]
+
+
+def test_runs_are_headed_by_no_more_of_their_paths_than_tells_them_apart(browser):
+    for folder in ("a", "b"):
+        Path(folder).mkdir()
+    browser.open(page_of(*(stalling_job(Export(f"{Path.cwd()}/{f}/t")) for f in "ab")))
+    assert browser.texts(".major") == ["a/t", "b/t"]
+    assert str(Path.cwd()) not in Path("page.html").read_text()
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
@@ -274,6 +317,8 @@ def test_diff_colours_only_a_change_beyond_the_noise(browser):
     remarks = dict(zip(browser.texts(".label"), browser.each(".remark", "className"), strict=True))
     assert (remarks["gemm"], remarks["after gemm"]) == ("remark bad", "remark neutral")
     assert "1.00 ms to 2.00 ms, +100.0%, slower" in browser.texts(".remark")
+    browser.open("page.html", width=375)
+    assert min(browser.each(".bar, .label", "offsetWidth")) > 200
 
 
 def test_tune_draws_its_convergence_and_each_parameter(browser):
@@ -292,6 +337,14 @@ def test_tune_draws_its_convergence_and_each_parameter(browser):
     assert [point[1] for point in x["series"][1]["points"]] == [12, 6, 20]
     assert y["x"]["categories"] == ["a", "b"]
     assert len(browser.each("circle", "tagName")) == 3 * 5
+
+
+def test_tune_tells_apart_values_that_are_close_and_names_that_start_alike(browser):
+    names = [f"a_long_common_start_{digit}" for digit in (0, 4)]
+    specs.write_spec("echo ms=1.0${x##*_}e12", {"x": names})
+    specs.tune()
+    browser.open("spec.tune/result.html")
+    assert {"1 T", "1.02 T", "1.04 T", "…0", "…4"} <= set(browser.texts(".small text"))
 
 
 def test_a_page_is_not_written_to_a_terminal(export):

@@ -94,7 +94,8 @@ class Browser:
     def box(self, selector):
         """Of the first match, once it is in view."""
         return self.value(
-            f"{{const e = document.querySelector({selector!r}); e.scrollIntoView({{block: 'center'}});"
+            f"{{const e = document.querySelector({selector!r});"
+            "e.scrollIntoView({block: 'center'});"
             "e.getBoundingClientRect().toJSON()}"
         )
 

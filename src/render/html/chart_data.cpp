@@ -76,9 +76,10 @@ std::string markup(const Plot& plot) {
 }
 
 std::string markup(const TimeLanes& timeline) {
-  return figure_of("timeline", fmt::format(R"({{"names":{},"lanes":{}}})",
-                                           array_of(timeline.names, script_string),
-                                           array_of(timeline.lanes, lane_json)));
+  return figure_of(
+      "timeline",
+      fmt::format(R"({{"start":{},"end":{},"names":{},"lanes":{}}})", timeline.start, timeline.end,
+                  array_of(timeline.names, script_string), array_of(timeline.lanes, lane_json)));
 }
 
 }  // namespace accelkit::html

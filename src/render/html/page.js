@@ -10,7 +10,7 @@ function dataOf(figure) { return JSON.parse(figure.querySelector('script').textC
 const scales = {
   time: [[1, ' ns'], [1e3, ' us'], [1e6, ' ms'], [1e9, ' s']],
   bytes: [[1, ' B'], [1e3, ' kB'], [1e6, ' MB'], [1e9, ' GB'], [1e12, ' TB']],
-  number: [[1, '']],
+  number: [[1, ''], [1e6, ' M'], [1e9, ' G'], [1e12, ' T'], [1e15, ' P']],
 };
 
 // With three digits, or as many as tell it from a value that is `step` away.

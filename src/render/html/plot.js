@@ -7,16 +7,27 @@ function addShape(parent, tag, attributes, text = '') {
   return parent.appendChild(shape);
 }
 
+// Long names lose the start that they all share, and then their ends.
+function shortNames(names) {
+  const most = 12;
+  const isShared = (i) => names.every((name) => name.length > i + 1 && name[i] === names[0][i]);
+  let shared = 0;
+  if (names.length > 1 && names.some((name) => name.length > most)) {
+    while (isShared(shared)) shared++;
+  }
+  return names.map((name) => shared > 1 ? `\u2026${name.slice(shared)}` : name)
+      .map((name) => name.length > most ? `${name.slice(0, most - 1)}\u2026` : name);
+}
+
 // Each scale has at(value), from 0 to 1, and ticks as [value, text].
 function categoryScale(axis, room) {
   const count = axis.categories.length;
-  const longest =
-      Math.min(16, axis.categories.reduce((most, name) => Math.max(most, name.length), 0));
+  const names = shortNames(axis.categories);
+  const longest = names.reduce((most, name) => Math.max(most, name.length), 0);
   const every = Math.ceil(count * (longest * 7 + 8) / room);
-  const shortened = (name) => name.length > 16 ? `${name.slice(0, 15)}\u2026` : name;
   return {
     at: (value) => (value + 0.5) / count,
-    ticks: axis.categories.map((name, i) => [i, shortened(name)]).filter(([i]) => i % every === 0),
+    ticks: names.map((name, i) => [i, name]).filter(([i]) => i % every === 0),
   };
 }
 
@@ -59,8 +70,11 @@ function drawPlot(svg, plot, height) {
   const across = plot.x.categories.length > 0 ?
       categoryScale(plot.x, right - left) :
       linearScale(plot.x, ...rangeOf(plot, 0), width / 110, 1);
+  // Memory is read against zero, and trials against each other.
+  const margin = (most - least || Math.abs(most)) / 20;
+  const [low, high] = plot.y.unit === 'bytes' ? [0, most * 1.05] : [least - margin, most + margin];
   const up =
-      isLog ? logScale(plot.y, least / 1.1, most * 1.1) : linearScale(plot.y, 0, most * 1.05, 6, 0);
+      isLog ? logScale(plot.y, least / 1.1, most * 1.1) : linearScale(plot.y, low, high, 6, 0);
   const place =
       ([x, y]) => [left + across.at(x) * (right - left), bottom - up.at(y) * (bottom - top)];
 

@@ -40,11 +40,11 @@ function firstReaching(spans, time) {
 
 class Timeline {
   constructor(figure) {
-    const {names, lanes} = dataOf(figure);
+    const {start, end, names, lanes} = dataOf(figure);
     this.names = names;
     this.matches = null;  // by name, while there is a search
     this.rows = [];
-    this.whole = [Infinity, -Infinity];
+    this.whole = [start, Math.max(end, start + shortestView)];
     const used = new Set();
     lanes.forEach(({group, label, spans: numbers}, index) => {
       if (group !== (lanes[index - 1]?.group ?? ''))
@@ -52,10 +52,7 @@ class Timeline {
       const spans = unpackSpans(numbers);
       this.rows.push({label, spans});
       for (const span of spans) used.add(span.tone);
-      this.whole =
-          [Math.min(this.whole[0], spans[0].start), Math.max(this.whole[1], spans.at(-1).end)];
     });
-    this.whole[1] = Math.max(this.whole[1], this.whole[0] + shortestView);
     [this.start, this.end] = this.whole;
 
     addLegend(figure, [...used].sort().map((tone) => [toneTitles[tone], `var(--${tones[tone]})`]));
@@ -94,7 +91,7 @@ class Timeline {
     addEventListener('resize', redraw);
     matchMedia('(prefers-color-scheme: dark)').onchange = redraw;
     canvas.onwheel = (event) => {
-      const zooms = event.ctrlKey || event.metaKey;  // as a pinch does too
+      const zooms = event.ctrlKey || event.metaKey;  // as a trackpad's pinch does too
       if (!zooms && Math.abs(event.deltaX) <= Math.abs(event.deltaY)) return;
       event.preventDefault();
       if (zooms)
@@ -103,19 +100,29 @@ class Timeline {
         this.move(event.deltaX / this.width);
     };
     canvas.ondblclick = (event) => this.zoom(0.25, this.timeAt(event.offsetX));
-    canvas.onkeydown = ({key}) => {
+    addEventListener('keydown', (event) => {
+      const isOurs =
+          event.target === canvas || (this.pointed !== undefined && !event.target.matches('input'));
+      if (!isOurs || event.ctrlKey || event.metaKey || event.altKey) return;
+      const key = event.key.toLowerCase();
       if (key === 'w' || key === 's') this.zoom(key === 'w' ? 0.7 : 1 / 0.7, this.pointed);
       if (key === 'a' || key === 'd') this.move(key === 'a' ? -0.15 : 0.15);
-    };
+    });
+    const fingers = new Map();  // where each pointer that is down was last
     canvas.onpointerdown = (event) => {
       canvas.setPointerCapture(event.pointerId);
-      this.held = this.timeAt(event.offsetX);
+      fingers.set(event.pointerId, event.offsetX);
     };
+    canvas.onlostpointercapture = (event) => fingers.delete(event.pointerId);
     canvas.onpointermove = (event) => {
-      if (event.buttons)
-        this.move((this.held - this.timeAt(event.offsetX)) / (this.end - this.start));
-      this.pointed = this.timeAt(event.offsetX);
-      showTip(event, !event.buttons && this.describe(event.offsetX, event.offsetY));
+      const {pointerId, offsetX} = event;
+      if (fingers.has(pointerId)) {
+        const [, other] = [...fingers].find(([id]) => id !== pointerId) ?? [];
+        this.drag(fingers.get(pointerId), offsetX, other);
+        fingers.set(pointerId, offsetX);
+      }
+      this.pointed = this.timeAt(offsetX);
+      showTip(event, fingers.size === 0 && this.describe(offsetX, event.offsetY));
     };
     canvas.onpointerleave = (event) => {
       this.pointed = undefined;
@@ -142,6 +149,13 @@ class Timeline {
   move(share) {
     const shift = share * (this.end - this.start);
     this.show(this.start + shift, this.end + shift);
+  }
+
+  // A second finger holds its time in place, which makes a pinch.
+  drag(from, to, held) {
+    if (held === undefined) return this.move((from - to) / this.width);
+    const spread = (x) => Math.max(Math.abs(x - held), 20);
+    this.zoom(spread(from) / spread(to), this.timeAt(held));
   }
 
   describe(x, y) {
@@ -181,7 +195,7 @@ class Timeline {
     pen.textBaseline = 'middle';
     pen.font = '12px system-ui, sans-serif';
 
-    const ticks = ticksOf(this.start, this.end, this.width / 130, 1);
+    const ticks = ticksOf(this.start, this.end, Math.max(this.width / 130, 3), 1);
     for (const time of ticks.values)
       this.fill('rule', Math.round(this.placeOf(time)), 0, 1, height);
     for (let i = Math.floor(scroller.scrollTop / laneHeight); i < this.rows.length; i++) {

@@ -20,6 +20,9 @@ std::vector<MemoryEvent> history_or_warning(const Input& input, const Trace& tra
                "No allocation was observed. Some profilers record them only on request, as with "
                "`nsys profile --cuda-memory-usage=true`.");
   }
+  std::erase_if(history, [&](const MemoryEvent& event) {
+    return event.time < trace.chosen.start || event.time >= trace.chosen.end;
+  });
   return history;
 }
 

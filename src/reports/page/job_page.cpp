@@ -1,6 +1,9 @@
 #include "reports/page/job_page.h"
 
+#include <set>
+
 #include "base/error.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "reports/overview.h"
 #include "reports/page/memory_pictures.h"
@@ -95,22 +98,44 @@ Page page_of(const Input& input, const ReportChoice& choice, size_t spans) {
     timeline.add(trace);
     memory.add(trace);
   };
-  Document digest = make_overview(input, plan);
+  auto [digest, steady_state] = make_overview(input, plan);
   const Table findings = std::move(digest.tables.back());
   digest.tables.pop_back();
 
   Page page{Document{std::move(digest.lead)}};
   if (!findings.as_text.empty()) page.emplace_back(SectionTitle{"What to fix"});
   add_findings(findings, page);
+  if (!findings.as_text.empty() && !steady_state.empty()) page.emplace_back(Caption{steady_state});
   if (!*input.is_instrumented) {
     ReportChoice ranks = choice;
     ranks.report = &rank_breakdown;
-    add_ranks(make_report(ranks, {input.job}, input.options, input.warnings), page);
+    Document breakdown = make_report(ranks, {input.job}, input.options, input.warnings);
+    std::erase(breakdown.lead, steady_state);  // ranks that are compared may have another
+    add_ranks(std::move(breakdown), page);
   }
   std::move(timeline).finish(page);
   memory.finish(page);
-  page.insert(page.end(), {SectionTitle{"Tables"}, Document{{}, std::move(digest.tables)}});
+  if (std::ranges::any_of(digest.tables,
+                          [](const Table& table) { return Cells(table).size() > 0; }))
+    page.insert(page.end(), {SectionTitle{"Tables"}, Document{{}, std::move(digest.tables)}});
   return page;
+}
+
+// The shortest ends of their paths that tell them apart, since a page is passed around.
+std::vector<std::string> titles_of(const std::vector<Job>& jobs) {
+  for (size_t depth = 1;; ++depth) {
+    std::vector<std::string> titles;
+    bool has_more = false;
+    for (const Job& job : jobs) {
+      std::vector<std::string> parts = split(job.source, '/');
+      std::erase(parts, "");
+      has_more |= parts.size() > depth;
+      parts.erase(parts.begin(),
+                  parts.end() - static_cast<ptrdiff_t>(std::min(depth, parts.size())));
+      titles.push_back(join(parts, "/"));
+    }
+    if (!has_more || std::set(titles.begin(), titles.end()).size() == jobs.size()) return titles;
+  }
 }
 
 }  // namespace
@@ -125,8 +150,10 @@ Page make_page(const ReportChoice& choice, const std::vector<Job>& jobs,
   }
   const bool several = jobs.size() > 1;
   Page whole;
-  for (const Job& job : jobs) {
-    if (several) whole.emplace_back(SectionTitle{job.source, true});
+  const std::vector<std::string> titles = titles_of(jobs);
+  for (size_t i = 0; i < jobs.size(); ++i) {
+    const Job& job = jobs[i];
+    if (several) whole.emplace_back(SectionTitle{titles[i], true});
     const Input input{job, options, choice.naming, {}, job.ranks.size() > 1, several, warnings};
     std::ranges::move(page_of(input, choice, most_spans / jobs.size()), std::back_inserter(whole));
   }

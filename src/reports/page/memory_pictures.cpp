@@ -79,9 +79,13 @@ void MemoryPictures::add_curves(const Trace& trace, const std::string& rank) {
   std::map<std::pair<bool, int64_t>, Points> curves;
   double x = 0;
   for (const MemoryEvent& event : memory_history(trace)) {
-    x = trace.is_instrumented ? x + 1 : static_cast<double>(event.time);
+    if (event.time >= trace.chosen.end) break;
     Points& points = curves[{event.is_tensor, event.device}];
-    if (points.empty()) points.push_back({x, 0});
+    const bool is_earlier = event.time < trace.chosen.start;  // so it only sets the first height
+    if (!trace.is_instrumented) x = static_cast<double>(std::max(event.time, trace.chosen.start));
+    if (trace.is_instrumented && !is_earlier) ++x;
+    if (is_earlier) points.clear();
+    if (!is_earlier && points.empty()) points.push_back({x, 0});
     points.push_back({x, static_cast<double>(event.live_on_device)});
   }
   const double end =

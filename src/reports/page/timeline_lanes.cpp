@@ -8,6 +8,7 @@
 #include "base/parallel.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "trace/interval_set.h"
 #include "trace/labels.h"
 
 namespace accelkit {
@@ -237,6 +238,8 @@ void TimelineLanes::add(const Trace& trace) {
         if (index == 0) index = name_index(trace.names[span.name]);
         span.name = index;
       }
+      const Interval whole = overlap({spans.front().start, spans.back().end}, trace.chosen);
+      shown_ = hull(shown_.value_or(whole), whole);
       lanes_.push_back({ranks_ > 1 ? numbered("Rank", trace.rank) : "",
                         std::exchange(tracks[i].label, ""), std::move(spans)});
     }
@@ -244,8 +247,8 @@ void TimelineLanes::add(const Trace& trace) {
 }
 
 void TimelineLanes::finish(Page& page) && {
-  if (lanes_.empty()) return;
-  TimeLanes picture{{}, std::move(lanes_)};
+  if (!shown_) return;
+  TimeLanes picture{shown_->start, shown_->end, {}, std::move(lanes_)};
   for (NameId id = 0; id < names_.size(); ++id) picture.names.push_back(names_[id]);
   page.emplace_back(SectionTitle{"Timeline"});
   page.emplace_back(std::move(picture));

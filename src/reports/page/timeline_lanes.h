@@ -26,6 +26,7 @@ class TimelineLanes {
   size_t name_bytes_left_;
   size_t ranks_seen_ = 0;
   int64_t coarsest_grain_ = 0;
+  std::optional<Interval> shown_;
   Names names_;
   std::vector<TimeLanes::Lane> lanes_;
 };
