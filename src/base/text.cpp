@@ -95,6 +95,16 @@ std::string_view trimmed(std::string_view text) {
   return text;
 }
 
+std::string folded(std::string_view text) {
+  std::string result;
+  for (const char c : text) {
+    const auto lower = static_cast<char>(c | 0x20);
+    if (lower >= 'a' && lower <= 'z') result += lower;
+    if (c >= '0' && c <= '9') result += c;
+  }
+  return result;
+}
+
 std::vector<std::string> split(std::string_view text, char separator) {
   std::vector<std::string> parts;
   for (size_t start = 0; start <= text.size();) {

@@ -25,6 +25,9 @@ std::string clipped(std::string_view text, size_t width);
 // Without blanks and line ends around it.
 std::string_view trimmed(std::string_view text);
 
+// Only the ASCII letters and digits, in lower case: for names that are spelled in many ways.
+std::string folded(std::string_view text);
+
 // Keeps empty parts: "a,,b" has three.
 std::vector<std::string> split(std::string_view text, char separator);
 

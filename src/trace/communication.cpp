@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/text.h"
 
 namespace accelkit {
 namespace {
@@ -55,6 +56,15 @@ Exchange exchange_of(const std::string& kernel, const std::optional<Pattern>& pa
 }
 
 }  // namespace
+
+Exchange exchange_of_call(std::string_view function) {
+  const std::string name = folded(function);
+  if (has_any(name, std::array{"wait", "mpitest"})) return Exchange::completion;
+  if (has_any(name, std::array{"send", "recv"})) return Exchange::point_to_point;
+  constexpr std::array collectives{"reduce", "gather",   "scatter", "broadcast",
+                                   "bcast",  "alltoall", "barrier", "scan"};
+  return has_any(name, collectives) ? Exchange::collective : Exchange::other;
+}
 
 std::string checked_pattern(const std::string& text) {
   const Pattern pattern(text);

@@ -14,6 +14,9 @@ std::string checked_pattern(const std::string& text);
 // that are named as the communication libraries name theirs, and those that `pattern` finds.
 void mark_communication(Trace& trace, const std::string& pattern = "");
 
+// By the name of a function of MPI, NCCL, HCCL or Gloo.
+Exchange exchange_of_call(std::string_view function);
+
 inline bool is_communication(const Events& kernels, RowIndex row) {
   return kernels[Ref::exchange][row] != static_cast<uint32_t>(Exchange::other);
 }

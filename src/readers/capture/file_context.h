@@ -24,7 +24,7 @@ class FileContext {
   [[nodiscard]] const std::string& text(uint64_t id) const { return trace.names[name(id)]; }
   accelkit::NameId kernel_name(uint64_t id);  // in the spelling that is wanted
   const KnownDevice& device(uint32_t id) { return devices_[id]; }
-  [[nodiscard]] bool wants(Kind kind) const { return !trace[kind].fields().empty(); }
+  [[nodiscard]] bool wants(Kind kind) const { return rank.wants(kind); }
 
   // Throws Error for a time that cannot be.
   int64_t job_time(int64_t time, int64_t device_offset = 0);

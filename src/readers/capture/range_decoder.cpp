@@ -33,14 +33,14 @@ void RangeDecoder::pop(const RangePopRecord& record) {
 
 void RangeDecoder::start(const RangeStartRecord& record, std::string_view text) {
   const int64_t time = file_.job_time(record.time);
-  if (!file_.wants(Kind::range)) return;
+  if (!file_.wants(Kind::range) && !file_.wants(Kind::communication)) return;
   started_[record.id] = begin(time, record.domain, text, RangeStyle::start_end);
 }
 
 // The end may be in another thread's chunk, before or after the start.
 void RangeDecoder::end(const RangeEndRecord& record) {
   const int64_t time = file_.job_time(record.time);
-  if (!file_.wants(Kind::range)) return;
+  if (!file_.wants(Kind::range) && !file_.wants(Kind::communication)) return;
   ends_.try_emplace(record.id, End{time, file_.thread});
   if (auto started = started_.extract(record.id)) close_started(record.id, started.mapped());
 }

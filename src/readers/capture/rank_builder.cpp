@@ -2,6 +2,7 @@
 
 #include "readers/capture/device_clock.h"
 #include "trace/activity.h"
+#include "trace/communication.h"
 
 namespace accelkit::capture {
 namespace {
@@ -53,7 +54,12 @@ uint32_t RankBuilder::device(const std::string& host, const std::string& place, 
 
 void RankBuilder::add_range(Event range, int64_t end) {
   range[Value::duration] = end - range[Value::start];
-  trace[Kind::range].append(range);
+  if (wants(Kind::range)) trace[Kind::range].append(range);
+  // Gloo has no collector: its calls are known by PyTorch's ranges.
+  const std::string& name = trace.names[range[Ref::name]];
+  if (!wants(Kind::communication) || !name.starts_with("gloo:")) return;
+  range[Ref::exchange] = static_cast<uint32_t>(exchange_of_call(name));
+  trace[Kind::communication].append(range);
 }
 
 Trace RankBuilder::finish() && {

@@ -24,6 +24,8 @@ class RankBuilder {
   // What to add to the file's times. One offset serves a host, so its processes stay in step.
   int64_t clock_offset(const FileHeader& header);
 
+  [[nodiscard]] bool wants(Kind kind) const { return !trace[kind].fields().empty(); }
+
   uint32_t process(const FileHeader& header);
   uint32_t thread(uint32_t process, int64_t tid);
   // `place` is a PCI address or, without one, a platform's name.

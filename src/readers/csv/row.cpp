@@ -5,7 +5,6 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "readers/text/numbers.h"
-#include "readers/text/text_file.h"
 
 namespace accelkit::csv {
 namespace {

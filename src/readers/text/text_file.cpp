@@ -36,14 +36,4 @@ size_t TextFile::read(std::span<char> buffer) {
   return count;
 }
 
-std::string folded(std::string_view text) {
-  std::string result;
-  for (const char c : text) {
-    const auto lower = static_cast<char>(c | 0x20);
-    if (lower >= 'a' && lower <= 'z') result += lower;
-    if (c >= '0' && c <= '9') result += c;
-  }
-  return result;
-}
-
 }  // namespace accelkit

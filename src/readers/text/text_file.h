@@ -31,7 +31,4 @@ class TextFile {
 
 inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
-// Only the ASCII letters and digits, in lower case: for names that are spelled in many ways.
-std::string folded(std::string_view text);
-
 }  // namespace accelkit

@@ -38,6 +38,8 @@ def check_both_ranks(result):
         assert counts[rank, "PyTorch:aten::tanh"] == counts[rank, "PyTorch:TanhBackward0"] == 5
         assert counts[rank, "PyTorch:c10d::allreduce_"] == 5
     assert range_counts("cap")["PyTorch:gloo:all_reduce"] == 10
+    assert ("gloo:all_reduce", 10) in table("comms", ["Name", "Instances"], "cap")
+    assert table("collectives", ["Name"], "cap").count(("gloo:all_reduce",)) == 5
 
 
 def test_outside_torchrun(torchrun):
