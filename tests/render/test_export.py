@@ -4,14 +4,16 @@ import csv
 import io
 import os
 import resource
+import shutil
 import signal
 import sqlite3
+from collections import Counter
 from pathlib import Path
 
 import pytest
 
 from exports import DOMAIN, START_END
-from harness import accelkit, profile, program, rows, run, table
+from harness import ROOT, accelkit, overview, profile, program, rows, run, table
 
 MPIRUN = ["mpirun.mpich", "-n", "3"]
 
@@ -81,6 +83,31 @@ def test_ranks_keep_their_own_processes_and_devices():
     by_rank = """SELECT rank, count(*), count(DISTINCT k.globalPid), min(deviceId)
         FROM CUPTI_ACTIVITY_KIND_KERNEL k JOIN ACCELKIT_PROCESSES USING (globalPid) GROUP BY 1"""
     assert exported("cap").execute(by_rank).fetchall() == [(r, 4, 1, r) for r in range(3)]
+
+
+def test_ranks_read_back_apart_with_their_warnings():
+    capture = ROOT / "tests/fixtures/capture-format-1-ranks"
+    database = exported(capture)
+    for report in ["ranks", "waits", "steps", "kernels"]:
+        assert rows(report, "out.sqlite") == rows(report, capture)
+    peaks = [row["Peak memory (B)"] for row in overview("devices", capture)]
+    assert [row["Peak memory (B)"] for row in overview("devices", "out.sqlite")] == peaks
+
+    # A script may have changed the file, so that the ranks' rows are no longer in turn.
+    database.executescript("""
+        INSERT INTO CUPTI_ACTIVITY_KIND_KERNEL SELECT * FROM CUPTI_ACTIVITY_KIND_KERNEL LIMIT 1;
+        CREATE TABLE ACCELKIT_WARNINGS AS SELECT 1 AS rank, 'Some was lost.' AS text""")
+    database.close()
+    assert Counter(table("launch_list", ["Rank"], "out.sqlite")) == {(0,): 76, (1,): 75}
+    assert "Some was lost." in accelkit("report", "out.sqlite").stderr
+
+
+def test_an_export_says_that_ranks_are_missing():
+    shutil.copytree(ROOT / "tests/fixtures/capture-format-1-ranks", "cap")
+    shutil.rmtree("cap/rank-0")
+    exported("cap")
+    assert "Missing ranks, of 2: 0." in accelkit("report", "out.sqlite").stderr
+    assert table("ranks", ["Rank"], "out.sqlite") == [(1,)]
 
 
 def test_nothing_of_the_environment_is_copied(export):

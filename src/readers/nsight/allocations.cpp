@@ -7,12 +7,14 @@ namespace accelkit::nsight {
 
 void read_allocations(const EventTable& table, const Needs& /*needs*/, Trace& trace) {
   // Memory kinds 0 and 1 are host memory, pageable and pinned. Operation 0 allocates.
-  const std::string sql = fmt::format(
+  std::string sql = fmt::format(
       "SELECT {0}, {1} = 0, {2}, {3}, {4}, {5} FROM {6} "
       "WHERE ifnull({7}, 2) > 1 AND {0} BETWEEN -{8} AND {8}",
       table.required("start"), table.required("memoryOperationType"), table.required("address"),
       table.required("bytes"), table.optional("globalPid"), table.device().sql, table.name,
       table.optional("memKind"), max_time - 1);
+  if (const auto& [condition, first, last] = table.selection; !condition.empty())
+    sql += fmt::format(" AND rowid BETWEEN {} AND {} AND {}", first, last, condition);
 
   std::vector<MemoryChange> changes;
   table.database.query(sql, [&](sqlite::ResultRow row) {

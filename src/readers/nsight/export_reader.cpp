@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/units.h"
 #include "readers/nsight/allocations.h"
+#include "readers/nsight/exported_ranks.h"
 #include "readers/nsight/mpi.h"
 #include "readers/nsight/nvtx.h"
 #include "readers/nsight/ranks.h"
@@ -128,7 +129,9 @@ void read_faults(const EventTable& table, const Needs& /*needs*/, Trace& trace) 
        {Value::duration, fmt::format("ifnull({} - start, 0)", table.optional("end"))},
        {Value::address, table.optional("address")},
        {Value::faults, fmt::format("ifnull({}, 1)", table.optional("numberOfPageFaults"))}},
-      {table.ref(Ref::process, table.optional("globalPid"), &Catalog::process)}};
+      {table.ref(Ref::process, table.optional("globalPid"), &Catalog::process)},
+      "",
+      table.selection};
   read_timed(table, scan, Faults, trace);
 }
 
@@ -185,14 +188,17 @@ constexpr std::array<TableReader, 16> table_readers{{
     {"MPI_OTHER_EVENTS", Kind::communication, read_mpi_calls},
 }};
 
-Trace read_export(const std::string& path, const Needs& needs) {
+Trace read_export(const std::string& path, const std::shared_ptr<ExportedRanks>& ranks,
+                  int64_t rank, const Needs& needs) {
   const sqlite::Database database(path);
   Trace trace(needs);
+  trace.rank = rank;
+  trace.warnings = ranks->warnings_of(rank);
   Catalog catalog(database, trace);
   trace.recording = catalog.recording();
   for (const auto& [table, kind, read] : table_readers) {
     if (needs[kind].empty() || !catalog.has_table(table)) continue;
-    read(EventTable(database, catalog, table), needs, trace);
+    read(EventTable(database, catalog, table, ranks->rows_of(rank, database, table)), needs, trace);
   }
   return trace;
 }
@@ -226,9 +232,11 @@ std::optional<Job> open_nsight_export(const Source& source, const ExportOptions&
   if (!options.path.empty()) {
     throw UsageError("{} is an export already, and --sqlite is for a .nsys-rep", source.path);
   }
-  return Job{.ranks = {std::bind_front(nsight::read_export, source.path)},
-             .unread = nsight::unread_data(tables),
-             .part = nsight::part_of_job(database)};
+  Job job{.unread = nsight::unread_data(tables), .part = nsight::part_of_job(database)};
+  const auto ranks = std::make_shared<nsight::ExportedRanks>(database);
+  for (const int64_t rank : ranks->numbers())
+    job.ranks.emplace_back(std::bind_front(nsight::read_export, source.path, ranks, rank));
+  return job;
 }
 
 }  // namespace accelkit

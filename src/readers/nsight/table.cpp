@@ -4,10 +4,12 @@
 
 namespace accelkit::nsight {
 
-EventTable::EventTable(const sqlite::Database& database, Catalog& catalog, std::string name)
+EventTable::EventTable(const sqlite::Database& database, Catalog& catalog, std::string name,
+                       sqlite::Selection selection)
     : database(database),
       catalog(catalog),
       name(std::move(name)),
+      selection(std::move(selection)),
       columns_(database.columns(this->name)) {}
 
 std::string EventTable::optional(const std::string& column) const {
@@ -23,10 +25,10 @@ std::string EventTable::required(const std::string& column) const {
 }
 
 sqlite::TableScan EventTable::timed_scan() const {
-  return {name,
-          {{Value::start, required("start")},
-           {Value::duration, required("end") + " - " + required("start")}},
-          {}};
+  return {.table = name,
+          .values = {{Value::start, required("start")},
+                     {Value::duration, required("end") + " - " + required("start")}},
+          .selection = selection};
 }
 
 sqlite::RefSource EventTable::ref(Ref column, std::string sql,

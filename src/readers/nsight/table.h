@@ -11,7 +11,8 @@ namespace accelkit::nsight {
 // One of an export's event tables, as its release laid it out.
 class EventTable {
  public:
-  EventTable(const sqlite::Database& database, Catalog& catalog, std::string name);
+  EventTable(const sqlite::Database& database, Catalog& catalog, std::string name,
+             sqlite::Selection selection);
 
   // SQL for a column: NULL if this release lacks it.
   [[nodiscard]] std::string optional(const std::string& column) const;
@@ -29,6 +30,7 @@ class EventTable {
   const sqlite::Database& database;
   Catalog& catalog;
   const std::string name;
+  const sqlite::Selection selection;  // the rows of the rank that is being read
 
  private:
   std::set<std::string> columns_;

@@ -158,7 +158,8 @@ class alignas(64) Worker {
   uint64_t end_row_ = 0;
 };
 
-std::vector<Part> divide(const Database& database, const std::string& table) {
+std::vector<Part> divide(const Database& database, const std::string& table,
+                         const Selection& selection) {
   int64_t first = no_value;
   int64_t last = no_value;
   // In one SELECT, min and max would read the whole table.
@@ -166,6 +167,9 @@ std::vector<Part> divide(const Database& database, const std::string& table) {
       fmt::format("SELECT (SELECT min(rowid) FROM {0}), (SELECT max(rowid) FROM {0})", table),
       [&](ResultRow row) { first = row.number(0), last = row.number(1); });
   if (last == no_value) return {};
+  first = std::max(first, selection.first_rowid);
+  last = std::min(last, selection.last_rowid);
+  if (first > last) return {};
 
   // A row takes at least 6 bytes, so rowids that span more than this have wide gaps.
   const uint64_t span = static_cast<uint64_t>(last) - static_cast<uint64_t>(first);
@@ -210,11 +214,11 @@ void make_plan(const TableScan& scan, Events& events, Plan& plan) {
     plan.refs.push_back(events[column].data());
     plan.translations.push_back({&*source, {}, {}});
   }
-  const std::string store = fmt::format("store_row({})", join(arguments, ", "));
-  plan.select = fmt::format("SELECT rowid FROM {} WHERE {}", scan.table,
-                            scan.condition.empty()
-                                ? store
-                                : fmt::format("CASE WHEN {} THEN {} END", scan.condition, store));
+  std::string store = fmt::format("store_row({})", join(arguments, ", "));
+  for (const std::string& condition : {scan.condition, scan.selection.condition}) {
+    if (!condition.empty()) store = fmt::format("CASE WHEN {} THEN {} END", condition, store);
+  }
+  plan.select = fmt::format("SELECT rowid FROM {} WHERE {}", scan.table, store);
 }
 
 void check_times(const Database& database, const TableScan& scan, const Events& events,
@@ -238,7 +242,7 @@ void check_times(const Database& database, const TableScan& scan, const Events& 
 }  // namespace
 
 ScanResult scan_table(const Database& database, const TableScan& scan, Events& events) {
-  std::vector<Part> parts = divide(database, scan.table);
+  std::vector<Part> parts = divide(database, scan.table, scan.selection);
   if (parts.empty()) return {};
   events.resize(parts.back().first_row + parts.back().capacity);
   Plan plan;

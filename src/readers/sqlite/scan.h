@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <limits>
 #include <string>
 #include <vector>
 
@@ -24,12 +25,20 @@ struct RefSource {
   std::function<uint32_t(std::string_view)> from_text = {};  // if the key may be text
 };
 
+// Some of a table's rows. The rowids only save time.
+struct Selection {
+  std::string condition = {};
+  int64_t first_rowid = std::numeric_limits<int64_t>::min();
+  int64_t last_rowid = std::numeric_limits<int64_t>::max();
+};
+
 // How one table fills one kind of events. The SQL is the reader's own, never a file's or a user's.
 struct TableScan {
   std::string table;
   std::vector<ValueSource> values;
   std::vector<RefSource> refs;
   std::string condition = {};
+  Selection selection = {};
 };
 
 struct ScanResult {

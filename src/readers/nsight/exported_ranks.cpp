@@ -1,0 +1,64 @@
+#include "readers/nsight/exported_ranks.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "readers/nsight/catalog.h"
+
+namespace accelkit::nsight {
+
+using sqlite::ResultRow;
+
+ExportedRanks::ExportedRanks(const sqlite::Database& database) {
+  const std::set<std::string> tables = database.tables();
+  if (tables.contains("ACCELKIT_PROCESSES")) {
+    database.query(
+        "SELECT rank, globalPid FROM ACCELKIT_PROCESSES WHERE rank >= 0",
+        [&](ResultRow row) { processes_[row.number(0)].push_back(row.number(1) >> thread_bits); });
+  }
+  if (processes_.empty()) processes_.try_emplace(0);
+  if (tables.contains("ACCELKIT_WARNINGS")) {
+    database.query("SELECT rank, text FROM ACCELKIT_WARNINGS", [&](ResultRow row) {
+      processes_.try_emplace(std::max<int64_t>(row.number(0), 0));  // it may have lost everything
+      warnings_[row.number(0)].emplace_back(row.text(1));
+    });
+  }
+}
+
+std::vector<int64_t> ExportedRanks::numbers() const {
+  std::vector<int64_t> numbers;
+  numbers.reserve(processes_.size());
+  for (const auto& [rank, processes] : processes_) numbers.push_back(rank);
+  return numbers;
+}
+
+std::vector<std::string> ExportedRanks::warnings_of(int64_t rank) const {
+  return warnings_.contains(rank) ? warnings_.at(rank) : std::vector<std::string>();
+}
+
+sqlite::Selection ExportedRanks::rows_of(int64_t rank, const sqlite::Database& database,
+                                         const std::string& table) {
+  if (processes_.size() == 1) return {};
+  const std::string process = fmt::format(
+      "{} >> {}", database.columns(table).contains("globalPid") ? "globalPid" : "globalTid",
+      thread_bits);
+  const auto [entry, is_new] = rowids_.try_emplace(table);
+  Rowids& rowids = entry->second;
+  if (is_new) {
+    database.query(fmt::format("SELECT {}, rowid FROM {}", process, table), [&](ResultRow row) {
+      const int64_t rowid = row.number(1);
+      rowids.try_emplace(row.number(0), rowid, rowid).first->second.second = rowid;
+    });
+  }
+  const std::vector<int64_t>& own = processes_.at(rank);
+  sqlite::Selection selection{fmt::format("{} IN ({})", process, fmt::join(own, ", "))};
+  std::swap(selection.first_rowid, selection.last_rowid);  // no rows, so far
+  for (const int64_t id : own) {
+    if (!rowids.contains(id)) continue;
+    selection.first_rowid = std::min(selection.first_rowid, rowids[id].first);
+    selection.last_rowid = std::max(selection.last_rowid, rowids[id].second);
+  }
+  return selection;
+}
+
+}  // namespace accelkit::nsight
