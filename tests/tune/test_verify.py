@@ -258,3 +258,20 @@ def test_a_missing_output_fails_and_a_missing_golden_is_an_error():
 )
 def test_bad_usage(flags, message):
     assert message in verify(np.ones(3), np.ones(3), *flags, status=2).stderr
+
+
+def test_zeros_do_not_pass_for_a_small_golden():
+    golden = np.linspace(0, 1e-4, 1000, dtype="f4")
+    for name, values in [("golden", golden), ("zeros", 0 * golden), ("near", golden * 1.0001)]:
+        np.save(name, values)
+    assert "even zeros" in accelkit("verify", "zeros.npy", "golden.npy", status=1).stderr
+    accelkit("verify", "zeros.npy", "golden.npy", "--baseline", "near.npy", status=1)
+    accelkit("verify", "golden.npy", "golden.npy")
+    accelkit("verify", "near.npy", "golden.npy", "--rtol", "1e-3")
+    accelkit("verify", "near.npy", "zeros.npy")
+
+
+@pytest.mark.parametrize(("name", "save"), [("t.txt", np.savetxt), ("t.npz", np.savez)])
+def test_text_and_archives_are_not_read_as_raw(name, save):
+    save(name, np.ones(8))
+    assert "numpy.save" in accelkit("verify", name, name, "--dtype", "uint8", status=1).stderr

@@ -29,6 +29,7 @@ void Excess::add(const Excess& more) {
   beyond += more.beyond;
   share_sum += more.share_sum;
   largest_share = std::max(largest_share, more.largest_share);
+  largest_golden = std::max(largest_golden, more.largest_golden);
 }
 
 void Spread::add(const Spread& more) {
@@ -43,6 +44,7 @@ ACCELKIT_WIDE_VECTORS Excess excess_of(const Block& errors, const Block& golden,
   Lanes beyond{};
   Lanes shares{};
   Lanes largest{};
+  Lanes largest_golden{};
   for (size_t i = 0; i < block_length; i += lane_count) {
     for (size_t lane = 0; lane < lane_count; ++lane) {
       const double allowed = tolerance.at(golden[i + lane]);
@@ -50,9 +52,11 @@ ACCELKIT_WIDE_VECTORS Excess excess_of(const Block& errors, const Block& golden,
       beyond[lane] += std::abs(errors[i + lane]) > allowed ? 1.0 : 0.0;
       shares[lane] += share;
       largest[lane] = larger(largest[lane], std::abs(share));
+      largest_golden[lane] = larger(largest_golden[lane], std::abs(golden[i + lane]));
     }
   }
-  return {static_cast<uint64_t>(sum(beyond)), sum(shares), std::ranges::max(largest)};
+  return {static_cast<uint64_t>(sum(beyond)), sum(shares), std::ranges::max(largest),
+          std::ranges::max(largest_golden)};
 }
 
 ACCELKIT_WIDE_VECTORS Spread spread_of(const Block& errors, const Block& golden) {

@@ -29,6 +29,7 @@ struct Excess {
   uint64_t beyond = 0;  // elements outside the tolerance
   double share_sum = 0;
   double largest_share = 0;
+  double largest_golden = 0;  // in magnitude
 
   void add(const Excess& more);
 };
