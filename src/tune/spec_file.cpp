@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <filesystem>
+#include <utility>
 
 #include "base/error.h"
 #include "base/numbers.h"
@@ -16,6 +17,7 @@ using Node = const toml::node&;
 using Readers = std::vector<std::pair<std::string, std::function<void(Node)>>>;
 
 constexpr size_t max_values = 100'000;
+constexpr const char* place_of_keys = "Keys of the whole spec stand above the first [heading]";
 
 // An error that has its line already.
 class LineError : public Error {
@@ -48,10 +50,7 @@ void read_table(Node node, const Readers& readers) {
     if (reader != readers.end()) return reader->second(value);
     std::vector<std::string> keys;
     for (const auto& [known, read] : readers) keys.push_back(known);
-    throw Error(
-        "there is no such key here, only {}. Keys of the whole spec stand above the first "
-        "[heading]",
-        join(keys, ", "));
+    throw Error("there is no such key here, only {}. {}", join(keys, ", "), place_of_keys);
   });
 }
 
@@ -167,39 +166,69 @@ std::chrono::nanoseconds timeout(Node node) {
   return time;
 }
 
+bool has_key(const Readers& readers, const std::string& name) {
+  return std::ranges::count(readers, name, &Readers::value_type::first) > 0;
+}
+
+// A line that is added at the file's end falls under the last heading. Such a key would pass for a
+// parameter, and have no effect.
+void refuse_misplaced_keys(Spec spec, const Readers& keys) {
+  std::vector<std::string> names;
+  for (Parameter& own : spec.parameters) names.push_back(std::exchange(own.name, ""));
+  for (auto& [name, text] : spec.derived) names.push_back(std::exchange(name, ""));
+  const std::vector<std::string> used = free_names(spec);
+  for (const std::string& name : names) {
+    if (has_key(keys, name) && std::ranges::count(used, name) == 0)
+      throw Error("{} stands under a heading, where it has no effect. {}", name, place_of_keys);
+  }
+}
+
 // Returns the name of the cases' file.
 std::optional<std::string> read_keys(Node file, Spec& spec) {
   std::optional<std::string> cases;
   const auto into = [](std::vector<std::string>& list) {
     return [&list](Node value) { list = words(value); };
   };
-  const auto each = [](auto read) { return [read](Node table) { for_each_entry(table, read); }; };
   using Name = const std::string&;
-  read_table(
-      file,
-      {{"command", into(spec.command)},
-       {"build", into(spec.build)},
-       {"prepare", into(spec.prepare)},
-       {"launcher", into(spec.launcher)},
-       {"devices", into(spec.devices)},
-       {"inputs", into(spec.inputs)},
-       {"watch", into(spec.watch)},
-       {"ranks", [&](Node value) { spec.ranks = count(value, 1); }},
-       {"timeout", [&](Node value) { spec.timeout = timeout(value); }},
-       {"cases", [&](Node value) { cases = word(value); }},
-       {"constraints",
-        [&](Node value) {
-          spec.constraints = words(value);
-          std::ranges::for_each(spec.constraints, names_in_expression);
-        }},
-       {"env", each([&](Name name, Node value) { spec.env.emplace_back(name, word(value)); })},
-       {"parameters",
-        each([&](Name name, Node value) { spec.parameters.push_back(parameter(name, value)); })},
-       {"derived",
-        each([&](Name name, Node value) { spec.derived.emplace_back(name, expression(value)); })},
-       {"default", each([&](Name name, Node value) { spec.defaults[name] = word(value); })},
-       {"measure", [&](Node value) { spec.measure = measure(value); }},
-       {"verify", [&](Node value) { add_verifications(value, spec.verifications); }}});
+  Readers keys;
+  const auto each = [&keys](auto read) {
+    return [&keys, read](Node table) {
+      for_each_entry(table, [&](Name name, Node value) {
+        try {
+          read(name, value);
+        } catch (const Error& error) {
+          if (!has_key(keys, name)) throw;
+          throw Error("{}. {}", error.what(), place_of_keys);
+        }
+      });
+    };
+  };
+  keys = {{"command", into(spec.command)},
+          {"build", into(spec.build)},
+          {"prepare", into(spec.prepare)},
+          {"launcher", into(spec.launcher)},
+          {"devices", into(spec.devices)},
+          {"inputs", into(spec.inputs)},
+          {"watch", into(spec.watch)},
+          {"ranks", [&](Node value) { spec.ranks = count(value, 1); }},
+          {"timeout", [&](Node value) { spec.timeout = timeout(value); }},
+          {"cases", [&](Node value) { cases = word(value); }},
+          {"constraints",
+           [&](Node value) {
+             spec.constraints = words(value);
+             std::ranges::for_each(spec.constraints, names_in_expression);
+           }},
+          {"env", each([&](Name name, Node value) { spec.env.emplace_back(name, word(value)); })},
+          {"parameters",
+           each([&](Name name, Node value) { spec.parameters.push_back(parameter(name, value)); })},
+          {"derived", each([&](Name name, Node value) {
+             spec.derived.emplace_back(name, expression(value));
+           })},
+          {"default", each([&](Name name, Node value) { spec.defaults[name] = word(value); })},
+          {"measure", [&](Node value) { spec.measure = measure(value); }},
+          {"verify", [&](Node value) { add_verifications(value, spec.verifications); }}};
+  read_table(file, keys);
+  refuse_misplaced_keys(spec, keys);
   return cases;
 }
 

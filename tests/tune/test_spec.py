@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from specs import results, tune, write_spec
+from specs import results, tune, winner, write_spec
 
 CLEAN = "M,Transpose A\n256,0\n32,1\n"
 
@@ -84,3 +84,27 @@ def test_cases_that_are_refused(with_cases, content, cause):
 def test_bad_specs(text, cause):
     Path("spec.toml").write_text(text)
     assert cause in tune(status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("heading", "line"),
+    [
+        ("parameters", 'constraints = ["x < 2"]'),
+        ("parameters", 'launcher = ["mpirun"]'),
+        ("parameters", "timeout = 5"),
+        ("derived", "timeout = 5"),
+        ("env", 'constraints = ["x < 2"]'),
+    ],
+)
+def test_a_key_under_a_heading_is_refused(heading, line):
+    tables = {"parameters": "x = [1, 2]", "derived": "", "env": ""}
+    tables[heading] += f"\n{line}"
+    text = "".join(f"[{name}]\n{lines}\n" for name, lines in tables.items())
+    Path("spec.toml").write_text(f'command = ["true", "{{x}}"]\n{text}')
+    assert "above the first [heading]" in tune(status=1).stderr
+
+
+def test_a_parameter_that_is_used_may_have_the_name_of_a_key():
+    write_spec("echo ms=$timeout", {"timeout": [2, 1]})
+    tune()
+    assert winner()["timeout"] == "1"
