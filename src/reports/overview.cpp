@@ -270,8 +270,7 @@ Digest make_overview(const Input& input, const OverviewPlan& plan) {
   if (!findings.as_text.empty() && !examiner.window().empty())
     findings.as_text.push_back("  " + examiner.window());
   if (findings.as_text.empty() && !examiner.window().empty())
-    document.lead.insert(document.lead.end(),
-                         {examiner.window(), "No rule found anything to fix."});
+    document.lead.insert(document.lead.end(), {examiner.window(), examiner.all_clear()});
   document.tables.push_back(std::move(findings));
   return {std::move(document), examiner.window()};
 }

@@ -61,7 +61,7 @@ def test_the_commands_yield_what_the_page_says(monkeypatch):
     assert np.allclose(np.fromfile("right.bin", "f4"), right_answer(), atol=1e-3)
 
     assert "What to fix" in printed("-o slow")
-    assert "shared-cores" in rules("slow")
+    assert table("findings", ["Rule"], "slow")[0] == ("shared-cores",)
     assert "tiny-copies" in printed("findings placed")
     assert "shared-cores" not in rules("placed")
     assert "Passed" in printed("verify packed.bin")

@@ -41,7 +41,7 @@ TEST(FarFromGpu, IsFoundWithTheLineThatFixesIt) {
   ASSERT_EQ(rows.size(), 1);
   EXPECT_EQ(rows[0][0], Cell("far-from-gpu"));
   EXPECT_THAT(std::get<std::string>(rows[0][5]), HasSubstr("CPUs 16-23, but GPU 0000:c1:00.0"));
-  EXPECT_THAT(std::get<std::string>(rows[0][6]), HasSubstr("accelkit run -- 'my app'"));
+  EXPECT_THAT(std::get<std::string>(rows[0][6]), HasSubstr("accelkit run -- PROGRAM"));
 }
 
 TEST(FarFromGpu, IsSilentOnARankThatIsNearOrUnbound) {

@@ -66,7 +66,7 @@ def test_ranks_on_one_core_are_told_to_use_run(placement):
     assert len(found) == (placement == "shared")
     for row in found:
         assert row["Where"].startswith("ranks 0, 1 on ") and f"1 CPU ({cpus[0]})" in row["Evidence"]
-        assert "mpirun -n 2 accelkit run -- lockstep" in row["Advice"]
+        assert "mpirun -n 2 accelkit run -- PROGRAM" in row["Advice"]
 
 
 def write_job(compute, idle=lambda rank: 0, steps=6, extra_collective_on=None):

@@ -153,7 +153,7 @@ def test_start_up_is_no_finding_and_the_window_is_printed(export, has_steps):
     reason = "9 steps 'iteration' after 1 of warm-up" if has_steps else "while kernels repeat"
     assert accelkit("report", "-r", "findings", export).stdout.splitlines() == [
         f"Steady state: 180 ms, starting at 2.01 s ({reason}).",
-        "No rule found anything worth fixing.",
+        "No rule found anything to fix.",
     ]
     assert table("findings", ["Rule"], "--filter-time=0/", export)[0] == ("gpu_gaps",)
 

@@ -43,9 +43,13 @@ void Examiner::add(const Trace& trace) {
   if (!trace.is_instrumented) timeline.emplace(input_, trace);
   const int64_t steady_time = timeline ? timeline->activity.length() : 0;
   if (timeline) {
-    if (timed_ranks_++ == 0) window_ = describe(input_, trace, timeline->steady);
+    const bool is_recorded = trace.pauses.empty() || steady_time > 0;
+    if (window_.empty() && is_recorded) window_ = describe(input_, trace, timeline->steady);
+    ++timed_ranks_;
     steady_time_ += static_cast<double>(steady_time);
   }
+
+  has_device_work_ |= !timeline || !timeline->devices.empty();
 
   const Rank rank{trace, timeline ? &*timeline : nullptr,
                   [&](const std::string& text) { input_.warn(trace, text); },
@@ -84,7 +88,7 @@ std::vector<const Examiner::Merged*> Examiner::ranked() const {
   all.reserve(found_.size());
   for (const auto& [key, merged] : found_) all.push_back(&merged);
   std::ranges::stable_sort(all, {}, [](const Merged* merged) {
-    return std::pair(merged->rule->unit, -merged->costliest.cost);
+    return std::tuple(!merged->rule->distorts_others, merged->rule->unit, -merged->costliest.cost);
   });
   return all;
 }
@@ -99,6 +103,12 @@ std::string Examiner::place_of(const Merged& merged) const {
     who += " and " + counted(merged.ranks - 1, "other", "others");
   }
   return who + ": " + merged.costliest.where;
+}
+
+std::string Examiner::all_clear() const {
+  return has_device_work_ ? "No rule found anything to fix."
+                          : "Most rules need device work; the others "
+                            "found nothing to fix.";
 }
 
 Table Examiner::finish(size_t most_rows) {

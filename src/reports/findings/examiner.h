@@ -16,11 +16,14 @@ class Examiner {
 
   void add(const Trace& trace);
 
-  // The costliest findings: those in time, then those in bytes.
+  // The costliest findings: one that distorts the others, those in time, then those in bytes.
   Table finish(size_t most_rows);
 
   // A sentence on the part of the run that was judged. Empty if no times were.
   [[nodiscard]] const std::string& window() const { return window_; }
+
+  // What to say if there are no findings.
+  [[nodiscard]] std::string all_clear() const;
 
  private:
   struct Merged {
@@ -42,6 +45,7 @@ class Examiner {
   double steady_time_ = 0;  // summed over the timed ranks
   int64_t timed_ranks_ = 0;
   int64_t dropped_ = 0;
+  bool has_device_work_ = false;
 };
 
 }  // namespace accelkit

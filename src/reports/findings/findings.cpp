@@ -10,8 +10,7 @@ Document make(const Input& input) {
   Document document{{}, {examiner.finish(std::numeric_limits<size_t>::max())}};
   if (*input.is_instrumented) input.warn_of_instrumentation();
   if (!examiner.window().empty()) document.lead.push_back(examiner.window());
-  if (document.tables[0].as_text.empty())
-    document.lead.emplace_back("No rule found anything worth fixing.");
+  if (document.tables[0].as_text.empty()) document.lead.push_back(examiner.all_clear());
   return document;
 }
 

@@ -26,10 +26,9 @@ Numbers cpus_of(const Process& process) {
   return cpus;
 }
 
-std::string run_line(const std::string& program, int64_t ranks) {
-  return fmt::format("{}accelkit run -- {} ...",
-                     ranks > 1 ? fmt::format("mpirun -n {} ", ranks) : "",
-                     program.empty() ? "PROGRAM" : shell_quoted(program));
+std::string run_line(int64_t ranks) {
+  return fmt::format("{}accelkit run -- PROGRAM ...",
+                     ranks > 1 ? fmt::format("mpirun -n {} ", ranks) : "");
 }
 
 }  // namespace accelkit

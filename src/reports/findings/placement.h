@@ -12,7 +12,8 @@ const Process* working_process(const Trace& trace);
 
 Numbers cpus_of(const Process& process);
 
-// The command that places that many ranks of the program well.
-std::string run_line(const std::string& program, int64_t ranks);
+// The command that places that many ranks well. A trace has too little of the program's to repeat
+// it.
+std::string run_line(int64_t ranks);
 
 }  // namespace accelkit

@@ -50,6 +50,7 @@ struct Rule {
   std::string_view name;
   CostUnit unit = CostUnit::nanoseconds;
   double least_share = 0.05;            // of the steady state: a cheaper finding in time is dropped
+  bool distorts_others = false;         // so that its finding comes first
   void (*add_needs)(Needs&) = nullptr;  // beyond those of the Timeline
   // One of these two:
   std::vector<Finding> (*check_rank)(const Rank&) = nullptr;

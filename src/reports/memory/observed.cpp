@@ -29,7 +29,9 @@ std::string reason_for(Coverage coverage, const MemoryUse& memory) {
 bool warn_of_coverage(const Input& input, const Trace& trace) {
   const MemoryUse* memory = accesses_of(trace);
   if (memory == nullptr) {
-    input.warn(trace, "No memory accesses were recorded; `accelkit profile -t memory` does that.");
+    input.warn(trace,
+               "No memory accesses were recorded; `accelkit profile -t memory` does that, for "
+               "kernels on a device.");
     return false;
   }
   std::map<Coverage, int64_t> launches;

@@ -28,7 +28,7 @@ std::vector<Finding> check(const Rank& rank) {
                        "from {} of copies and launches.",
                        format_numbers(cpus), trace.names[far->pci], trace.names[far->nearby_cpus],
                        time_text(affected)),
-           fmt::format("Leave the binding to `{}`", run_line(trace.program, rank.job_size))}};
+           fmt::format("Leave the binding to `{}`", run_line(rank.job_size))}};
 }
 
 }  // namespace

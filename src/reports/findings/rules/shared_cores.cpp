@@ -34,7 +34,6 @@ class Check : public JobCheck {
     ++ranks_;
     const Process* process = working_process(trace);
     if (process == nullptr) return;
-    program_ = trace.program;
 
     // A device that is not on the PCI bus, as PoCL's, computes on these same CPUs.
     const Activity& activity = rank.timeline->activity;
@@ -78,18 +77,18 @@ class Check : public JobCheck {
           fmt::format("{} ranks are confined to {} ({}), and take turns. The cost is an estimate.",
                       confined.size(), counted(room, "CPU", "CPUs"), format_numbers(cpus)),
           fmt::format("Allow the job a CPU for each rank, and leave the binding to `{}`",
-                      run_line(program_, ranks_))};
+                      run_line(ranks_))};
     }
     return worst;
   }
 
   std::map<std::string, Groups> hosts_;
-  std::string program_;
   int64_t ranks_ = 0;
 };
 
 }  // namespace
 
-const Rule shared_cores_rule{.name = "shared-cores", .start_job_check = start<Check>};
+const Rule shared_cores_rule{
+    .name = "shared-cores", .distorts_others = true, .start_job_check = start<Check>};
 
 }  // namespace accelkit
