@@ -159,7 +159,7 @@ int nsys_drop_in(const Arguments& arguments) {
   become_real_nsys(arguments);
   throw Error(
       "this nsys is accelkit's, which has only `stats` and `analyze`; put the real one later in "
-      "PATH for the rest");
+      "PATH for the rest, or record with `accelkit profile`");
 }
 
 }  // namespace accelkit

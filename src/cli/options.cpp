@@ -56,6 +56,17 @@ void refuse_file_name(const std::string& word, bool is_known_option) {
                    shell_quoted(as_operand(word)));
 }
 
+[[noreturn]] void refuse_option(const std::string& word, const CommandLine& command_line) {
+  const std::string given = split(word, '=')[0];
+  std::vector<std::string> similar;
+  for (const Option& option : command_line.options) {
+    const std::string name = std::string("--") + option.name;
+    if (name.starts_with(given) || given.starts_with(name)) similar.push_back(name);
+  }
+  throw UsageError("{} is not an option; {}", word,
+                   similar.empty() ? "--help lists them" : "write " + join(similar, " or "));
+}
+
 }  // namespace
 
 std::string Option::spelled() const {
@@ -107,10 +118,8 @@ Arguments parse(const CommandLine& command_line, Arguments arguments) {
     refuse_file_name(word, code != '?');
     if (code == 'h') throw HelpRequest{command_line};
     if (code == ':') throw UsageError("{} needs a value", words[optind - 1]);
-    if (code == '?') {
-      throw UsageError("{} is not an option, or not the whole of one; --help lists them",
-                       optopt != 0 ? fmt::format("-{:c}", optopt) : words[optind - 1]);
-    }
+    if (code == '?')
+      refuse_option(optopt != 0 ? fmt::format("-{:c}", optopt) : words[optind - 1], command_line);
     const Option& known =
         command_line.options[std::ranges::find(table, code, &option::val) - table.begin() - 1];
     const char* next_word = command_line.operands_are_a_command ? nullptr : words[optind];

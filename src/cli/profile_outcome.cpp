@@ -34,7 +34,25 @@ bool keep_first_rows(Document& document) {
   return was_cut;
 }
 
-void explain_empty_capture(const ProfileRequest& request, Output& output) {
+// One that has rows, as far as the overview tells.
+std::string_view further_report(const Tool& tool, const Document& digest) {
+  if (tool.detail != Detail::timeline) return tool.further;
+  for (const std::string_view name : {tool.further, std::string_view("ranges")}) {
+    bool has_rows = false;
+    for (const Table& table : digest.tables) {
+      if (table.name == fmt::format("{}.{}", tool.report, name))
+        table.rows([&](const Row&) { has_rows = true; });
+    }
+    if (has_rows) return name;
+  }
+  return "ranks";
+}
+
+void explain_empty_capture(const ProfileRequest& request, ExitStatus status, Output& output) {
+  if (!status.ok()) {
+    return tell(fmt::format("nothing was recorded: {} {} before it loaded a collector.",
+                            request.command[0], status.describe()));
+  }
   tell(fmt::format("nothing was recorded: no process of {} loaded a collector.",
                    request.command[0]));
   if (!request.ranks.empty())
@@ -63,13 +81,13 @@ void print_outcome(const ProfileResult& result, const ProfileRequest& request, b
         request.command[0]));
   }
   if (!result.attached && !result.ending.left_children) {
-    explain_empty_capture(request, output);
+    explain_empty_capture(request, result.ending.status, output);
   } else if (!quiet) {
     output.write("\n");
     renderer.write(document);
-    renderer.write_paragraph(
-        {fmt::format("Saved in {0}. For {1}: accelkit report -r {2} {0}", path,
-                     was_cut ? "all rows" : "more", was_cut ? report : request.tool.further)});
+    renderer.write_paragraph({fmt::format(
+        "Saved in {0}. For {1}: accelkit report -r {2} {0}", path, was_cut ? "all rows" : "more",
+        was_cut ? report : further_report(request.tool, document))});
   }
   renderer.finish();
   warnings->tell_all();

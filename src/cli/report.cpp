@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <filesystem>
 
 #include "base/error.h"
 #include "base/message.h"
@@ -106,6 +107,9 @@ int report_command(const Arguments& arguments) {
     return 0;
   }
   if (paths.empty()) throw UsageError("report needs a trace: {}", command_line.usage);
+  if (std::error_code ignored;
+      find_report(paths[0]) != nullptr && !std::filesystem::exists(paths[0], ignored))
+    throw UsageError("there is no trace {0}; for the report, write -r {0}", paths[0]);
   if (request.reports.empty()) request.reports = {"overview"};
 
   std::vector<ReportTask> all;

@@ -158,6 +158,8 @@ int tune_command(const Arguments& arguments) {
   if (!is_runtime) {
     if (ranks > 0 || !measure.what.empty() || measure.maximize)
       throw UsageError("-n, --pattern and --maximize go with --runtime; a spec has keys for them");
+    if (InputFile(operands.front()).head(4) == "\177ELF")
+      throw UsageError("{} is a program, not a spec; `tune --runtime` takes one", operands.front());
     const Spec spec = tune::read_spec(operands.front());
     exit_after([&] { return tune_spec(spec, options, format); });
   }

@@ -1,7 +1,7 @@
 #include "readers/refusal.h"
 
+#include "base/text.h"
 #include "readers/sqlite/database.h"
-#include "readers/text/text_file.h"
 
 namespace accelkit {
 namespace {
@@ -61,8 +61,8 @@ std::string_view why_unreadable(const Source& source) {
     return "this is a zip archive or a workbook; unpack it, or name the profiler's own CSV file";
   }
   if (source.path.ends_with(".pftrace")) {
-    return "accelkit does not read Perfetto's format; from rocprofv3, ask for --output-format "
-           "rocpd, json or csv";
+    return "accelkit does not read Perfetto's format; name the trace that it was exported from or, "
+           "from rocprofv3, ask for --output-format rocpd, json or csv";
   }
   if (const std::string_view why = why_not_table(folded(text.substr(0, 2000))); !why.empty())
     return why;

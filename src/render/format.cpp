@@ -101,7 +101,8 @@ std::optional<Layout> layout_for_file(std::string_view path) {
   const auto is = [&](std::string_view known) {
     return strcasecmp(known.data(), extension.c_str()) == 0;
   };
-  if (is(".xlsx")) throw UsageError("there is no format for {} files", extension);
+  if (std::ranges::any_of(std::array{".xlsx", ".xls", ".ods", ".pdf", ".png", ".svg"}, is))
+    throw UsageError("there is no format for {} files; .csv and .html are nearest", extension);
   const auto* named = std::ranges::find_if(layouts, is, &LayoutName::extension);
   return named == layouts.end() ? std::nullopt : std::optional(named->layout);
 }

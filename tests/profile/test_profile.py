@@ -89,6 +89,16 @@ def test_nothing_attached_is_explained():
     assert "OpenCL, its memory accesses need -d oclgrind" in message
 
 
+def test_a_program_that_failed_at_once_needs_no_other_explanation():
+    message = profile("false", status=1).stderr
+    assert "false exited with status 1 before" in message and "loader" not in message
+
+
+def test_a_back_end_for_an_absent_driver_says_so():
+    message = profile("true", flags=["-d", "cuda"]).stderr
+    assert ("no NVIDIA driver" in message) != Path("/dev/nvidiactl").exists()
+
+
 def test_a_capture_is_replaced_only_when_asked_and_only_its_own_files():
     profile(program("known"))
     Path("cap/notes.txt").write_text("mine")

@@ -9,11 +9,22 @@
 #include "collectors/mpi/communicators.h"
 #include "collectors/mpi/intercept.h"
 #include "collectors/mpi/point_to_point.h"
+#include "collectors/warning.h"
 
 namespace accelkit::mpi {
 namespace {
 
 void nothing(Record& /*record*/) {}
+
+// Under a launcher that is not its own, MPI makes each rank a job by itself.
+void check_world(Record& /*record*/) {
+  const int started = capture::own_rank().count;
+  if (started < 2 || ask<int>(library().comm_size, library().world) > 1) return;
+  warn(
+      "%d ranks were started, but each is alone in MPI_COMM_WORLD. For one MPI job, use srun or "
+      "the mpirun of the MPI that the program was built with.",
+      started);
+}
 
 template <void (*Forget)(Handle)>
 void release(Record& /*record*/, Handles freed) {

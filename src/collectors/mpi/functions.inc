@@ -1,8 +1,8 @@
 // The functions that we intercept: name, number of parameters, kind, describer. A test checks the
 // numbers against mpi.h. COUNTED ones have a second form in MPI 4, with large counts.
 
-PLAIN(Init, 2, other, nothing)
-PLAIN(Init_thread, 4, other, nothing)
+PLAIN(Init, 2, other, check_world)
+PLAIN(Init_thread, 4, other, check_world)
 PLAIN(Finalize, 0, other, nothing)
 
 COUNTED(Send, 6, point_to_point, send)

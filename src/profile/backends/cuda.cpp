@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "base/error.h"
+#include "base/message.h"
 #include "profile/backend.h"
 #include "profile/backends/probes.h"
 
@@ -19,7 +20,15 @@ bool has_driver() {
          std::filesystem::exists("/usr/lib/wsl/lib/libcuda.so.1");
 }
 
+// No error, since the program may be a launcher, whose ranks run where the GPUs are.
+void tell_if_no_driver(const ProfileRequest& request) {
+  if (!request.backend.empty() && !has_driver() && capture::own_rank().number == 0)
+    tell(fmt::format("this machine has no NVIDIA driver, so -d {} can record nothing here",
+                     request.backend));
+}
+
 Recorder prepare_cupti(const ProfileRequest& request) {
+  tell_if_no_driver(request);
   try {
     return recorder_for({"libaccelkit_cuda.so", injection_variable, Place::alone});
   } catch (const Error&) {
@@ -28,7 +37,8 @@ Recorder prepare_cupti(const ProfileRequest& request) {
   }
 }
 
-Recorder prepare_sanitizer(const ProfileRequest& /*request*/) {
+Recorder prepare_sanitizer(const ProfileRequest& request) {
+  tell_if_no_driver(request);
   return recorder_for({"libaccelkit_sanitizer.so", injection_variable, Place::alone});
 }
 

@@ -175,3 +175,11 @@ def test_two_ranks_under_slurm(inside):
     command = [*srun, *PROFILE] if inside else [*PROFILE, *srun]
     run(ROOT / "scripts/one-node-slurm", *command, program("ring_openmpi"))
     assert_ring()
+
+
+def test_ranks_that_mpi_leaves_alone_are_warned_of():
+    code = "from mpi4py import MPI"
+    message = profile(ACCELKIT, "run", "-n", 2, "--", *python(code)).stderr
+    assert "2 ranks were started, but each is alone in MPI_COMM_WORLD" in message
+    assert "Most rules need device work" in message and "report -r ranks" in message
+    assert "alone" not in profile(*launcher("openmpi"), *python(code), flags=["--force"]).stderr
