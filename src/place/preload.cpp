@@ -1,6 +1,7 @@
 #include "place/preload.h"
 
 #include <elf.h>
+#include <fmt/format.h>
 #include <sys/utsname.h>
 
 #include <filesystem>

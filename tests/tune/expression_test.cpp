@@ -66,7 +66,7 @@ TEST(Expression, MistakesAreErrors) {
 
 TEST(Expression, NestedChainsCostNoMoreThanTheirLength) {
   std::string text = "1";
-  for (int depth = 0; depth < 100; ++depth) text = "0 < (" + text + ") < 2";
+  for (int depth = 0; depth < 100; ++depth) text = fmt::format("0 < ({}) < 2", text);
   EXPECT_EQ(evaluate(text), "1");
 }
 

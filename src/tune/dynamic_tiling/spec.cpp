@@ -28,7 +28,7 @@ fs::path own_root() {
 // As installed, or in the build folder.
 std::optional<std::string> find_example(const char* name) {
   for (const char* folder : {"lib/accelkit/matmul", "examples/matmul"}) {
-    if (const fs::path path = own_root() / folder / name; fs::exists(path)) return path;
+    if (fs::path path = own_root() / folder / name; fs::exists(path)) return path;
   }
   return std::nullopt;
 }
