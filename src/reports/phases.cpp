@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/units.h"
+#include "trace/activity.h"
 
 namespace accelkit {
 namespace {
@@ -29,7 +30,7 @@ SteadyState steady_state_of(const Input& input, const Trace& trace, const Lanes&
   const ReportOptions& options = input.options;
   SteadyState steady =
       find_steady_state(trace, devices, options.step_range, options.filter.is_set());
-  if (!options.step_range.empty() && steady.steps.list.empty()) {
+  if (!options.step_range.empty() && steady.steps.list.empty() && !options.filter.is_set()) {
     input.warn(trace,
                fmt::format("No range is named '{}', so there are no steps; `-r ranges` lists them.",
                            options.step_range));
@@ -51,7 +52,7 @@ std::string describe(const Input& input, const Trace& trace, const SteadyState& 
       std::ranges::any_of(device_work, [&](Kind kind) { return !trace[kind].empty(); });
   return fmt::format("Steady state{}: {}, starting at {} ({}).{}",
                      input.job.ranks.size() > 1 ? fmt::format(" of rank {}", trace.rank) : "",
-                     time(steady.window.length()), time(steady.window.start),
+                     time(recorded_length(trace, steady.window)), time(steady.window.start),
                      reason_for(input, steady), has_work ? "" : " No device work was recorded.");
 }
 

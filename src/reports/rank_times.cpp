@@ -55,7 +55,8 @@ Document make_ranks(const Input& input) {
     if (lead.empty()) lead.push_back(describe(input, trace, steady));
     const int64_t steps = steady.step_count();
     Row& row = rows.emplace_back(Row{trace.rank, {}, {}});
-    if (steps > 0) row = {trace.rank, steps, time.length() / steps};
+    if (steps > 0)
+      row = {trace.rank, steps, recorded_length(trace, steady.time_of_steps()) / steps};
     add_activity_cells(row, time, !devices.empty());
     loads.push_back(static_cast<double>(devices.empty() ? time.length() - time.exposed_communication
                                                         : time.compute));
@@ -76,7 +77,9 @@ void list_steps(const Input& input, const Trace& trace, const RowSink& sink) {
   const SteadyState steady = steady_state_of(input, trace, devices);
   const std::vector<Step>& steps = steady.steps.list;
   if (steps.empty() && input.options.step_range.empty()) {
-    input.warn("No range looks like a step. --step RANGE names the one that marks them.");
+    input.warn(input.options.filter.is_set()
+                   ? "No whole step lies in the filter's time."
+                   : "No range looks like a step. --step RANGE names the one that marks them.");
   }
   std::vector<Interval> windows;
   windows.reserve(steps.size());

@@ -1,7 +1,9 @@
 #include "trace/steady_state.h"
 
+#include "trace/activity.h"
 #include "trace/call_roles.h"
 #include "trace/collectives.h"
+#include "trace/interval_set.h"
 
 namespace accelkit {
 namespace {
@@ -9,7 +11,7 @@ namespace {
 // A first step this much slower than the median is warming up, and not merely varying.
 constexpr double warm_up_factor = 1.5;
 
-size_t count_warm_up(const std::vector<Step>& steps) {
+size_t count_warm_up(std::span<const Step> steps) {
   std::vector<int64_t> times;
   times.reserve(steps.size());
   for (const Step& step : steps) times.push_back(step.time.length());
@@ -19,6 +21,18 @@ size_t count_warm_up(const std::vector<Step>& steps) {
     return static_cast<double>(step.time.length()) > warm_up_factor * static_cast<double>(*median);
   };
   return std::ranges::find_if_not(steps, is_slow) - steps.begin();
+}
+
+// What the program does between the steps' ranges counts with the next step, so the first lacks it.
+bool is_first_cut_short(const Trace& trace, const std::vector<Step>& steps) {
+  constexpr double most_between = 0.02;
+  if (steps.size() < 2 || steps[0].host.start < trace[Kind::range].start(steps[0].range))
+    return false;
+  int64_t between = 0;
+  for (const Step& step : steps)
+    between += recorded_length(trace, {step.host.start, trace[Kind::range].start(step.range)});
+  const int64_t whole = recorded_length(trace, {steps[0].host.start, steps.back().host.end});
+  return static_cast<double>(between) > most_between * static_cast<double>(whole);
 }
 
 int64_t end_of_loading(const Trace& trace, int64_t before) {
@@ -65,7 +79,7 @@ std::optional<Interval> repeating_kernels(const Trace& trace, const Lane& lane) 
 // The first collective absorbs the differences in when the ranks started.
 std::optional<Interval> between_collectives(const Trace& trace) {
   const Events& calls = trace[Kind::communication];
-  int64_t first_end = 2 * max_time;
+  int64_t first_end = all_time.end;
   int64_t last_end = no_value;
   int64_t meetings = 0;
   for (RowIndex row = 0; row < calls.size(); ++row) {
@@ -75,7 +89,13 @@ std::optional<Interval> between_collectives(const Trace& trace) {
     first_end = std::min(first_end, calls.end(row));
     ++meetings;
   }
-  if (meetings < 3 || first_end >= last_end) return std::nullopt;
+  // A lone barrier may open a loop of messages, or close one.
+  int64_t earlier = 0;
+  int64_t later = 0;
+  for (RowIndex row = 0; row < calls.size(); ++row) {
+    if (holds_host(trace, row)) ++(calls.start(row) < first_end ? earlier : later);
+  }
+  if (first_end >= last_end || (meetings < 3 && later < 3 * earlier)) return std::nullopt;
   return Interval{first_end, last_end};
 }
 
@@ -107,9 +127,13 @@ SteadyState find_steady_state(const Trace& trace, const Lanes& devices,
                               const std::string& step_range, bool keeps_all) {
   using Basis = SteadyState::Basis;
   Steps steps = find_steps(trace, devices, step_range);
-  if (keeps_all) return {Basis::everything, extent_of_work(trace, devices), std::move(steps)};
+  size_t first = is_first_cut_short(trace, steps.list) ? 1 : 0;
+  if (keeps_all) {
+    return {Basis::everything, overlap(extent_of_work(trace, devices), trace.chosen),
+            std::move(steps), first};
+  }
   if (!steps.list.empty()) {
-    const size_t first = count_warm_up(steps.list);
+    first += count_warm_up(std::span(steps.list).subspan(first));
     const Interval window{steps.list[first].time.start, steps.list.back().time.end};
     return {Basis::steps, window, std::move(steps), first};
   }

@@ -23,6 +23,12 @@ struct SteadyState {
   [[nodiscard]] int64_t step_count() const {
     return static_cast<int64_t>(steps.list.size() - first_step);
   }
+
+  // Of those steps. The window may hold more, such as the parts of steps that a filter cuts.
+  [[nodiscard]] Interval time_of_steps() const {
+    return step_count() == 0 ? Interval{}
+                             : hull(steps.list[first_step].time, steps.list.back().time);
+  }
 };
 
 // `step_range` is as for find_steps(). With `keeps_all`, nothing counts as start-up.

@@ -103,7 +103,11 @@ std::vector<Step> mark_steps(const Trace& trace, const Series& chosen) {
   const Events& ranges = trace[Kind::range];
   Column<RowIndex> rows;
   group_ranges(trace, [&](RowIndex row, const Series& series) {
-    if (series.thread == chosen.thread && series.name == chosen.name) rows.push_back(row);
+    // A filter has dropped some work of a step that it cuts.
+    const bool is_whole =
+        ranges.start(row) >= trace.chosen.start && ranges.end(row) <= trace.chosen.end;
+    if (is_whole && series.thread == chosen.thread && series.name == chosen.name)
+      rows.push_back(row);
   });
   sort_rows(rows,
             [&](RowIndex row) { return std::pair(ranges.start(row), -ranges.duration(row)); });
@@ -156,6 +160,7 @@ Steps find_steps(const Trace& trace, const Lanes& devices, const std::string& wa
   }
   // A likely name alone does not make them the program's steps.
   if (wanted.empty() && steps.name != "ProfilerStep" && time_inside < all_time / 4) return {};
+  if (list.empty()) return {};
   // PyTorch's profiler opens one more step just before it stops.
   const auto is_stub = [&] {
     return list.back().host.length() < list.end()[-2].host.length() / 10;

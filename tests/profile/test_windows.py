@@ -52,6 +52,8 @@ def test_the_time_between_windows_is_not_idle():
     ((in_ranges,),) = table("ranges", ["Total Time (ns)"], "cap")
     first, *_, last = (start for (start,) in table("work_list", ["Start (ns)"], "cap"))
     assert last - first > 1e9 > span - in_ranges
+    assert not any("not recorded" in row["Advice"] for row in rows("findings", "cap"))
+    assert ("gpu_gaps",) not in table("findings", ["Rule"], "cap")
 
 
 def test_ranges_that_straddle_a_window_stay_paired():

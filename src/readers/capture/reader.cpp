@@ -156,6 +156,9 @@ Job open_ranks(const fs::path& folder) {
         fmt::format("Missing ranks, of {}: {}. They have not started, recorded nothing, or cannot "
                     "reach the capture's folder.",
                     rank_count, missing));
+  } else if (!ranks.empty() && std::ssize(ranks) < rank_count) {
+    job.warnings.push_back(fmt::format(
+        "The capture holds {} of the job's {} ranks, as --ranks chose.", ranks.size(), rank_count));
   }
   return job;
 }

@@ -36,7 +36,8 @@ class Tally {
       if (sums.in_steps.count > 0) add_to(run.per_step[subject], sums.in_steps, ranks * steps);
     };
     const auto time = static_cast<double>(recorded_length(trace_, steady_.window));
-    add_both(RunCosts::elapsed(), {{time, 1}, {time, steps}});
+    const auto in_steps = static_cast<double>(recorded_length(trace_, steady_.time_of_steps()));
+    add_both(RunCosts::elapsed(), {{time, 1}, {in_steps, steps}});
     for (const auto& [sort, by_name] : sums_) {
       for (NameId name = 0; name < by_name.size(); ++name) {
         if (by_name[name].whole.count == 0) continue;

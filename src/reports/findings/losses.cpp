@@ -1,6 +1,7 @@
 #include "reports/findings/losses.h"
 
 #include "base/statistics.h"
+#include "trace/activity.h"
 #include "trace/call_roles.h"
 #include "trace/labels.h"
 
@@ -26,6 +27,9 @@ class Ledger {
   void add_idle(const Idle& idle) {
     // Before a profile's first command, the profiler was starting.
     if (idle.cause == Idle::Cause::profiler || idle.previous == nullptr) return;
+    // What led up to the next command was not recorded.
+    if (idle.cause == Idle::Cause::unknown && recorded_length(trace_, idle.gap) < idle.gap.length())
+      return;
     const bool is_stall = idle.cause == Idle::Cause::stall;
     if (is_stall && idle.stall->cause == Stall::Cause::communication) return;
     if (idle.gap.length() <= short_gap && continues_tiny_copies(idle.previous, *idle.next)) {

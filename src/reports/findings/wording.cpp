@@ -113,7 +113,8 @@ std::string place_of(const Rank& rank, const Account& account, const std::string
 std::string how_many(const Rank& rank, int64_t count, std::string_view one,
                      std::string_view several) {
   const int64_t steps = rank.timeline->steady.step_count();
-  const bool is_per_step = steps > 1 && count >= steps - 1;
+  const bool is_per_step =
+      rank.timeline->steady.basis == SteadyState::Basis::steps && steps > 1 && count >= steps - 1;
   return counted(count, one, several) +
          (is_per_step ? fmt::format(" ({} a step)", (count + steps / 2) / steps) : "");
 }

@@ -20,7 +20,7 @@ struct Profile {
   bool has_devices = false;
 
   bool meets_in_kernels = false;
-  int64_t message_wait = 0;  // in point-to-point calls, less the longest
+  int64_t message_wait = 0;  // in calls that need only some ranks, less the longest
 };
 
 int64_t message_wait_of(const Rank& rank) {
@@ -28,9 +28,7 @@ int64_t message_wait_of(const Rank& rank) {
   int64_t total = 0;
   int64_t longest = 0;
   for (RowIndex row = 0; row < calls.size(); ++row) {
-    if (!holds_host(rank.trace, row) ||
-        calls[Ref::exchange][row] == static_cast<uint32_t>(Exchange::collective))
-      continue;
+    if (!holds_host(rank.trace, row) || needs_all_ranks(rank.trace, row)) continue;
     const int64_t time =
         overlap_length({calls.start(row), calls.end(row)}, rank.timeline->steady.window);
     accumulate(total, time);

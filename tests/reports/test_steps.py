@@ -1,0 +1,61 @@
+"""Which steps count, and which time is judged."""
+
+import pytest
+
+from exports import Export
+from harness import accelkit, rows, table
+from machine import MS, Machine
+
+LOADER = "enumerate(DataLoader)#_SingleProcessDataLoaderIter.__next__"
+
+
+def loop(export, steps):
+    """9 ms between the ranges, and about 1 ms in each."""
+    gpu = Machine(export)
+    for _ in range(steps):
+        gpu.think(9 * MS)
+        with gpu.range("step"):
+            gpu.kernel(1 * MS)
+            gpu.sync()
+    return export
+
+
+def average_step(*arguments):
+    return rows("ranks", *arguments)[0]["Avg Step (ns)"]
+
+
+def test_a_runs_length_does_not_change_its_average_step():
+    short, long = loop(Export("short"), 4), loop(Export("long"), 40)
+    assert table("steps", ["Phase"], short) == [("warm-up",), *[("steady",)] * 3]
+    assert average_step(short) == average_step(long) == pytest.approx(10 * MS, rel=0.01)
+    assert "+0.0%" in accelkit("diff", short, long).stdout.splitlines()[0]
+
+
+def test_a_filter_leaves_out_the_steps_that_it_cuts(export):
+    chosen = ["--filter-time", "19.5ms/59.5ms", loop(export, 10)]
+    assert len(rows("steps", *chosen)) == 3
+    assert average_step(*chosen) == average_step(export)
+    assert rows("ranks", *chosen)[0]["Time (ns)"] == 40 * MS
+
+
+@pytest.mark.parametrize(("wait", "found"), [(9, [("slow-input", 9 * 9 * MS)]), (1, [])])
+def test_a_loop_without_a_device_that_waits_for_its_input(export, wait, found):
+    for start in range(0, 100 * MS, 10 * MS):
+        export.range(LOADER, start, start + wait * MS)
+        export.range("step", start + wait * MS, start + 10 * MS)
+    assert table("findings", ["Rule", "Cost"], export) == found
+
+
+@pytest.mark.parametrize("name", ["MPI_Sendrecv", "MPI_Bcast"])
+def test_a_barrier_that_opens_a_loop_is_start_up(name):
+    traces = [Export(f"rank{rank}") for rank in (0, 1)]
+    for rank, trace in enumerate(traces):
+        trace.add("TARGET_INFO_SESSION_START_TIME", utcEpochNs=1)
+        trace.add("MPI_RANKS", rank=rank)
+        calls = [("MPI_Barrier", (9 - 8 * rank) * MS, 10 * MS)]
+        calls += [(name, (end - 8 + 7 * rank) * MS, end * MS) for end in range(20, 200, 10)]
+        for call, start, end in calls:
+            kind = "P2P" if call == "MPI_Sendrecv" else "COLLECTIVES"
+            trace.add(f"MPI_{kind}_EVENTS", start=start, end=end, textId=trace.string(call))
+    assert rows("waits", *traces) == []
+    assert table("findings", ["Rule", "Where"], *traces)[0] == ("straggler", "rank 1")
