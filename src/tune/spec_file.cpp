@@ -171,11 +171,15 @@ bool has_key(const Readers& readers, const std::string& name) {
 }
 
 // A line that is added at the file's end falls under the last heading. Such a key would pass for a
-// parameter, and have no effect.
+// parameter or a variable, and have no effect.
 void refuse_misplaced_keys(Spec spec, const Readers& keys) {
   std::vector<std::string> names;
   for (Parameter& own : spec.parameters) names.push_back(std::exchange(own.name, ""));
   for (auto& [name, text] : spec.derived) names.push_back(std::exchange(name, ""));
+  for (const auto& [name, word] : spec.defaults) names.push_back(name);
+  for (const auto& [name, text] : spec.env) {
+    if (placeholders_in({text}).empty()) names.push_back(name);
+  }
   const std::vector<std::string> used = free_names(spec);
   for (const std::string& name : names) {
     if (has_key(keys, name) && std::ranges::count(used, name) == 0)

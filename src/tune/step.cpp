@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "tune/files.h"
@@ -56,6 +57,11 @@ std::optional<std::string> Step::ensure(Bindings& bindings) {
   fs::create_directories(store_);
   // Other trials may be running beside this one.
   const Descriptor lock = lock_file(folder + ".lock", true);
+  const std::string failed = folder + ".failed";
+  if (fs::exists(failed)) {
+    const std::string note = InputFile(failed).head(4096);
+    if (note.starts_with(stamp_)) return note.substr(stamp_.size());
+  }
   const bool is_in_place = works_in_place(command_, folder_name_);
   if (is_in_place || !fs::exists(done)) {
     fs::remove_all(folder);
@@ -67,7 +73,11 @@ std::optional<std::string> Step::ensure(Bindings& bindings) {
     // A compiler, or the making of a golden result, may take far longer than a run.
     const auto timeout = std::max<std::chrono::nanoseconds>(spec_.timeout, std::chrono::hours(1));
     const Ended ended = run_all({launch}, spec_.folder, timeout, signals_);
-    if (ended.failed) return describe_failure(ended, log_, timeout);
+    if (ended.failed) {
+      std::string reason = describe_failure(ended, log_, timeout);
+      write_file(failed, stamp_ + reason);
+      return reason;
+    }
     write_file(done, "");
   }
   last_done_ = folder;

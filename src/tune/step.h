@@ -31,6 +31,8 @@ class Step {
   std::string folder_name_;
   std::string store_;
   const HeldSignals& signals_;
+  // Marks this tuning's failures, which its workers share. The next tuning tries again.
+  std::string stamp_ = std::to_string(std::chrono::system_clock::now().time_since_epoch().count());
   std::string last_done_;
   std::string log_;
 };

@@ -155,6 +155,17 @@ def test_a_wrong_result_is_never_retried():
     assert winner()["x"] == "2"
 
 
+def test_a_build_that_failed_is_repeated_only_by_the_next_tuning():
+    build = ["sh", "-c", "echo {y} >> log; [ {y} = 1 ] || [ -e mended ]", "{build_dir}"]
+    write_spec("echo ms=$x", {"x": [1, 2, 3], "y": [1, 2]}, build=build)
+    tune()
+    assert sorted(logged()) == ["1", "2"]
+    assert Counter(row["Outcome"] for row in results()) == {"ok": 3, "build failed": 3}
+    Path("mended").touch()
+    tune("--retry")
+    assert {row["Outcome"] for row in results()} == {"ok"}
+
+
 def test_a_mended_source_is_built_again():
     Path("app.sh").write_text("exit 3")
     write_spec("sh {build_dir}/app.sh", {}, build=["cp", "app.sh", "{build_dir}"])

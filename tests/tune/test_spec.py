@@ -93,6 +93,7 @@ def test_bad_specs(text, cause):
         ("parameters", 'launcher = ["mpirun"]'),
         ("parameters", "timeout = 5"),
         ("derived", "timeout = 5"),
+        ("env", "timeout = 5"),
         ("env", 'constraints = ["x < 2"]'),
     ],
 )

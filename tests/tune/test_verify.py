@@ -269,6 +269,9 @@ def test_zeros_do_not_pass_for_a_small_golden():
     accelkit("verify", "golden.npy", "golden.npy")
     accelkit("verify", "near.npy", "golden.npy", "--rtol", "1e-3")
     accelkit("verify", "near.npy", "zeros.npy")
+    for name, values in [("golden", golden), ("zeros", 0 * golden)]:
+        np.save(name, np.append(values, np.float32(1)))
+    assert "even zeros" in accelkit("verify", "zeros.npy", "golden.npy", status=1).stderr
 
 
 @pytest.mark.parametrize(("name", "save"), [("t.txt", np.savetxt), ("t.npz", np.savez)])

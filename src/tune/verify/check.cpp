@@ -46,12 +46,12 @@ Judgement judge_all(const Operands& operands, const Rule& rule, const Measures& 
     return {false, fmt::format("NaN or Inf in {} of {} elements", not_finite.output, count)};
 
   Judgement by_rule = judge(rule, measures, count);
-  const double largest = measures.excess.largest_golden;
-  if (by_rule.passed && !measures.worst.empty() && largest > 0 && largest <= rule.tolerance.least) {
+  if (by_rule.passed && !measures.worst.empty() && measures.excess.faint_lead > 0) {
     if (operands.baseline) return judge_by_baseline(measures);
     throw Error(
-        "{}: its values are at most {:.3g}, so even zeros are within {}; give an rtol and an atol",
-        operands.golden.path(), largest, rule.description);
+        "{}: most of its values are so small that even zeros are within {}; give an rtol and an "
+        "atol",
+        operands.golden.path(), rule.description);
   }
   if (by_rule.passed || !operands.baseline) return by_rule;
   Judgement by_baseline = judge_by_baseline(measures);

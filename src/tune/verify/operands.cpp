@@ -17,8 +17,9 @@ OpenFile open_file(const std::string& path) {
   OpenFile opened{std::make_shared<InputFile>(path)};
   opened.header = read_npy_header(*opened.file);
   const std::string head = opened.file->head(256);
-  const bool is_text = (path.ends_with(".txt") || path.ends_with(".csv")) && !head.empty() &&
-                       head.find_first_not_of("0123456789+-.eE,; \t\r\n") == std::string::npos;
+  const bool is_text =
+      (path.ends_with(".txt") || path.ends_with(".csv")) && !head.empty() &&
+      std::ranges::all_of(head, [](unsigned char c) { return isprint(c) != 0 || isspace(c) != 0; });
   if (is_text || head.starts_with("PK\3\4")) {
     throw Error("{}: it is {}; save the tensor with numpy.save, or as raw elements", path,
                 is_text ? "text" : "a zip archive, as torch.save and numpy.savez write");

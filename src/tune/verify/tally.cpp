@@ -29,7 +29,7 @@ void Excess::add(const Excess& more) {
   beyond += more.beyond;
   share_sum += more.share_sum;
   largest_share = std::max(largest_share, more.largest_share);
-  largest_golden = std::max(largest_golden, more.largest_golden);
+  faint_lead += more.faint_lead;
 }
 
 void Spread::add(const Spread& more) {
@@ -44,7 +44,7 @@ ACCELKIT_WIDE_VECTORS Excess excess_of(const Block& errors, const Block& golden,
   Lanes beyond{};
   Lanes shares{};
   Lanes largest{};
-  Lanes largest_golden{};
+  Lanes faint_lead{};
   for (size_t i = 0; i < block_length; i += lane_count) {
     for (size_t lane = 0; lane < lane_count; ++lane) {
       const double allowed = tolerance.at(golden[i + lane]);
@@ -52,11 +52,12 @@ ACCELKIT_WIDE_VECTORS Excess excess_of(const Block& errors, const Block& golden,
       beyond[lane] += std::abs(errors[i + lane]) > allowed ? 1.0 : 0.0;
       shares[lane] += share;
       largest[lane] = larger(largest[lane], std::abs(share));
-      largest_golden[lane] = larger(largest_golden[lane], std::abs(golden[i + lane]));
+      const double size = std::abs(golden[i + lane]);
+      faint_lead[lane] += (size > 0 ? 1.0 : 0.0) - (size > tolerance.least ? 2.0 : 0.0);
     }
   }
   return {static_cast<uint64_t>(sum(beyond)), sum(shares), std::ranges::max(largest),
-          std::ranges::max(largest_golden)};
+          sum(faint_lead)};
 }
 
 ACCELKIT_WIDE_VECTORS Spread spread_of(const Block& errors, const Block& golden) {

@@ -29,7 +29,9 @@ struct Excess {
   uint64_t beyond = 0;  // elements outside the tolerance
   double share_sum = 0;
   double largest_share = 0;
-  double largest_golden = 0;  // in magnitude
+  // Of the golden's nonzero elements, how many more are within the least tolerance of zero than
+  // not.
+  double faint_lead = 0;
 
   void add(const Excess& more);
 };
