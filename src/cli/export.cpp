@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <filesystem>
-#include <utility>
 
 #include "base/error.h"
 #include "base/message.h"
@@ -54,16 +53,6 @@ std::string checked_output(const std::string& output, const Arguments& inputs, b
   return file;
 }
 
-// The file has a place for each rank's, and must say too that ranks are missing.
-void give_warnings_to_first_rank(Job& job) {
-  job.ranks[0] = [read = job.ranks[0],
-                  texts = std::exchange(job.warnings, {})](const Needs& needs) {
-    Trace trace = read(needs);
-    append(trace.warnings, texts);
-    return trace;
-  };
-}
-
 }  // namespace
 
 int export_command(const Arguments& arguments) {
@@ -95,7 +84,7 @@ int export_command(const Arguments& arguments) {
   }
   const Target target = choose_target(target_name, output);
   const std::string destination = checked_output(output, paths, overwrite);
-  std::vector<Job> jobs = open_jobs(paths, {.quiet = quiet});
+  const std::vector<Job> jobs = open_jobs(paths, {.quiet = quiet});
   const bool several_jobs = jobs.size() > 1;
   if (several_jobs && !target.holds_several_jobs) {
     throw UsageError("{} and {} are different runs, and a database holds one; export each apart",
@@ -106,8 +95,8 @@ int export_command(const Arguments& arguments) {
   const auto warnings = std::make_shared<Warnings>();
   PendingFile file(destination);
   const std::unique_ptr<TraceWriter> writer = target.make_writer(file, output);
-  for (Job& job : jobs) {
-    give_warnings_to_first_rank(job);
+  for (const Job& job : jobs) {
+    for (const std::string& text : job.warnings) writer->add_warning(text);
     const Input input{
         .job = job, .options = {filter}, .show_source = several_jobs, .warnings = warnings};
     input.for_each_rank(exported_columns(), [&](const Trace& trace) {

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from exports import DOMAIN, START_END
+from exports import DOMAIN, START_END, Export
 from harness import ROOT, accelkit, overview, profile, program, rows, run, table
 
 MPIRUN = ["mpirun.mpich", "-n", "3"]
@@ -88,7 +88,7 @@ def test_ranks_keep_their_own_processes_and_devices():
 def test_ranks_read_back_apart_with_their_warnings():
     capture = ROOT / "tests/fixtures/capture-format-1-ranks"
     database = exported(capture)
-    for report in ["ranks", "waits", "steps", "kernels"]:
+    for report in ["ranks", "waits", "collectives", "comm_sizes", "comm_list", "blocking_copies"]:
         assert rows(report, "out.sqlite") == rows(report, capture)
     peaks = [row["Peak memory (B)"] for row in overview("devices", capture)]
     assert [row["Peak memory (B)"] for row in overview("devices", "out.sqlite")] == peaks
@@ -102,11 +102,29 @@ def test_ranks_read_back_apart_with_their_warnings():
     assert "Some was lost." in accelkit("report", "out.sqlite").stderr
 
 
+def test_a_receive_keeps_its_size():
+    profile("mpirun.mpich", "-n", 2, program("ring_mpich"))
+    sizes = "SELECT DISTINCT value, size FROM MPI_P2P_EVENTS JOIN StringIds ON id = textId"
+    assert dict(exported("cap").execute(sizes)) == {"MPI_Isend": 20, "MPI_Recv": 20}
+    assert rows("comm_sizes", "out.sqlite") == rows("comm_sizes", "cap")
+
+
+def test_a_main_thread_stays_one_though_its_pid_is_replaced():
+    traces = [Export(f"rank{rank}") for rank in (0, 1)]
+    for rank, trace in enumerate(traces):
+        trace.add("TARGET_INFO_SESSION_START_TIME", utcEpochNs=1)
+        trace.add("MPI_RANKS", rank=rank)
+        trace.range("step", 0, 100)
+        trace.call(10, 20, tid=2)
+    exported(*traces)
+    assert table("calls", ["Num Calls"], "--filter-nvtx", "step", "out.sqlite") == [(2,)]
+
+
 def test_an_export_says_that_ranks_are_missing():
     shutil.copytree(ROOT / "tests/fixtures/capture-format-1-ranks", "cap")
     shutil.rmtree("cap/rank-0")
     exported("cap")
-    assert "Missing ranks, of 2: 0." in accelkit("report", "out.sqlite").stderr
+    assert accelkit("report", "out.sqlite").stderr.startswith("accelkit: Missing ranks, of 2: 0.")
     assert table("ranks", ["Rank"], "out.sqlite") == [(1,)]
 
 

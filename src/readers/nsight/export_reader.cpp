@@ -70,6 +70,12 @@ void read_kernels(const EventTable& table, const Needs& needs, Trace& trace) {
               {Value::registers, "registersPerThread"},
               {Value::static_shared_bytes, "staticSharedMemory"},
               {Value::dynamic_shared_bytes, "dynamicSharedMemory"}});
+  // Our own exports number their communication kernels, which is how find_meetings() matches them.
+  if (needs[Kind::kernel].has(Ref::exchange) && table.has("sequence")) {
+    trace[Kind::kernel] =
+        Events(needs[Kind::kernel] | Fields{Value::communicator, Value::sequence});
+    add_values(table, scan, {{Value::communicator, "communicator"}, {Value::sequence, "sequence"}});
+  }
   std::string name = table.required("demangledName");
   if (needs.spelling != KernelSpelling::demangled) {
     const bool base = needs.spelling == KernelSpelling::base;
@@ -87,7 +93,7 @@ void read_copies(const EventTable& table, const Needs& /*needs*/, Trace& trace) 
   scan.refs.push_back(
       table.ref(Ref::target_memory, table.optional("dstKind"), &Catalog::memory_kind));
   scan.refs.push_back({Ref::direction, table.optional("copyKind"), copy_direction});
-  add_values(table, scan, {{Value::address, "virtualAddress"}});
+  add_values(table, scan, {{Value::address, "virtualAddress"}, {Value::is_async, "isAsync"}});
   scan.values.push_back(
       {Value::peer, fmt::format("CASE WHEN {} NOT NULL THEN {} END", table.optional("srcDeviceId"),
                                 table.optional("dstDeviceId"))});
@@ -194,10 +200,11 @@ Trace read_export(const std::string& path, const std::shared_ptr<ExportedRanks>&
   Trace trace(needs);
   trace.rank = rank;
   trace.warnings = ranks->warnings_of(rank);
-  Catalog catalog(database, trace);
-  trace.recording = catalog.recording();
+  const std::shared_ptr<const SmallTables> tables = ranks->small_tables(database);
+  Catalog catalog(*tables, trace);
+  trace.recording = tables->recording;
   for (const auto& [table, kind, read] : table_readers) {
-    if (needs[kind].empty() || !catalog.has_table(table)) continue;
+    if (needs[kind].empty() || !tables->present.contains(table)) continue;
     read(EventTable(database, catalog, table, ranks->rows_of(rank, database, table)), needs, trace);
   }
   return trace;
@@ -234,6 +241,7 @@ std::optional<Job> open_nsight_export(const Source& source, const ExportOptions&
   }
   Job job{.unread = nsight::unread_data(tables), .part = nsight::part_of_job(database)};
   const auto ranks = std::make_shared<nsight::ExportedRanks>(database);
+  job.warnings = ranks->warnings_of(no_value);
   for (const int64_t rank : ranks->numbers())
     job.ranks.emplace_back(std::bind_front(nsight::read_export, source.path, ranks, rank));
   return job;

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "readers/nsight/catalog.h"
+#include "trace/nsight_ids.h"
 
 namespace accelkit::nsight {
 
@@ -16,13 +16,13 @@ ExportedRanks::ExportedRanks(const sqlite::Database& database) {
         "SELECT rank, globalPid FROM ACCELKIT_PROCESSES WHERE rank >= 0",
         [&](ResultRow row) { processes_[row.number(0)].push_back(row.number(1) >> thread_bits); });
   }
-  if (processes_.empty()) processes_.try_emplace(0);
   if (tables.contains("ACCELKIT_WARNINGS")) {
     database.query("SELECT rank, text FROM ACCELKIT_WARNINGS", [&](ResultRow row) {
-      processes_.try_emplace(std::max<int64_t>(row.number(0), 0));  // it may have lost everything
+      if (row.number(0) >= 0) processes_.try_emplace(row.number(0));  // it may have lost everything
       warnings_[row.number(0)].emplace_back(row.text(1));
     });
   }
+  if (processes_.empty()) processes_.try_emplace(0);
 }
 
 std::vector<int64_t> ExportedRanks::numbers() const {
@@ -34,6 +34,12 @@ std::vector<int64_t> ExportedRanks::numbers() const {
 
 std::vector<std::string> ExportedRanks::warnings_of(int64_t rank) const {
   return warnings_.contains(rank) ? warnings_.at(rank) : std::vector<std::string>();
+}
+
+std::shared_ptr<const SmallTables> ExportedRanks::small_tables(const sqlite::Database& database) {
+  auto tables = small_tables_ ? small_tables_ : std::make_shared<const SmallTables>(database);
+  if (processes_.size() > 1) small_tables_ = tables;
+  return tables;
 }
 
 sqlite::Selection ExportedRanks::rows_of(int64_t rank, const sqlite::Database& database,

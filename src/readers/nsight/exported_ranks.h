@@ -3,6 +3,7 @@
 
 #include <map>
 
+#include "readers/nsight/small_tables.h"
 #include "readers/sqlite/scan.h"
 #include "trace/trace.h"
 
@@ -14,7 +15,10 @@ class ExportedRanks {
   explicit ExportedRanks(const sqlite::Database& database);
 
   [[nodiscard]] std::vector<int64_t> numbers() const;
-  [[nodiscard]] std::vector<std::string> warnings_of(int64_t rank) const;
+  [[nodiscard]] std::vector<std::string> warnings_of(int64_t rank) const;  // no_value for the job
+
+  // They are kept only if there are further ranks to use them.
+  std::shared_ptr<const SmallTables> small_tables(const sqlite::Database& database);
 
   // The first call for a table reads it once, for all ranks.
   sqlite::Selection rows_of(int64_t rank, const sqlite::Database& database,
@@ -26,6 +30,7 @@ class ExportedRanks {
   std::map<int64_t, std::vector<int64_t>> processes_;  // globalPids without their thread bits
   std::map<int64_t, std::vector<std::string>> warnings_;
   std::map<std::string, Rowids> rowids_;
+  std::shared_ptr<const SmallTables> small_tables_;
 };
 
 }  // namespace accelkit::nsight

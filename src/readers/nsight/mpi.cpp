@@ -1,7 +1,7 @@
 #include "readers/nsight/mpi.h"
 
 #include "base/error.h"
-#include "trace/labels.h"
+#include "trace/communication.h"
 
 namespace accelkit::nsight {
 
@@ -16,6 +16,8 @@ void read_mpi_calls(const EventTable& table, const Needs& needs, Trace& trace) {
   scan.values.insert(scan.values.end(),
                      {{Value::bytes, table.optional("size")},
                       {Value::received_bytes, table.optional("recvSize")},
+                      {Value::communicator, table.optional("communicator")},
+                      {Value::sequence, table.optional("sequence")},
                       {Value::tag, table.optional("tag")},
                       {Value::peer, fmt::format("ifnull({}, {})", table.optional("remoteRank"),
                                                 table.optional("rootRank"))}});
@@ -30,8 +32,7 @@ void read_mpi_calls(const EventTable& table, const Needs& needs, Trace& trace) {
                             calls.fields().has(Value::bytes) &&
                             calls.fields().has(Value::received_bytes);
   for (RowIndex row = 0; splits_sizes && row < calls.size(); ++row) {
-    const std::string& name = trace.names[calls[Ref::name][row]];
-    if (name.find("ecv") != std::string::npos && !name.starts_with("MPI_Sendrecv")) {
+    if (only_receives(trace.names[calls[Ref::name][row]])) {
       std::swap(calls[Value::bytes][row], calls[Value::received_bytes][row]);
     }
   }

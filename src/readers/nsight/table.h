@@ -14,6 +14,7 @@ class EventTable {
   EventTable(const sqlite::Database& database, Catalog& catalog, std::string name,
              sqlite::Selection selection);
 
+  [[nodiscard]] bool has(const std::string& column) const { return columns_.contains(column); }
   // SQL for a column: NULL if this release lacks it.
   [[nodiscard]] std::string optional(const std::string& column) const;
   // SQL for a column that no report can do without. Throws Error if it is missing.

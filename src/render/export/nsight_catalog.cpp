@@ -3,10 +3,12 @@
 #include "base/text.h"
 #include "trace/kernel_names.h"
 #include "trace/labels.h"
+#include "trace/nsight_ids.h"
 
 namespace accelkit {
 namespace {
 
+using nsight::thread_bits;
 using Table = NewDatabase::Table;
 
 constexpr Table strings{"StringIds", "id INTEGER PRIMARY KEY, value TEXT"};
@@ -20,8 +22,8 @@ constexpr Table memory_labels{"ENUM_CUDA_MEM_KIND", "id INTEGER PRIMARY KEY, lab
 constexpr Table process_places{"ACCELKIT_PROCESSES",
                                "globalPid INTEGER, rank INTEGER, host TEXT, pid INTEGER"};
 
-constexpr int thread_bits = 24;
 constexpr int64_t global_id_base = int64_t{1} << 48;
+constexpr int64_t first_spare_tid = 2 * first_spare_pid;
 constexpr int64_t first_own_copy_kind = 100;
 
 template <class Map, class Make>
@@ -88,8 +90,12 @@ int64_t NsightCatalog::global_pid(uint32_t process) {
 int64_t NsightCatalog::global_tid(uint32_t thread) {
   return cached(rank_.tids, thread, [&] {
     const Thread& own = trace_->threads[thread];
-    UniqueIds& tids = rank_.tids_by_process.try_emplace(own.process, first_spare_pid).first->second;
-    const int64_t id = global_pid(own.process) | tids.take(own.tid);
+    UniqueIds& tids = rank_.tids_by_process.try_emplace(own.process, first_spare_tid).first->second;
+    // The main thread is known by having its process's id, which may have been replaced.
+    const int64_t process = global_pid(own.process);
+    const bool is_main = own.tid == trace_->pid(own);
+    const int64_t id =
+        process | tids.take(is_main ? process >> thread_bits & nsight::id_mask : own.tid);
     database_.insert(threads, {name(own.name), own.priority, id});
     database_.insert(ranks, {id, trace_->rank});
     return id;

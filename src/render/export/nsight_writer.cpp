@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "render/export/nsight_catalog.h"
 #include "render/export/trace_writer.h"
+#include "trace/communication.h"
 #include "trace/labels.h"
 
 namespace accelkit {
@@ -18,17 +19,18 @@ using enum Value;
   TIMES                                                                             \
   "deviceId INTEGER, contextId INTEGER, greenContextId INTEGER, streamId INTEGER, " \
   "correlationId INTEGER, globalPid INTEGER, "
-#define MPI_CALL TIMES "globalTid INTEGER, textId INTEGER"
+#define MEETING ", communicator INTEGER, sequence INTEGER"
+#define MPI_CALL TIMES "globalTid INTEGER, textId INTEGER" MEETING
 
 constexpr Table kernels{
     "CUPTI_ACTIVITY_KIND_KERNEL", WORK
     "demangledName INTEGER, shortName INTEGER, mangledName INTEGER, registersPerThread INTEGER, "
     "gridX INTEGER, gridY INTEGER, gridZ INTEGER, blockX INTEGER, blockY INTEGER, blockZ INTEGER, "
-    "staticSharedMemory INTEGER, dynamicSharedMemory INTEGER"};
-constexpr Table copies{
-    "CUPTI_ACTIVITY_KIND_MEMCPY", WORK
-    "bytes INTEGER, copyKind INTEGER, srcKind INTEGER, dstKind INTEGER, "
-    "virtualAddress INTEGER, migrationCause INTEGER, srcDeviceId INTEGER, dstDeviceId INTEGER"};
+    "staticSharedMemory INTEGER, dynamicSharedMemory INTEGER" MEETING};
+constexpr Table copies{"CUPTI_ACTIVITY_KIND_MEMCPY", WORK
+                       "bytes INTEGER, copyKind INTEGER, srcKind INTEGER, dstKind INTEGER, "
+                       "virtualAddress INTEGER, migrationCause INTEGER, srcDeviceId INTEGER, "
+                       "dstDeviceId INTEGER, isAsync INTEGER"};
 constexpr Table fills{"CUPTI_ACTIVITY_KIND_MEMSET",
                       WORK "value INTEGER, bytes INTEGER, memKind INTEGER"};
 constexpr Table graphs{"CUPTI_ACTIVITY_KIND_GRAPH_TRACE", WORK "graphId INTEGER"};
@@ -49,8 +51,8 @@ constexpr Table host_faults{"CUDA_UM_CPU_PAGE_FAULT_EVENTS",
                             "start INTEGER, globalPid INTEGER, address INTEGER"};
 constexpr Table device_faults{"CUDA_UM_GPU_PAGE_FAULT_EVENTS", TIMES
                               "globalPid INTEGER, address INTEGER, numberOfPageFaults INTEGER"};
-constexpr Table point_to_point{"MPI_P2P_EVENTS",
-                               MPI_CALL ", tag INTEGER, remoteRank INTEGER, size INTEGER"};
+constexpr Table point_to_point{
+    "MPI_P2P_EVENTS", MPI_CALL ", tag INTEGER, remoteRank INTEGER, size INTEGER, recvSize INTEGER"};
 constexpr Table collectives{"MPI_COLLECTIVES_EVENTS",
                             MPI_CALL ", rootRank INTEGER, size INTEGER, recvSize INTEGER"};
 constexpr Table completions{"MPI_START_WAIT_EVENTS", MPI_CALL};
@@ -110,6 +112,10 @@ class Writer : public TraceWriter {
     if (trace.recording) recorded_until_ = std::max(recorded_until_, trace.recording->end);
   }
 
+  void add_warning(const std::string& text) override {
+    database_.insert(warnings, {no_value, printable(text)});
+  }
+
   void finish() override {
     if (recorded_until_ > 0) database_.insert(details, {recorded_until_});
     database_.finish();
@@ -130,10 +136,12 @@ class Writer : public TraceWriter {
 
   void add_kernel(EventRow kernel) {
     const NameId name = kernel[Ref::name];
+    const bool is_numbered = kernel.events.fields().has(sequence);
     add_work(kernels, kernel, catalog_.name(name), catalog_.short_name(name), no_value,
              kernel[registers], kernel[grid_x], kernel[grid_y], kernel[grid_z], kernel[block_x],
              kernel[block_y], kernel[block_z], kernel[static_shared_bytes],
-             kernel[dynamic_shared_bytes]);
+             kernel[dynamic_shared_bytes], is_numbered ? kernel[communicator] : no_value,
+             is_numbered ? kernel[sequence] : no_value);
   }
 
   void add_copy(EventRow copy) {
@@ -142,7 +150,7 @@ class Writer : public TraceWriter {
     add_work(copies, copy, copy[bytes], catalog_.copy_kind(copy[Ref::direction], copy[Ref::name]),
              catalog_.memory_kind(copy[Ref::source_memory]),
              catalog_.memory_kind(copy[Ref::target_memory]), copy[address], no_value, source,
-             target);
+             target, copy[is_async]);
   }
 
   void add_fill(EventRow fill) {
@@ -197,13 +205,16 @@ class Writer : public TraceWriter {
 
   void add_communication(EventRow call) {
     const auto insert = [&](const Table& table, auto... more) {
-      database_.insert(table, {call[start], call.end(), catalog_.global_tid(call[Ref::thread]),
-                               catalog_.name(call[Ref::name]), more...});
+      database_.insert(
+          table, {call[start], call.end(), catalog_.global_tid(call[Ref::thread]),
+                  catalog_.name(call[Ref::name]), call[communicator], call[sequence], more...});
     };
     switch (static_cast<Exchange>(call[Ref::exchange])) {
       case Exchange::point_to_point:
-        return insert(point_to_point, call[tag], call[peer],
-                      call[bytes] != no_value ? call[bytes] : call[received_bytes]);
+        // Nsight has one size, whichever way it goes.
+        if (only_receives(trace_->names[call[Ref::name]]))
+          return insert(point_to_point, call[tag], call[peer], call[received_bytes], call[bytes]);
+        return insert(point_to_point, call[tag], call[peer], call[bytes], call[received_bytes]);
       case Exchange::collective:
         return insert(collectives, call[peer], call[bytes], call[received_bytes]);
       case Exchange::completion:

@@ -1,7 +1,9 @@
 // Lays a rank out as tracks: under each process, its threads, and its devices with their streams
 // and memory.
 #include <map>
+#include <utility>
 
+#include "base/lists.h"
 #include "base/message.h"
 #include "render/export/perfetto_lanes.h"
 #include "render/export/perfetto_slices.h"
@@ -44,7 +46,7 @@ class RankWriter {
   RankWriter(const Trace& trace, std::string label, Sequence& sequence, UniqueIds& pids)
       : trace_(trace), label_(std::move(label)), sequence_(sequence), pids_(pids) {}
 
-  void write() {
+  void write(std::vector<std::string> warnings) {
     if (shift_ > 0) {
       tell(fmt::format("{} has times before zero, so all its times are moved on by {} ns", label_,
                        shift_));
@@ -53,7 +55,8 @@ class RankWriter {
     write_streams();
     write_allocations();
     write_tensors();
-    write_warnings();
+    append(warnings, trace_.warnings);
+    write_warnings(warnings);
   }
 
  private:
@@ -169,8 +172,8 @@ class RankWriter {
   }
 
   // The file will be read without our stderr.
-  void write_warnings() {
-    if (trace_.warnings.empty()) return;
+  void write_warnings(const std::vector<std::string>& warnings) {
+    if (warnings.empty()) return;
     Lanes lanes(sequence_, process_track(processes_.empty() ? 0 : processes_.begin()->first),
                 "Warnings", false);
     Interval span{max_time, 0};
@@ -179,7 +182,7 @@ class RankWriter {
         span = hull(span, placed(kind, row).time);
     }
     span.start = std::min(span.start, span.end);
-    for (const std::string& text : trace_.warnings) lanes.add(span, {text, "warning"});
+    for (const std::string& text : warnings) lanes.add(span, {text, "warning"});
   }
 
   const Trace& trace_;
@@ -196,9 +199,11 @@ class Writer : public TraceWriter {
  public:
   Writer(const PendingFile& file, const std::string& name) : output_(file.descriptor(), name) {}
 
+  void add_warning(const std::string& text) override { job_warnings_.push_back(text); }
+
   void add(const Trace& trace, const std::string& label) override {
     Sequence sequence(output_, ++ranks_);
-    RankWriter(trace, label, sequence, pids_).write();
+    RankWriter(trace, label, sequence, pids_).write(std::exchange(job_warnings_, {}));
   }
 
   void finish() override { output_.flush(); }
@@ -207,6 +212,7 @@ class Writer : public TraceWriter {
   Output output_;
   UniqueIds pids_{first_spare_pid};
   uint32_t ranks_ = 0;
+  std::vector<std::string> job_warnings_;  // they go with its first rank
 };
 
 }  // namespace

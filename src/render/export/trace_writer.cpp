@@ -14,13 +14,14 @@ Needs exported_columns() {
       .add(device_work, on_device)
       .add(Kind::synchronization, on_device)
       .add(Kind::kernel, {grid_x, grid_y, grid_z, block_x, block_y, block_z, registers,
-                          static_shared_bytes, dynamic_shared_bytes})
+                          static_shared_bytes, dynamic_shared_bytes, Ref::exchange})
       .add(transfer_kinds, {bytes, Ref::source_memory})
-      .add(Kind::copy, {address, peer, Ref::target_memory, Ref::direction})
+      .add(Kind::copy, {address, peer, is_async, Ref::target_memory, Ref::direction})
       .add(Kind::call, on_thread | Fields{correlation, result})
       .add(Kind::os_call, on_thread | Fields{result})
       .add(Kind::range, on_thread | Fields{Ref::domain, Ref::style})
-      .add(Kind::communication, on_thread | Fields{bytes, received_bytes, peer, tag, Ref::exchange})
+      .add(Kind::communication, on_thread | Fields{bytes, received_bytes, peer, tag, communicator,
+                                                   sequence, Ref::exchange})
       .add(Kind::allocation,
            {start, duration, bytes, address, is_released, Ref::process, Ref::device})
       .add(Kind::overhead, {start, duration, Ref::thread})

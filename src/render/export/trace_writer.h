@@ -13,6 +13,8 @@ class TraceWriter {
  public:
   virtual ~TraceWriter() = default;
 
+  // Of the job whose ranks come next.
+  virtual void add_warning(const std::string& text) = 0;
   // The trace has exported_columns(). The label tells it from the others: "Rank 3".
   virtual void add(const Trace& trace, const std::string& label) = 0;
   // After this the file can be committed.
