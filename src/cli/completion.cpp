@@ -25,6 +25,7 @@ constexpr std::string_view bash_script = R"sh(_accelkit() {{
   if ((COMP_CWORD == 1)); then
     words='{names} help --help --version'
   elif [[ ${{typed[1]}} == help ]]; then
+    ((COMP_CWORD == 2)) || return
     words='{names} --man --bash --zsh'
   fi
   if [[ $words ]]; then

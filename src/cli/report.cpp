@@ -1,9 +1,11 @@
 #include <algorithm>
 #include <filesystem>
+#include <set>
 
 #include "base/error.h"
 #include "base/message.h"
 #include "base/status_line.h"
+#include "base/text.h"
 #include "cli/commands.h"
 #include "cli/report_request.h"
 #include "render/renderer.h"
@@ -49,6 +51,29 @@ std::vector<std::vector<ReportTask>> group_tasks(const std::vector<ReportTask>& 
     }
   }
   return groups;
+}
+
+// The shortest ends of their paths that tell them apart, since a page is passed around.
+std::vector<std::string> titles_of(const std::vector<Job>& jobs) {
+  for (size_t depth = 1;; ++depth) {
+    std::vector<std::string> titles;
+    bool has_more = false;
+    for (const Job& job : jobs) {
+      std::vector<std::string> parts = split(job.source, '/');
+      std::erase(parts, "");
+      has_more |= parts.size() > depth;
+      parts.erase(parts.begin(),
+                  parts.end() - static_cast<ptrdiff_t>(std::min(depth, parts.size())));
+      titles.push_back(join(parts, "/"));
+    }
+    if (!has_more || std::set(titles.begin(), titles.end()).size() == jobs.size()) return titles;
+  }
+}
+
+std::vector<Job> with_titles_for_sources(std::vector<Job> jobs) {
+  const std::vector<std::string> titles = titles_of(jobs);
+  for (size_t i = 0; i < jobs.size(); ++i) jobs[i].source = titles[i];
+  return jobs;
 }
 
 void write_group(const std::vector<ReportTask>& tasks, const std::vector<Job>& jobs,
@@ -118,7 +143,10 @@ int report_command(const Arguments& arguments) {
   const std::vector<Job> jobs = request.open_jobs(paths);
   allow_stages(!request.quiet);
   const auto warnings = std::make_shared<Warnings>();
-  for (const auto& tasks : groups) write_group(tasks, jobs, request, warnings);
+  for (const auto& tasks : groups) {
+    const bool is_page = tasks[0].format.layout == Layout::html && jobs.size() > 1;
+    write_group(tasks, is_page ? with_titles_for_sources(jobs) : jobs, request, warnings);
+  }
   warnings->tell_all();
   return 0;
 }

@@ -1,4 +1,4 @@
-// MPI and NCCL calls.
+// MPI, NCCL and Gloo calls.
 #include "reports/report.h"
 #include "reports/summary.h"
 #include "trace/labels.h"
@@ -100,19 +100,19 @@ Document make_listing(const Input& input) {
 
 const Report communication_summary{.name = "mpi_event_sum",
                                    .short_name = "comms",
-                                   .title = "MPI and NCCL call times",
+                                   .title = "MPI, NCCL and Gloo call times",
                                    .nsys_title = "MPI Event Summary",
                                    .make = make_times};
 
 const Report message_size_summary{.name = "mpi_msg_size_sum",
                                   .short_name = "comm_sizes",
-                                  .title = "MPI and NCCL message sizes",
+                                  .title = "MPI, NCCL and Gloo message sizes",
                                   .nsys_title = "MPI Message Size Summary",
                                   .make = make_sizes};
 
 const Report communication_listing{.name = "comm_list",
                                    .short_name = "comm_list",
-                                   .title = "Each MPI and NCCL call",
+                                   .title = "Each MPI, NCCL and Gloo call",
                                    .make = make_listing};
 
 }  // namespace accelkit

@@ -186,7 +186,8 @@ def test_a_filter_shows_only_the_time_that_it_has_all_of(browser, export):
 def test_runs_are_headed_by_no_more_of_their_paths_than_tells_them_apart(browser):
     for folder in ("a", "b"):
         Path(folder).mkdir()
-    browser.open(page_of(*(stalling_job(Export(f"{Path.cwd()}/{f}/t")) for f in "ab")))
+    traces = [stalling_job(Export(f"{Path.cwd()}/{folder}/t")) for folder in "ab"]
+    browser.open(page_of("-r", "overview,kernels,ranks", *traces))
     assert browser.texts(".major") == ["a/t", "b/t"]
     assert str(Path.cwd()) not in Path("page.html").read_text()
 

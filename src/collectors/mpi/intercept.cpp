@@ -30,10 +30,12 @@ int note(const Function& function, void* target, const Word* words) {
 }
 
 int record_call(const Function& function, void* target, Word* words) {
-  // Collectives are numbered even while they are not recorded.
+  // Collectives are numbered, and MPI_Init is checked, even while they are not recorded.
   if (!window::is_open()) {
-    return function.exchange == capture::Exchange::collective ? note(function, target, words)
-                                                              : forward(function, target, words);
+    using enum capture::Exchange;
+    return function.exchange == collective || function.exchange == other
+               ? note(function, target, words)
+               : forward(function, target, words);
   }
 
   Status status{};

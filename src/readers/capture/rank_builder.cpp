@@ -55,9 +55,10 @@ uint32_t RankBuilder::device(const std::string& host, const std::string& place, 
 void RankBuilder::add_range(Event range, int64_t end) {
   range[Value::duration] = end - range[Value::start];
   if (wants(Kind::range)) trace[Kind::range].append(range);
-  // Gloo has no collector: its calls are known by PyTorch's ranges.
+  // Gloo has no collector: its calls are known by PyTorch's start/end ranges.
   const std::string& name = trace.names[range[Ref::name]];
-  if (!wants(Kind::communication) || !name.starts_with("gloo:")) return;
+  const bool is_nested = range[Ref::style] == static_cast<uint32_t>(RangeStyle::push_pop);
+  if (!wants(Kind::communication) || is_nested || !name.starts_with("gloo:")) return;
   range[Ref::exchange] = static_cast<uint32_t>(exchange_of_call(name));
   trace[Kind::communication].append(range);
 }

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "base/process.h"
-
 namespace accelkit {
 
 const Process* working_process(const Trace& trace) {

@@ -1,9 +1,6 @@
 #include "reports/page/job_page.h"
 
-#include <set>
-
 #include "base/error.h"
-#include "base/text.h"
 #include "base/units.h"
 #include "reports/overview.h"
 #include "reports/page/memory_pictures.h"
@@ -121,23 +118,6 @@ Page page_of(const Input& input, const ReportChoice& choice, size_t spans) {
   return page;
 }
 
-// The shortest ends of their paths that tell them apart, since a page is passed around.
-std::vector<std::string> titles_of(const std::vector<Job>& jobs) {
-  for (size_t depth = 1;; ++depth) {
-    std::vector<std::string> titles;
-    bool has_more = false;
-    for (const Job& job : jobs) {
-      std::vector<std::string> parts = split(job.source, '/');
-      std::erase(parts, "");
-      has_more |= parts.size() > depth;
-      parts.erase(parts.begin(),
-                  parts.end() - static_cast<ptrdiff_t>(std::min(depth, parts.size())));
-      titles.push_back(join(parts, "/"));
-    }
-    if (!has_more || std::set(titles.begin(), titles.end()).size() == jobs.size()) return titles;
-  }
-}
-
 }  // namespace
 
 Page make_page(const ReportChoice& choice, const std::vector<Job>& jobs,
@@ -150,10 +130,8 @@ Page make_page(const ReportChoice& choice, const std::vector<Job>& jobs,
   }
   const bool several = jobs.size() > 1;
   Page whole;
-  const std::vector<std::string> titles = titles_of(jobs);
-  for (size_t i = 0; i < jobs.size(); ++i) {
-    const Job& job = jobs[i];
-    if (several) whole.emplace_back(SectionTitle{titles[i], true});
+  for (const Job& job : jobs) {
+    if (several) whole.emplace_back(SectionTitle{job.source, true});
     const Input input{job, options, choice.naming, {}, job.ranks.size() > 1, several, warnings};
     std::ranges::move(page_of(input, choice, most_spans / jobs.size()), std::back_inserter(whole));
   }

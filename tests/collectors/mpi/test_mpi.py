@@ -182,4 +182,6 @@ def test_ranks_that_mpi_leaves_alone_are_warned_of():
     message = profile(ACCELKIT, "run", "-n", 2, "--", *python(code)).stderr
     assert "2 ranks were started, but each is alone in MPI_COMM_WORLD" in message
     assert "Most rules need device work" in message and "report -r ranks" in message
+    late = profile(ACCELKIT, "run", "-n", 2, "--", *python(code), flags=["--force", "--delay", 99])
+    assert "alone" in late.stderr
     assert "alone" not in profile(*launcher("openmpi"), *python(code), flags=["--force"]).stderr
