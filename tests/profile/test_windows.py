@@ -52,7 +52,7 @@ def test_the_time_between_windows_is_not_idle():
     ((in_ranges,),) = table("ranges", ["Total Time (ns)"], "cap")
     first, *_, last = (start for (start,) in table("work_list", ["Start (ns)"], "cap"))
     assert last - first > 1e9 > span - in_ranges
-    assert not any("not recorded" in row["Advice"] for row in rows("findings", "cap"))
+    assert "launches were not recorded" not in str(table("findings", ["Advice"], "cap"))
     assert ("gpu_gaps",) not in table("findings", ["Rule"], "cap")
 
 

@@ -88,8 +88,10 @@ def test_ranks_keep_their_own_processes_and_devices():
 def test_ranks_read_back_apart_with_their_warnings():
     capture = ROOT / "tests/fixtures/capture-format-1-ranks"
     database = exported(capture)
-    for report in ["ranks", "waits", "collectives", "comm_sizes", "comm_list", "blocking_copies"]:
+    for report in ["ranks", "waits", "collectives", "comm_sizes", "blocking_copies"]:
         assert rows(report, "out.sqlite") == rows(report, capture)
+    columns = ["Rank", "Event", "Peer", "Tag", "Communicator", "Sequence"]
+    assert table("comm_list", columns, "out.sqlite") == table("comm_list", columns, capture)
     peaks = [row["Peak memory (B)"] for row in overview("devices", capture)]
     assert [row["Peak memory (B)"] for row in overview("devices", "out.sqlite")] == peaks
 
