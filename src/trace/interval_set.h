@@ -4,13 +4,14 @@
 
 namespace accelkit {
 
-// Its length is not positive if they do not meet.
+// Empty if they do not meet.
 inline Interval overlap(Interval a, Interval b) {
-  return {std::max(a.start, b.start), std::min(a.end, b.end)};
+  const int64_t start = std::max(a.start, b.start);
+  return {start, std::max(start, std::min(a.end, b.end))};
 }
 
 inline int64_t overlap_length(Interval a, Interval b) {
-  return std::max<int64_t>(overlap(a, b).length(), 0);
+  return overlap(a, b).length();
 }
 
 // A union of intervals.

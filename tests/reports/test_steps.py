@@ -3,7 +3,7 @@
 import pytest
 
 from exports import Export
-from harness import accelkit, rows, table
+from harness import ROOT, accelkit, rows, table
 from machine import MS, Machine
 
 LOADER = "enumerate(DataLoader)#_SingleProcessDataLoaderIter.__next__"
@@ -36,6 +36,14 @@ def test_a_filter_leaves_out_the_steps_that_it_cuts(export):
     assert len(rows("steps", *chosen)) == 3
     assert average_step(*chosen) == average_step(export)
     assert rows("ranks", *chosen)[0]["Time (ns)"] == 40 * MS
+
+
+def test_a_filter_past_the_end_leaves_nothing_to_judge():
+    chosen = ["--filter-time", "50s/60s", ROOT / "tests/fixtures/capture-format-1-ranks"]
+    result = accelkit("report", *chosen)
+    assert "after the recording's end" in result.stderr
+    assert "Steady state" not in result.stdout
+    assert [row["Time (ns)"] for row in rows("ranks", *chosen)] == [0, 0]
 
 
 @pytest.mark.parametrize(("wait", "found"), [(9, [("slow-input", 9 * 9 * MS)]), (1, [])])

@@ -43,8 +43,7 @@ void Examiner::add(const Trace& trace) {
   if (!trace.is_instrumented) timeline.emplace(input_, trace);
   const int64_t steady_time = timeline ? timeline->activity.length() : 0;
   if (timeline) {
-    const bool is_recorded = trace.pauses.empty() || steady_time > 0;
-    if (window_.empty() && is_recorded) window_ = describe(input_, trace, timeline->steady);
+    if (window_.empty() && steady_time > 0) window_ = describe(input_, trace, timeline->steady);
     ++timed_ranks_;
     steady_time_ += static_cast<double>(steady_time);
   }
