@@ -12,10 +12,8 @@ set(src ${CMAKE_CURRENT_SOURCE_DIR}/../src)
 include(${src}/dependencies.cmake)
 
 set(patterns
-  base/column base/error base/file base/parallel base/text base/units
-  trace/events trace/kernel_names trace/names
-  readers/source readers/sqlite/database readers/ascend/* readers/chrome/* readers/csv/*
-  readers/json/* readers/rocm/* readers/text/* readers/vendor/*)
+  base/* trace/* readers/source readers/sqlite/database readers/ascend/* readers/chrome/*
+  readers/csv/* readers/json/* readers/rocm/* readers/text/* readers/vendor/*)
 list(TRANSFORM patterns REPLACE ".+" "${src}/\\0.cpp")
 file(GLOB sources CONFIGURE_DEPENDS ${patterns})
 
