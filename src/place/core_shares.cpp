@@ -100,23 +100,36 @@ class Dealer {
     give(core, rank);
   }
 
+  [[nodiscard]] int home_node(int rank) const { return machine_.cores[shares_[rank][0]].node; }
+
+  // Those in which a rank from another node than this one's has cores.
+  [[nodiscard]] std::set<int> strangers_nodes(int rank) const {
+    std::set<int> nodes;
+    for (const int core : usable_) {
+      if (owners_[core] != nobody && home_node(owners_[core]) != home_node(rank))
+        nodes.insert(machine_.cores[core].node);
+    }
+    return nodes;
+  }
+
   // Fills up what the rank has begun before it starts on something untouched.
   [[nodiscard]] int next_core(int rank, const std::vector<Distance>& distances, Distance reach) {
     std::set<int> nodes;
     for (const int core : shares_[rank]) nodes.insert(machine_.cores[core].node);
+    const std::set<int> strangers = strangers_nodes(rank);
     // Ranks of one node measure from the same core, and so spread to the same neighbour.
-    const int anchor = *std::ranges::find(usable_, machine_.cores[shares_[rank][0]].node,
+    const int anchor = *std::ranges::find(usable_, home_node(rank),
                                           [&](int core) { return machine_.cores[core].node; });
     int best = -1;
-    std::tuple<Distance, bool, bool, bool, int> least;
+    std::tuple<Distance, bool, bool, bool, bool, int> least;
     for (const int core : usable_) {
       if (owners_[core] != nobody || distances[core] > reach || spare_.contains(core)) continue;
       const std::map<int, int>& users = l3_users_[l3_of(core)];
       const bool is_others = !users.empty() && !users.contains(rank);
       if (is_others && whole_l3_) continue;
-      const std::tuple cost(distances[core], !users.contains(rank),
-                            !nodes.contains(machine_.cores[core].node), is_others,
-                            std::abs(core - anchor));
+      const int node = machine_.cores[core].node;
+      const std::tuple cost(distances[core], !users.contains(rank), !nodes.contains(node),
+                            is_others, strangers.contains(node), std::abs(core - anchor));
       if (best < 0 || cost < least) std::tie(best, least) = std::pair(core, cost);
     }
     return best;

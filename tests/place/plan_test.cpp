@@ -108,6 +108,13 @@ TEST(Plan, NodesWithoutAGpuGoToTheirNeighbours) {
   EXPECT_THAT(devices_of(plan), ElementsAre("1", "0", "3", "2"));
 }
 
+TEST(Plan, RanksOfAdjacentNodesSpreadToDifferentOnes) {
+  Machine machine = machine_of({1, 4, 2, 3});
+  add_cards(machine, {2, 3});
+  const Plan plan = make_plan(machine, 2, GpuChoice::share);
+  EXPECT_THAT(devices_of(plan, &Share::memory), testing::UnorderedElementsAre("1-2", "0,3"));
+}
+
 TEST(Plan, FewRanksKeepTheirGpusInOnePackage) {
   Machine machine = machine_of({2, 1, 0, 8});
   add_cards(machine, {0, 0, 0, 1});
