@@ -29,6 +29,7 @@ endif()
 # Packages hold this component. The other, `local`, is what suits only the machine that built it.
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME shipped)
 
+include(src/compiler_cache.cmake)
 include(src/dependencies.cmake)
 find_package(OpenCL)
 

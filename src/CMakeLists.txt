@@ -25,12 +25,13 @@ set_target_properties(accelkit PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS accelkit DESTINATION bin)
 
-# Parsing these took a third of the build.
+# Nearly every file includes these, so they are parsed once for all the parts.
+target_precompile_headers(accelkit_base PRIVATE
+  <algorithm> <filesystem> <functional> <map> <memory> <numeric> <optional> <set> <span>
+  <unordered_map> <variant> <vector> <fmt/format.h>)
 foreach(target accelkit accelkit_place accelkit_profile accelkit_readers accelkit_render
                accelkit_reports accelkit_trace accelkit_tune)
-  target_precompile_headers(${target} PRIVATE
-    <algorithm> <filesystem> <functional> <map> <memory> <numeric> <optional> <set> <span>
-    <unordered_map> <variant> <vector> <fmt/format.h>)
+  target_precompile_headers(${target} REUSE_FROM accelkit_base)
 endforeach()
 
 # Programs and not links, which a wheel cannot hold.

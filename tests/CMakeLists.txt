@@ -2,9 +2,11 @@ find_package(GTest CONFIG REQUIRED)
 find_package(rapidcheck REQUIRED)
 
 file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS *_test.cpp)
-add_executable(unit_tests support/main.cpp ${unit_sources})
+add_executable(unit_tests support/main.cpp support/fixtures.cpp ${unit_sources})
 target_include_directories(unit_tests PRIVATE support)
-target_compile_definitions(unit_tests PRIVATE ACCELKIT_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
+# Only this file knows the checkout's path, so that ccache can reuse the others in another clone.
+set_source_files_properties(support/fixtures.cpp PROPERTIES
+  COMPILE_DEFINITIONS ACCELKIT_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 target_link_libraries(unit_tests PRIVATE
   accelkit_tune accelkit_render GTest::gmock rapidcheck)
 # The code under test is optimised; the tests need only compile quickly.

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "fixtures.h"
 #include "readers/reader.h"
 #include "reports/report.h"
 #include "scratch_folder.h"
@@ -28,7 +29,7 @@ void run_every_report(const fs::path& capture) {
 // Under the sanitizers, this also shows that no damage leads to undefined behaviour.
 void expect_rows_or_an_error(const char* fixture) {
   const ScratchFolder scratch;
-  fs::copy(fs::path(ACCELKIT_FIXTURES) / fixture, scratch.path, fs::copy_options::recursive);
+  fs::copy(fixtures_folder() / fixture, scratch.path, fs::copy_options::recursive);
   std::vector<fs::path> files(fs::directory_iterator(scratch.path / "rank-0"), {});
   std::erase_if(files, [](const fs::path& file) { return file.extension() != ".rec"; });
   std::ranges::sort(files);

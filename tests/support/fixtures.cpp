@@ -1,0 +1,7 @@
+#include "fixtures.h"
+
+namespace accelkit {
+
+std::filesystem::path fixtures_folder() { return ACCELKIT_FIXTURES; }
+
+}  // namespace accelkit
