@@ -4,6 +4,9 @@
 export PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 CONFIGURE_FLAGS = $(if $(CI),-DACCELKIT_WERROR=ON)
 
+# Many tests wait for a program, so one worker more than there are cores keeps them busy.
+PYTEST = $(PYTHON) -m pytest -n $$(($$(nproc) + 1))
+
 PREFIX ?= /usr/local
 
 .PHONY: build install package demo test test-full test-sanitize test-build lint format fuzz bench \
@@ -42,7 +45,7 @@ test-build:
 
 test: test-build
 	build/tests/unit_tests --gtest_brief=1
-	$(PYTHON) -m pytest -m 'not slow'
+	$(PYTEST) -m 'not slow'
 
 test-full: test
 	@scripts/install-packages full
@@ -51,15 +54,14 @@ test-full: test
 	$(if $(wildcard ../shared/checks),python3 -B ../shared/checks/search.py build/bin/accelkit 2>/dev/null)
 
 # Collectors cannot be loaded with ASan into programs that lack it, so their tests are left out.
-SANITIZED = ACCELKIT_BUILD=build/sanitize $(PYTHON) -m pytest -m 'not slow and not records'
 test-sanitize:
 	@scripts/install-packages test
 	cmake --preset sanitize $(CONFIGURE_FLAGS) >/dev/null
 	cmake --build --preset sanitize
 	build/sanitize/tests/unit_tests --gtest_brief=1
-	$(SANITIZED) tests/reports tests/cli tests/memory/test_tensors.py & first=$$!; \
-	  $(SANITIZED) tests/readers tests/place/test_devices.py tests/place/test_plan.py \
-	  tests/tune/test_spec.py tests/tune/test_verify.py; second=$$?; wait $$first && exit $$second
+	ACCELKIT_BUILD=build/sanitize $(PYTEST) -m 'not slow and not records' tests/reports tests/cli \
+	  tests/readers tests/memory/test_tensors.py tests/place/test_devices.py tests/place/test_plan.py \
+	  tests/tune/test_spec.py tests/tune/test_verify.py
 
 lint:
 	@scripts/lint

@@ -1,9 +1,11 @@
 import os
+import shutil
 import signal
 
 import pytest
 
 from exports import Export
+from harness import ROOT
 
 # Under nohup, or in a script's background, programs would inherit these as ignored.
 for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
@@ -23,6 +25,15 @@ def own_folder(tmp_path, tmp_path_factory, monkeypatch):
 @pytest.fixture
 def export():
     return Export("t.sqlite")
+
+
+@pytest.fixture
+def torch_python():
+    """A Python that has PyTorch: $TORCH_PYTHON, or the one that scripts/get-torch installed."""
+    python = os.environ.get("TORCH_PYTHON") or str(ROOT / "build/deps/torch/bin/python")
+    if not shutil.which(python):
+        pytest.skip("there is no PyTorch: run scripts/get-torch, or set TORCH_PYTHON")
+    return python
 
 
 @pytest.hookimpl(hookwrapper=True)

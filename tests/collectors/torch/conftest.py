@@ -1,4 +1,3 @@
-import os
 import textwrap
 from pathlib import Path
 
@@ -8,11 +7,9 @@ from harness import profile
 
 
 @pytest.fixture
-def torch_python(monkeypatch):
-    if not os.environ.get("TORCH_PYTHON"):
-        pytest.skip("set TORCH_PYTHON to a Python that has PyTorch; see scripts/get-torch")
+def torch_python(torch_python, monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
-    return os.environ["TORCH_PYTHON"]
+    return torch_python
 
 
 @pytest.fixture

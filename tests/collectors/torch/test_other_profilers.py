@@ -4,8 +4,6 @@ import pytest
 
 from harness import range_counts, run
 
-pytestmark = pytest.mark.slow
-
 
 @pytest.fixture
 def cuda_collector(tmp_path):

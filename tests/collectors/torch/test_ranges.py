@@ -6,8 +6,6 @@ import pytest
 
 from harness import LIBRARIES, profile, range_counts, rows, run
 
-pytestmark = pytest.mark.slow
-
 TRAIN = Path(__file__).with_name("train.py")
 LOADER = "PyTorch:enumerate(DataLoader)#_{}DataLoaderIter.__next__"
 

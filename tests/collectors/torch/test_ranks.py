@@ -10,8 +10,6 @@ import pytest
 
 from harness import ACCELKIT, ROOT, range_counts, run, table
 
-pytestmark = pytest.mark.slow
-
 TRAIN = [Path(__file__).with_name("train.py"), "ranks"]
 PROFILE = [ACCELKIT, "profile", "-o", "cap", "--"]
 

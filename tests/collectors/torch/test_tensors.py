@@ -1,8 +1,4 @@
-import pytest
-
 from harness import accelkit, profile, rows
-
-pytestmark = pytest.mark.slow
 
 ODD = 4 * 100_003
 
