@@ -125,6 +125,7 @@ struct Trace {
   bool is_excerpt = false;  // the profiler chose what to record, and nothing is missing
   bool has_losses = false;  // some work of the time that was recorded is missing
   bool is_instrumented = false;  // kernels ran under a tool, so times give only the order
+  bool is_from_nsys = false;     // The reports that nsys has too then keep its definitions.
   std::vector<Interval> pauses;  // in order: when the user chose not to record
   std::array<Events, kind_count> events;
   Names names;

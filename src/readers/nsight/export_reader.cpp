@@ -199,6 +199,7 @@ Trace read_export(const std::string& path, const std::shared_ptr<ExportedRanks>&
   const sqlite::Database database(path);
   Trace trace(needs);
   trace.rank = rank;
+  trace.is_from_nsys = true;
   trace.warnings = ranks->warnings_of(rank);
   const std::shared_ptr<const SmallTables> tables = ranks->small_tables(database);
   Catalog catalog(*tables, trace);
