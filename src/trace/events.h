@@ -42,6 +42,9 @@ enum class Value : uint8_t {
   tag,
   is_async,     // of a copy: 1 if an argument of its call is known to have said not to wait
   is_released,  // of an allocation: 1, or 0 if it lasted to the end
+  // How many calls the row stands for, if a collector merged a run of empty polls; no_value means
+  // one. The duration is then the time inside those calls, without the time between them.
+  merged_calls,
   count_
 };
 
@@ -131,6 +134,12 @@ class Events {
   [[nodiscard]] int64_t start(RowIndex row) const { return (*this)[Value::start][row]; }
   [[nodiscard]] int64_t duration(RowIndex row) const { return (*this)[Value::duration][row]; }
   [[nodiscard]] int64_t end(RowIndex row) const { return start(row) + duration(row); }
+
+  // How many events the row stands for. It is 1 unless Value::merged_calls was read.
+  [[nodiscard]] int64_t instances(RowIndex row) const {
+    const std::span<const int64_t> calls = (*this)[Value::merged_calls];
+    return calls.empty() || calls[row] < 1 ? 1 : calls[row];
+  }
 
   // These throw Error past no_row - 1 rows. Rows added by resize() are unset.
   void append(const Event& event);
