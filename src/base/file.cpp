@@ -6,12 +6,8 @@
 
 #include <array>
 #include <cerrno>
-#include <cstdio>
-#include <filesystem>
-#include <random>
 
 #include "base/error.h"
-#include "base/interruption.h"
 
 namespace accelkit {
 
@@ -57,32 +53,6 @@ std::string InputFile::head(size_t bytes) const {
   std::string text(bytes, '\0');
   text.resize(read(0, text));
   return text;
-}
-
-PendingFile::PendingFile(std::string path)
-    : path_(std::move(path)),
-      temporary_path_(std::filesystem::path(path_).replace_filename(
-          fmt::format(".accelkit-{:08x}.part", std::random_device{}()))) {
-  remove_on_signal(temporary_path_.c_str());
-  descriptor_ =
-      Descriptor(open(temporary_path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
-  if (descriptor_) return;
-  remove_on_signal(nullptr);
-  throw Error("cannot write {}: {}", path_, errno_text());
-}
-
-PendingFile::~PendingFile() {
-  if (!temporary_path_.empty()) unlink(temporary_path_.c_str());
-  remove_on_signal(nullptr);
-}
-
-void PendingFile::commit() {
-  // A network file system reports a full disk only when the data reaches it.
-  if (fsync(descriptor_.get()) != 0 || rename(temporary_path_.c_str(), path_.c_str()) != 0) {
-    throw Error("cannot write {}: {}", path_, errno_text());
-  }
-  remove_on_signal(nullptr);
-  temporary_path_.clear();
 }
 
 }  // namespace accelkit

@@ -50,11 +50,18 @@ class InputFile {
   Descriptor descriptor_;
 };
 
-// A file that appears whole or not at all: it is written under another name, in the same folder,
-// and that is removed on an exception, SIGINT, SIGTERM or SIGHUP. One may exist at a time.
+// What to do about a file that already has the name, or that takes it while ours is written.
+enum class IfExists { replace, fail };
+
+// A file that appears whole or not at all. It is written as a hidden draft in the same folder, and
+// gets its name in commit(). An exception or a signal removes the draft, and after SIGKILL the next
+// process that writes in that folder does. Only one PendingFile may exist at a time.
+//
+// Like the shell's `>`, it writes through a symbolic link, and a file that it replaces keeps its
+// permissions. Every failure is an Error that names the file.
 class PendingFile {
  public:
-  explicit PendingFile(std::string path);
+  explicit PendingFile(std::string path, IfExists if_exists = IfExists::replace);
   PendingFile(const PendingFile&) = delete;
   PendingFile& operator=(const PendingFile&) = delete;
   ~PendingFile();
@@ -65,7 +72,9 @@ class PendingFile {
 
  private:
   std::string path_;
+  std::string target_;  // the path after following symbolic links
   std::string temporary_path_;
+  IfExists if_exists_;
   Descriptor descriptor_;
 };
 

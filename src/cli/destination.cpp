@@ -46,10 +46,7 @@ bool Destination::exists() const {
 void Destination::write(const std::function<void(Output&)>& write) const {
   if (kind == Kind::command) return write_to_command(name, write);
   std::optional<PendingFile> file;
-  if (kind == Kind::file)
-    file.emplace(std::filesystem::is_symlink(name)
-                     ? std::filesystem::weakly_canonical(name).string()
-                     : name);
+  if (kind == Kind::file) file.emplace(name, may_replace ? IfExists::replace : IfExists::fail);
   Output output(file ? file->descriptor() : STDOUT_FILENO, file ? name : "standard output");
   write(output);
   output.flush();

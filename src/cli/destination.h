@@ -15,7 +15,8 @@ struct Destination {
   enum class Kind { console, file, command };
 
   Kind kind = Kind::console;
-  std::string name = {};  // the file's path, or the command's words
+  std::string name = {};    // the file's path, or the command's words
+  bool may_replace = true;  // a file of that name, even one that appears while ours is written
 
   bool operator==(const Destination&) const = default;
 

@@ -35,10 +35,9 @@ Target choose_target(const std::string& name, const fs::path& output) {
   throw UsageError("add --to perfetto or --to sqlite, or end the output in .pftrace or .sqlite");
 }
 
-// Returns the file that a link leads to, since that is the one to replace.
-std::string checked_output(const std::string& output, const Arguments& inputs, bool overwrite) {
+void check_output(const std::string& output, const Arguments& inputs, bool overwrite) {
   if (output == "-") throw UsageError("export writes a file; give -o its name");
-  if (!fs::exists(fs::symlink_status(output))) return output;
+  if (!fs::exists(fs::symlink_status(output))) return;
   const fs::path file = fs::weakly_canonical(output);
   if (fs::exists(file) && !fs::is_regular_file(file)) {
     throw UsageError("{} is not a regular file; give -o another name", output);
@@ -50,7 +49,6 @@ std::string checked_output(const std::string& output, const Arguments& inputs, b
     }
   }
   if (!overwrite) throw Error("{} exists; give -o another name, or add --force-overwrite", output);
-  return file;
 }
 
 }  // namespace
@@ -83,7 +81,7 @@ int export_command(const Arguments& arguments) {
     throw UsageError("export needs a trace and an output: {}", command_line.usage);
   }
   const Target target = choose_target(target_name, output);
-  const std::string destination = checked_output(output, paths, overwrite);
+  check_output(output, paths, overwrite);
   const std::vector<Job> jobs = open_jobs(paths, {.quiet = quiet});
   const bool several_jobs = jobs.size() > 1;
   if (several_jobs && !target.holds_several_jobs) {
@@ -93,7 +91,7 @@ int export_command(const Arguments& arguments) {
 
   allow_stages(!quiet);
   const auto warnings = std::make_shared<Warnings>();
-  PendingFile file(destination);
+  PendingFile file(output, overwrite ? IfExists::replace : IfExists::fail);
   const std::unique_ptr<TraceWriter> writer = target.make_writer(file, output);
   for (const Job& job : jobs) {
     for (const std::string& text : job.warnings) writer->add_warning(text);

@@ -4,6 +4,8 @@
 #include <filesystem>
 
 #include "base/error.h"
+#include "base/lists.h"
+#include "base/text.h"
 #include "capture/format.h"
 #include "trace/communication.h"
 
@@ -17,6 +19,39 @@ std::string nth_or_before(const std::vector<std::string>& list, size_t n) {
     if (!list[i].empty()) return list[i];
   }
   return "";
+}
+
+bool is_console(const std::string& output) {
+  return output.empty() || output == "-" || output == "/dev/stdout";
+}
+
+// The commas in a value of -o either separate outputs or belong to one name, as in
+// "lr=1,bs=8.html". They belong to the name if they are in a folder that exists, or if there are
+// too few reports for a list and nothing before the last comma is a whole output.
+bool is_one_output(const std::string& text, size_t spare_reports) {
+  const std::vector<std::string> parts = split(text, ',');
+  const fs::path path(text);
+  std::error_code ignored;
+  if (path.filename().native().find(',') == std::string::npos &&
+      fs::is_directory(path.parent_path(), ignored))
+    return true;
+  return parts.size() > 1 + spare_reports &&
+         std::none_of(parts.begin(), parts.end() - 1, [](const std::string& part) {
+           return is_console(part) || part == "." || layout_for_file(part).has_value();
+         });
+}
+
+std::vector<std::string> output_list(const std::vector<std::string>& values, size_t reports) {
+  std::vector<std::string> list;
+  for (size_t i = 0; i < values.size(); ++i) {
+    const size_t taken = list.size() + values.size() - i;
+    if (is_one_output(values[i], reports - std::min(reports, taken))) {
+      list.push_back(values[i]);
+    } else {
+      append(list, split(values[i], ','));
+    }
+  }
+  return list;
 }
 
 // The trace's path without its extension, and never inside a capture's folder.
@@ -34,16 +69,15 @@ std::string file_base(const std::string& output, const std::string& trace) {
 ReportTask make_task(const std::string& report, const std::string& format,
                      const std::string& output, const std::string& trace, Format defaults) {
   ReportTask task{parse_report_choice(report)};
-  const bool is_console = output.empty() || output == "-" || output == "/dev/stdout";
   const bool is_command = output.starts_with('@');
   // nsys takes every other name as a base, even one that ends in .csv.
   const std::optional<Layout> named_layout =
       is_command || defaults.like_nsys ? std::nullopt : layout_for_file(output);
-  if (!is_console) defaults.layout = named_layout.value_or(Layout::csv);
+  if (!is_console(output)) defaults.layout = named_layout.value_or(Layout::csv);
   task.format = parse_format(format, defaults);
 
   std::error_code ignored;
-  if (is_console) return task;
+  if (is_console(output)) return task;
   if (is_command) {
     task.destination = {Destination::Kind::command, output.substr(1)};
   } else if (fs::is_other(output, ignored)) {
@@ -96,7 +130,7 @@ std::vector<Option> ReportRequest::options() {
       {'o', "output", "OUT",
        "FILE.html (or .csv, .json, .md, .tsv, .txt); BASE, for\nBASE_NAME.csv; `.`, beside the "
        "trace; @COMMAND",
-       store(outputs)},
+       [this](const std::string& text) { outputs.push_back(text); }},
       {'q', "quiet", nullptr, "no titles or progress", store(quiet)},
       {0,
        "timeunit",
@@ -134,14 +168,14 @@ std::vector<Job> ReportRequest::open_jobs(const Arguments& paths) const {
 }
 
 std::vector<ReportRequest::Triple> ReportRequest::triples() const {
-  if (formats.size() > reports.size() || outputs.size() > reports.size()) {
+  const std::vector<std::string> places = output_list(outputs, reports.size());
+  if (formats.size() > reports.size() || places.size() > reports.size()) {
     throw UsageError(
         "-f and -o are lists, split at commas, and have more entries than -r has reports");
   }
   std::vector<Triple> all;
   for (size_t i = 0; i < reports.size(); ++i) {
-    all.push_back(
-        {nth_or_before(reports, i), nth_or_before(formats, i), nth_or_before(outputs, i)});
+    all.push_back({nth_or_before(reports, i), nth_or_before(formats, i), nth_or_before(places, i)});
   }
   return all;
 }
@@ -152,6 +186,7 @@ ReportTask ReportRequest::task(const Triple& triple, const Arguments& paths,
   ReportTask task =
       make_task(triple.report, triple.format, triple.output,
                 export_options.path.empty() ? paths[0] : export_options.path, defaults);
+  task.destination.may_replace = overwrite;
   if (task.destination.exists()) check_output_file(task.destination.name, paths);
   return task;
 }

@@ -21,7 +21,7 @@ void check_output_file(const std::string& file, const Arguments& inputs);
 struct ReportRequest {
   std::vector<std::string> reports;
   std::vector<std::string> formats;
-  std::vector<std::string> outputs;
+  std::vector<std::string> outputs;  // each -o as it was given, which may be a list
   std::string time_unit = "ns";
   ReportOptions report_options;
   ExportOptions export_options;
