@@ -12,14 +12,27 @@ struct RankVariables {
 
 struct Convention {
   Launcher launcher;
-  const char* witness;  // that `in_job` is this launcher's, and that the process is a rank
+  // This variable shows that the process is a rank, and that `in_job` was set by this launcher.
+  const char* witness;
   RankVariables in_job;
   RankVariables on_node;
 };
 
-// Inner launchers first. PALS is last, since on Cray systems Slurm and Flux set some of its
-// variables too. Slurm sets SLURM_PROCID in a batch script, and many set PMI_RANK.
+// Launchers that usually run inside others come first. PALS is last, since on Cray systems Slurm
+// and Flux set some of its variables too. Slurm sets SLURM_PROCID in a batch script, and many
+// launchers set PMI_RANK.
 inline constexpr Convention conventions[]{
+    {Launcher::torchrun,
+     "LOCAL_WORLD_SIZE",
+     {"RANK", "WORLD_SIZE"},
+     {"LOCAL_RANK", "LOCAL_WORLD_SIZE"}},
+    {Launcher::deepspeed, "LOCAL_SIZE", {"RANK", "WORLD_SIZE"}, {"LOCAL_RANK", "LOCAL_SIZE"}},
+    // This is horovodrun with Gloo. With MPI, it leaves all variables to mpirun.
+    {Launcher::horovod,
+     "HOROVOD_RANK",
+     {"HOROVOD_RANK", "HOROVOD_SIZE"},
+     {"HOROVOD_LOCAL_RANK", "HOROVOD_LOCAL_SIZE"}},
+    // Job scripts set some of torchrun's variables themselves.
     {Launcher::torchrun, "LOCAL_RANK", {"RANK", "WORLD_SIZE"}, {"LOCAL_RANK", "LOCAL_WORLD_SIZE"}},
     {Launcher::open_mpi,
      "OMPI_COMM_WORLD_SIZE",
@@ -46,6 +59,10 @@ inline constexpr Convention conventions[]{
      "FLUX_TASK_RANK",
      {"FLUX_TASK_RANK", "FLUX_JOB_SIZE"},
      {"FLUX_TASK_LOCAL_ID", "FLUX_JOB_SIZE"}},
+    {Launcher::jsrun,
+     "JSM_NAMESPACE_RANK",
+     {"JSM_NAMESPACE_RANK", "JSM_NAMESPACE_SIZE"},
+     {"JSM_NAMESPACE_LOCAL_RANK", "JSM_NAMESPACE_LOCAL_SIZE"}},
     {Launcher::slurm,
      "SLURM_STEP_NUM_TASKS",
      {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"},
@@ -55,5 +72,8 @@ inline constexpr Convention conventions[]{
      {"PALS_RANKID", "PMI_SIZE"},
      {"PALS_LOCAL_RANKID", "PALS_LOCAL_SIZE"}},
 };
+
+// Whether these are Open MPI's variables and only repeat jsrun's, which sets both for Spectrum MPI.
+bool only_repeats_jsrun(const Convention& convention);
 
 }  // namespace accelkit::capture

@@ -18,12 +18,27 @@ int32_t number_in(const char* variable) {
              : static_cast<int32_t>(number);
 }
 
+// A container's environment may hold RANK and the counts for a torchrun that has yet to start.
+bool is_in_use(const Convention& convention) {
+  const bool needs_local_rank =
+      convention.launcher == Launcher::torchrun || convention.launcher == Launcher::deepspeed;
+  return getenv(convention.witness) != nullptr && !only_repeats_jsrun(convention) &&
+         (!needs_local_rank || getenv(convention.on_node.number) != nullptr);
+}
+
 }  // namespace
+
+bool only_repeats_jsrun(const Convention& convention) {
+  const int32_t count = number_in("JSM_NAMESPACE_SIZE");
+  return convention.launcher == Launcher::open_mpi && count > 0 &&
+         number_in(convention.in_job.count) == count &&
+         number_in(convention.in_job.number) == number_in("JSM_NAMESPACE_RANK");
+}
 
 Rank own_rank() {
   for (const Convention& convention : conventions) {
     const int32_t number = number_in(convention.in_job.number);
-    if (getenv(convention.witness) == nullptr || number < 0) continue;
+    if (number < 0 || !is_in_use(convention)) continue;
     const int32_t count = number_in(convention.in_job.count);
     return {convention.launcher, number, count > number ? count : 0};
   }

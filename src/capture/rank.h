@@ -4,7 +4,19 @@
 
 namespace accelkit::capture {
 
-enum class Launcher { none, torchrun, open_mpi, mvapich, pals, hydra, flux, slurm };
+enum class Launcher {
+  none,
+  torchrun,
+  deepspeed,
+  horovod,
+  open_mpi,
+  mvapich,
+  pals,
+  hydra,
+  flux,
+  jsrun,
+  slurm
+};
 
 struct Rank {
   Launcher launcher = Launcher::none;

@@ -106,6 +106,9 @@ int dispatch(const std::string& program, const Arguments& arguments) {
     print("accelkit " ACCELKIT_VERSION "\n");
   } else if (name == "--help" || name == "-h" || name == "help") {
     print(arguments.size() > 1 ? help_on(arguments[1]) : help_text());
+  } else if (name.starts_with("--local_rank=")) {
+    throw UsageError("the launcher put {} before the command; give deepspeed --no_local_rank",
+                     name);
   } else {
     throw UsageError("there is no command '{}'; `accelkit --help` lists them", name);
   }

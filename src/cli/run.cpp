@@ -98,14 +98,24 @@ int start_ranks(const RunRequest& request, const Variables& libraries) {
   exit_like(place::run_local_ranks(request.ranks, become, request.grace));
 }
 
-// Whatever we restricted, all the launcher's ranks would have to fit into.
+// Without --no_local_rank, DeepSpeed puts an option right after `accelkit`. When horovodrun uses
+// MPI, nothing tells a rank that its program will choose a GPU by its local rank.
+std::string form_inside(const std::string& launcher) {
+  if (launcher == "torchrun") return "torchrun ... --no-python accelkit run -- python SCRIPT";
+  if (launcher == "deepspeed")
+    return "deepspeed ... --no_python --no_local_rank accelkit run -- python SCRIPT";
+  if (launcher == "horovodrun")
+    return "horovodrun ... accelkit run --gpu-mask off -- python SCRIPT";
+  return launcher + " ... accelkit run -- PROGRAM";
+}
+
+// Nothing is restricted here, since all the launcher's ranks would have to fit into it.
 int run_launcher(const RunRequest& request, const std::string& launcher,
                  const Variables& libraries) {
   if (!request.quiet) {
     tell(fmt::format(
         "nothing is placed, since {} has yet to start the ranks. Put `run` inside it: {}", launcher,
-        launcher == "torchrun" ? "torchrun ... --no-python accelkit run -- python SCRIPT"
-                               : launcher + " ... accelkit run -- PROGRAM"));
+        form_inside(launcher)));
   }
   if (request.settings.runtime.threads > 0)
     set_variables(place::thread_variables(request.settings.runtime, 1, {}));
@@ -128,7 +138,8 @@ int run_command(const Arguments& arguments) {
        {0, "grace", "TIME", "that -n gives ranks to end before it kills them (30s)",
         [&](Text text) { request.grace = std::chrono::nanoseconds(parse_seconds(text)); }},
        {0, "launcher", "NAME",
-        "believe this one: torchrun, openmpi, hydra, mvapich,\nflux, slurm, pals or none",
+        "believe this one: torchrun, deepspeed, horovod, openmpi,\nhydra, mvapich, flux, jsrun, "
+        "slurm, pals or none",
         [&](Text text) { request.launcher = place::parse_launcher(text); }},
        {0, "local-rank", "I/N", "this is rank I of the N on its node",
         [&](Text text) { request.rank = parse_local_rank(text); }},

@@ -4,13 +4,13 @@
 #include <unistd.h>
 
 #include <algorithm>
-
 #include <filesystem>
 
 #include "base/error.h"
 #include "base/system_files.h"
 #include "base/text.h"
 #include "place/gpu_numbers.h"
+#include "place/gpu_sharers.h"
 
 namespace accelkit::place {
 namespace {
@@ -77,6 +77,16 @@ std::vector<Numbers> slurm_bindings(int tasks) {
   return bindings;
 }
 
+// The CPUs that the node's ranks have between them. jsrun confines each resource set to a cpuset of
+// its own, so what one rank may use says nothing about the others.
+Numbers common_cpus(const LocalRank& rank, Machine machine,
+                    const std::optional<LauncherProcess>& process) {
+  if (rank.launcher != Launcher::jsrun)
+    return process ? intersection(process->cpus, usable_cpus(machine)) : usable_cpus(machine);
+  for (Core& core : machine.cores) core.is_usable = true;
+  return usable_cpus(machine);
+}
+
 void add_cpus(const LocalRank& rank, const Machine& machine,
               const std::optional<LauncherProcess>& process, Allowance& allowance) {
   if (rank.launcher == Launcher::slurm) {
@@ -87,8 +97,7 @@ void add_cpus(const LocalRank& rank, const Machine& machine,
       return;
     }
   }
-  const Numbers pool =
-      process ? intersection(process->cpus, usable_cpus(machine)) : usable_cpus(machine);
+  const Numbers pool = common_cpus(rank, machine, process);
   if (pool.empty() || intersection(pool, allowance.cpus) == pool) return;
   if (rank.launcher == Launcher::open_mpi && process &&
       std::ranges::none_of(open_mpi_settings(*process), is_open_mpi_binding) &&
@@ -97,40 +106,8 @@ void add_cpus(const LocalRank& rank, const Machine& machine,
     return;
   }
   allowance.are_cpus_own = true;
-  allowance.sharers = std::max<int>(1, rank.count * allowance.cpus.size() / pool.size());
-}
-
-// The node's daemon sets it to what it applied, whichever option of srun or sbatch asked for that.
-bool slurm_binds_gpus() {
-  return std::ranges::any_of(split(variable("SLURMD_TRES_BIND").value_or(""), '+'),
-                             [](const std::string& binding) {
-                               return mentions(binding, {"gpu"}) && !binding.ends_with("none");
-                             });
-}
-
-bool gives_to_all(const LauncherProcess& process, const std::string& name) {
-  const std::vector<std::string> words = split(process.command_line, '\0');
-  const auto passes_it = [&](const std::string& option, const std::string& value) {
-    return (option == "-x" || option == "-genv" || option == "-env") && value.starts_with(name);
-  };
-  return std::ranges::adjacent_find(words, passes_it) != words.end() ||
-         std::ranges::count(process.environment, name + '=' + variable(name).value_or("")) > 0;
-}
-
-bool are_gpus_own(const LocalRank& rank, const Machine& machine,
-                  const std::optional<LauncherProcess>& process, const std::vector<Gpu>& visible) {
-  if (rank.launcher == Launcher::slurm && slurm_binds_gpus()) return true;
-  if (visible.empty() || visible.size() == machine.gpus.size()) return false;
-  if (const auto of_step = parse_count(variable("SLURM_GPUS_ON_NODE").value_or("")))
-    if (std::ssize(visible) >= *of_step) return false;
-  const std::string& name = visible[0].variable;
-  if (process && gives_to_all(*process, name)) return false;
-  // Unless told to bind each task, Flux shows them all the GPUs that the job has on the node.
-  if (rank.launcher == Launcher::flux && name == "CUDA_VISIBLE_DEVICES" &&
-      std::ssize(visible) >= rank.count)
-    return false;
-  // It was set after the launch, so perhaps for each rank apart, if there are GPUs enough for that.
-  return visible.size() == 1 || visible.size() * rank.count <= machine.gpus.size();
+  allowance.sharers =
+      std::max<int>(1, (rank.count * allowance.cpus.size() + pool.size() / 2) / pool.size());
 }
 
 std::optional<double> quota_in(const std::string& folder) {
@@ -151,17 +128,19 @@ std::string placed_value(const LocalRank& rank) {
 }
 
 Allowance allowance_of(const LocalRank& rank, const Machine& machine, bool must_divide_gpus) {
-  Allowance allowance{.cpus = own_cpus(), .gpus = visible_gpus(machine.gpus)};
+  Allowance allowance{.cpus = own_cpus(),
+                      .gpus = visible_gpus(machine.gpus),
+                      .gpu_sharers = {rank.count, rank.number}};
   const std::optional<LauncherProcess> process = launcher_process(rank.launcher);
   const std::string mark = fmt::format("{}={}", placed_variable, placed_value(rank));
   // The same mark on the launcher is from an outer one's rank.
   if (variable(placed_variable) == placed_value(rank) &&
       !(process && std::ranges::count(process->environment, mark) > 0)) {
-    allowance.are_cpus_own = allowance.are_gpus_own = true;
+    allowance.are_cpus_own = true;
+    allowance.gpu_sharers = {};
   } else if (rank.launcher != Launcher::none) {
     add_cpus(rank, machine, process, allowance);
-    allowance.are_gpus_own = rank.count > 1 && !(must_divide_gpus && allowance.gpus.size() > 1) &&
-                             are_gpus_own(rank, machine, process, allowance.gpus);
+    allowance.gpu_sharers = sharers_of_gpus(rank, machine, process, allowance, must_divide_gpus);
   }
   return allowance;
 }

@@ -11,16 +11,24 @@ namespace accelkit::place {
 inline constexpr const char* placed_variable = "ACCELKIT_PLACED";
 std::string placed_value(const LocalRank& rank);
 
+// The ranks of a node that were given the same GPUs as this one, which is among them.
+struct GpuSharers {
+  int count = 1;
+  int own_index = 0;
+  std::vector<Numbers> cpus = {};  // of each of them, if the launcher tells
+};
+
 struct Allowance {
   Numbers cpus;
   bool are_cpus_own = false;         // and not all ranks' together
   std::vector<Numbers> others_cpus;  // of each local rank, if the launcher tells
   int sharers = 1;  // of CPUs that are called our own: how many ranks may be on them
   std::vector<Gpu> gpus;
-  bool are_gpus_own = false;
+  GpuSharers gpu_sharers;
 };
 
-// With `must_divide_gpus`, several visible GPUs are taken to be all ranks' together.
+// With `must_divide_gpus`, several visible GPUs are taken to be all ranks' together, unless the
+// launcher says otherwise.
 Allowance allowance_of(const LocalRank& rank, const Machine& machine,
                        bool must_divide_gpus = false);
 

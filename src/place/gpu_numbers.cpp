@@ -5,12 +5,18 @@
 #include <map>
 
 #include "base/error.h"
+#include "base/lists.h"
 #include "base/text.h"
 
 namespace accelkit::place {
 namespace {
 
 constexpr std::array vendors{Vendor::nvidia, Vendor::amd, Vendor::intel, Vendor::ascend};
+
+// On AMD these count within what ROCR_VISIBLE_DEVICES leaves. HIP reads the first that is set of
+// the first two, and OpenCL reads the third.
+constexpr std::array amd_inner_lists{"HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES",
+                                     "GPU_DEVICE_ORDINAL"};
 
 const char* mask_variable(Vendor vendor) {
   constexpr std::array names{"CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "ZE_AFFINITY_MASK",
@@ -52,11 +58,11 @@ std::vector<Gpu> listed_in_order(const std::vector<Gpu>& gpus, const std::string
     if (found != gpus.end()) {
       listed.push_back(*found);
     } else if (entry.starts_with("MIG-") || entry.starts_with("GPU-")) {
-      listed.push_back({.vendor = gpus[0].vendor});  // only the driver knows on which card it is
+      // Only the driver knows on which card it is.
+      listed.push_back({.vendor = gpus[0].vendor, .variable = gpus[0].variable});
     } else {
       break;
     }
-    listed.back().variable = name;
     listed.back().entry = entry;
   }
   return listed;
@@ -73,6 +79,35 @@ std::vector<Gpu> listed(std::vector<Gpu> gpus, const std::string& name) {
   return gpus;
 }
 
+// The GPUs keep their entries in ROCr's list, since that is the one that all runtimes obey.
+std::vector<Gpu> within_inner_list(const std::vector<Gpu>& gpus) {
+  const auto* inner = std::ranges::find_if(amd_inner_lists, is_set);
+  if (inner == amd_inner_lists.end()) return gpus;
+  // Slurm writes the same numbers into all the lists, and means the same GPUs by them.
+  if (variable(*inner) == variable(mask_variable(Vendor::amd))) return gpus;
+  std::vector<Gpu> renumbered = gpus;
+  number(renumbered);
+  std::vector<Gpu> listed = listed_in_order(renumbered, *inner);
+  for (Gpu& gpu : listed) {
+    if (const std::optional<int> index = parse_count(gpu.entry)) gpu.entry = gpus[*index].entry;
+  }
+  return listed;
+}
+
+// Once ROCr's list shows only `count` GPUs, every inherited inner list must name just those.
+Variables renumbered_inner_lists(size_t count, bool is_cudas_list_taken) {
+  std::vector<std::string> numbers;
+  for (size_t i = 0; i < count; ++i) numbers.push_back(std::to_string(i));
+  Variables variables;
+  for (const std::string name : amd_inner_lists) {
+    // Beside NVIDIA's GPUs, HIP's own list keeps it from reading CUDA's.
+    const bool is_needed = is_cudas_list_taken && name.starts_with("HIP");
+    const bool is_taken = is_cudas_list_taken && name.starts_with("CUDA");
+    if (is_needed || (is_set(name) && !is_taken)) variables.emplace_back(name, join(numbers, ","));
+  }
+  return variables;
+}
+
 std::vector<Gpu> visible_of_one_vendor(std::vector<Gpu> gpus) {
   const Vendor vendor = gpus[0].vendor;
   const std::string name = mask_variable(vendor);
@@ -80,14 +115,7 @@ std::vector<Gpu> visible_of_one_vendor(std::vector<Gpu> gpus) {
     return variable(name).value_or("").empty() ? gpus : listed(gpus, name);
   if (vendor == Vendor::ascend) return is_set(name) ? listed(gpus, name) : gpus;
   if (is_set(name)) gpus = listed_in_order(gpus, name);
-  if (vendor == Vendor::nvidia || gpus.empty()) return gpus;
-  // HIP's lists count within what ROCr leaves.
-  for (const char* inner : {"HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"}) {
-    if (!is_set(inner)) continue;
-    if (is_set(name)) number(gpus);
-    return listed_in_order(gpus, inner);
-  }
-  return gpus;
+  return vendor == Vendor::amd && !gpus.empty() ? within_inner_list(gpus) : gpus;
 }
 
 }  // namespace
@@ -121,6 +149,14 @@ std::vector<Gpu> visible_gpus(const std::vector<Gpu>& numbered) {
   return visible;
 }
 
+std::vector<std::string> inherited_lists(Vendor vendor) {
+  std::vector<std::string> names{mask_variable(vendor)};
+  if (vendor == Vendor::amd)
+    names.insert(names.end(), amd_inner_lists.begin(), amd_inner_lists.end());
+  std::erase_if(names, [](const std::string& name) { return !is_set(name); });
+  return names;
+}
+
 Variables mask_variables(const Machine& machine, const std::vector<int>& share) {
   std::map<std::string, std::vector<std::string>> lists;
   bool has_nvidia = false;
@@ -132,6 +168,10 @@ Variables mask_variables(const Machine& machine, const std::vector<int>& share) 
   }
   Variables variables;
   for (const auto& [name, list] : lists) variables.emplace_back(name, join(list, ","));
+  if (const auto amd = lists.find(mask_variable(Vendor::amd)); amd != lists.end()) {
+    append(variables, renumbered_inner_lists(amd->second.size(),
+                                             !of_vendor(machine.gpus, Vendor::nvidia).empty()));
+  }
   // CUDA otherwise counts from the fastest card. An inherited list must keep its meaning, though.
   if (has_nvidia && !is_set("CUDA_VISIBLE_DEVICES") && !is_set("CUDA_DEVICE_ORDER"))
     variables.emplace_back("CUDA_DEVICE_ORDER", "PCI_BUS_ID");

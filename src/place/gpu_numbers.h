@@ -14,8 +14,11 @@ std::vector<Gpu> number_gpus(std::vector<Gpu> gpus, const std::vector<PciDevice>
 // Their entries are taken from its lists, so that a share of them never shows anything more.
 std::vector<Gpu> visible_gpus(const std::vector<Gpu>& numbered);
 
-// What shows a program only these GPUs. Other vendors' variables are left alone, since one
-// vendor's runtime may read another's.
+// The variables in this process's environment that limit which of a vendor's GPUs are visible.
+std::vector<std::string> inherited_lists(Vendor vendor);
+
+// The variables that show a program only these GPUs. Other vendors' variables are not added, since
+// one vendor's runtime may read another's.
 Variables mask_variables(const Machine& machine, const std::vector<int>& share);
 
 }  // namespace accelkit::place

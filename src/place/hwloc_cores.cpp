@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 #include <string_view>
 
 #include "place/hwloc_objects.h"
@@ -64,6 +65,28 @@ Numbers slow_kinds(hwloc_topology_t topology) {
   return {};
 }
 
+Core core_at(hwloc_topology_t topology, hwloc_obj_t object, Numbers cpus, const Numbers& slow) {
+  Core core{.cpus = std::move(cpus),
+            .package = index_above(object, HWLOC_OBJ_PACKAGE),
+            .l3 = index_above(object, HWLOC_OBJ_L3CACHE)};
+  add_memory(topology, object, core);
+  core.is_slow = contains(slow, hwloc_cpukinds_get_by_cpuset(topology, object->cpuset, 0));
+  return core;
+}
+
+// A file may have been trimmed of its cores and PUs. A CPU that only a larger object's set names
+// then counts as a core, since nothing says which CPUs share one.
+void add_cores(hwloc_topology_t topology, hwloc_obj_t object, const Numbers& slow,
+               std::set<int>& placed, std::vector<Core>& cores) {
+  const bool is_core = object->type == HWLOC_OBJ_CORE;
+  for (unsigned child = 0; !is_core && child < object->arity; ++child)
+    add_cores(topology, object->children[child], slow, placed, cores);
+  Numbers rest = numbers_in(object->cpuset);
+  std::erase_if(rest, [&](int cpu) { return !placed.insert(cpu).second; });
+  if (is_core && !rest.empty()) return cores.push_back(core_at(topology, object, rest, slow));
+  for (const int cpu : rest) cores.push_back(core_at(topology, object, {cpu}, slow));
+}
+
 }  // namespace
 
 Numbers numbers_in(hwloc_const_bitmap_t bitmap) {
@@ -75,19 +98,9 @@ Numbers numbers_in(hwloc_const_bitmap_t bitmap) {
 }
 
 std::vector<Core> cores_in(hwloc_topology_t topology) {
-  const int depth = hwloc_get_type_or_below_depth(topology, HWLOC_OBJ_CORE);
-  const Numbers slow = slow_kinds(topology);
+  std::set<int> placed;
   std::vector<Core> cores;
-  for (hwloc_obj_t object = nullptr;
-       (object = hwloc_get_next_obj_by_depth(topology, depth, object)) != nullptr;) {
-    Core core{.cpus = numbers_in(object->cpuset),
-              .package = index_above(object, HWLOC_OBJ_PACKAGE),
-              .l3 = index_above(object, HWLOC_OBJ_L3CACHE)};
-    if (core.cpus.empty()) continue;
-    add_memory(topology, object, core);
-    core.is_slow = contains(slow, hwloc_cpukinds_get_by_cpuset(topology, object->cpuset, 0));
-    cores.push_back(std::move(core));
-  }
+  add_cores(topology, hwloc_get_root_obj(topology), slow_kinds(topology), placed, cores);
   return cores;
 }
 

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
-#include <span>
 
 #include "base/environment.h"
 #include "base/error.h"
@@ -19,12 +18,15 @@ namespace {
 using capture::Convention;
 using capture::conventions;
 
-constexpr std::array<std::pair<std::string_view, Launcher>, 8> launcher_names{
+constexpr std::array<std::pair<std::string_view, Launcher>, 11> launcher_names{
     {{"torchrun", Launcher::torchrun},
+     {"deepspeed", Launcher::deepspeed},
+     {"horovod", Launcher::horovod},
      {"openmpi", Launcher::open_mpi},
      {"hydra", Launcher::hydra},
      {"mvapich", Launcher::mvapich},
      {"flux", Launcher::flux},
+     {"jsrun", Launcher::jsrun},
      {"slurm", Launcher::slurm},
      {"pals", Launcher::pals},
      {"none", Launcher::none}}};
@@ -67,22 +69,25 @@ std::optional<int> ranks_on_node(const Convention& convention) {
   return count && *count > 0 && nodes > 0 ? std::optional((*count - 1) / nodes + 1) : std::nullopt;
 }
 
-// A batch script has SLURM_LOCALID too, and is no rank.
+// Job scripts set LOCAL_RANK, and a batch script has SLURM_LOCALID, so those count only beside the
+// number of ranks.
 bool is_present(const Convention& convention) {
-  return is_set(convention.on_node.number) &&
-         (convention.launcher != Launcher::slurm || is_set(convention.on_node.count));
+  const bool needs_count = convention.launcher == Launcher::slurm ||
+                           std::string_view(convention.on_node.number) == "LOCAL_RANK";
+  return is_set(convention.on_node.number) && (!needs_count || is_set(convention.on_node.count)) &&
+         !capture::only_repeats_jsrun(convention);
 }
 
-const Convention* innermost(std::span<const Convention> candidates) {
-  const auto found = std::ranges::find_if(candidates, is_present);
-  if (found == candidates.end()) return nullptr;
+const Convention* innermost() {
+  const auto* found = std::ranges::find_if(conventions, is_present);
+  if (found == std::end(conventions)) return nullptr;
   // srun passes on the variables of an MPI launcher around it.
   const Convention& slurm = convention_of(Launcher::slurm);
-  if (found->launcher != Launcher::torchrun && is_present(slurm)) {
+  if (!is_training_launcher(found->launcher) && is_present(slurm)) {
     const std::optional<LauncherProcess> process = launcher_process(found->launcher);
     if (process && process->name == "slurmstepd") return &slurm;
   }
-  return &*found;
+  return found;
 }
 
 // With --virtual-local-rank, torchrun tells every worker that it is 0.
@@ -106,19 +111,22 @@ Launcher parse_launcher(const std::string& name) {
   throw UsageError("--launcher takes {}; not '{}'", join(names, ", "), name);
 }
 
+bool is_training_launcher(Launcher launcher) {
+  return launcher == Launcher::torchrun || launcher == Launcher::deepspeed ||
+         launcher == Launcher::horovod;
+}
+
 LocalRank local_rank(std::optional<Launcher> named) {
   if (named == Launcher::none) return {};
-  const Convention* convention = named ? &convention_of(*named) : innermost(conventions);
-  if (convention == nullptr) return {};
-  const Convention* counter = convention;
   // Job scripts set LOCAL_RANK from the real launcher's variable, seldom with a count, and at times
-  // before the launch.
-  if (convention->launcher == Launcher::torchrun && !is_set(convention->on_node.count)) {
-    counter = innermost(std::span(conventions).subspan(1));
-    if (counter == nullptr && !named && count_in(convention->on_node.number) == 0 &&
-        !is_set("WORLD_SIZE"))
-      return {};
-    if (counter == nullptr) counter = convention;
+  // before the launch. The real launcher then gives the place, but the program is like torchrun's.
+  const Convention& torchrun = convention_of(Launcher::torchrun);
+  const bool is_scripted = named ? named == Launcher::torchrun && !is_present(torchrun)
+                                 : is_set(torchrun.on_node.number);
+  const Convention* counter = named && !is_scripted ? &convention_of(*named) : innermost();
+  if (counter == nullptr) {
+    if (!is_scripted || (!named && count_in("LOCAL_RANK") == 0 && !is_set("WORLD_SIZE"))) return {};
+    counter = &torchrun;
   }
   const std::optional<int> number = count_in(counter->on_node.number);
   const std::optional<int> count = ranks_on_node(*counter);
@@ -130,8 +138,9 @@ LocalRank local_rank(std::optional<Launcher> named) {
         counter->on_node.count, variable(counter->on_node.count).value_or(""));
   }
   const bool is_torchrun = counter->launcher == Launcher::torchrun;
-  return {convention->launcher, is_torchrun ? true_torchrun_number(*number, *count) : *number,
-          *count};
+  const bool poses_as_torchrun = is_scripted && !is_training_launcher(counter->launcher);
+  return {poses_as_torchrun ? Launcher::torchrun : counter->launcher,
+          is_torchrun ? true_torchrun_number(*number, *count) : *number, *count};
 }
 
 // Shells and wrappers between the launcher and us have our rank in their environment already.
@@ -170,13 +179,16 @@ std::string launcher_in(const Command& command) {
     if (i > 0 && command[i - 1] == "-m" &&
         is_one_of(word, {"torch.distributed.run", "torch.distributed.launch"}))
       return "torchrun";
+    if (i > 0 && command[i - 1] == "-m" && word.starts_with("deepspeed.launcher."))
+      return "deepspeed";
     const bool has_verb =
         i + 1 < command.size() && is_one_of(command[i + 1], {"run", "submit", "launch"});
     if ((i == 0 || is_wrapper) && has_verb && is_one_of(stem(word), {"flux", "accelerate"}))
       return stem(word) + ' ' + command[i + 1];
     if ((i == 0 || is_wrapper) &&
-        is_one_of(stem(word), {"torchrun", "mpirun", "mpiexec", "mpirun_rsh", "orterun", "prterun",
-                               "prun", "oshrun", "srun", "aprun", "deepspeed", "horovodrun"})) {
+        is_one_of(stem(word),
+                  {"torchrun", "mpirun", "mpiexec", "mpirun_rsh", "orterun", "prterun", "prun",
+                   "oshrun", "srun", "aprun", "jsrun", "lrun", "deepspeed", "horovodrun"})) {
       return stem(word);
     }
   }

@@ -21,6 +21,10 @@ struct LocalRank {
 // Throws UsageError.
 Launcher parse_launcher(const std::string& name);
 
+// Whether it is torchrun, DeepSpeed or Horovod. Their programs choose a GPU by their local rank,
+// and communicate through NCCL or RCCL.
+bool is_training_launcher(Launcher launcher);
+
 // From the innermost launcher, or the one named. Throws Error if its variables make no sense.
 LocalRank local_rank(std::optional<Launcher> named);
 

@@ -45,6 +45,16 @@ class Discovery {
     return number_gpus(std::move(gpus), devices_);
   }
 
+  // Counts only cards of the same model as one that can be opened, so never a display.
+  [[nodiscard]] int closed_gpus(const std::vector<Gpu>& open) const {
+    if (open.empty()) return 0;
+    return static_cast<int>(std::ranges::count_if(cards_of(open[0].vendor), [&](const Gpu& card) {
+      return card.model == open[0].model && std::ranges::none_of(open, [&](const Gpu& gpu) {
+               return gpu.slot.pci == card.slot.pci;
+             });
+    }));
+  }
+
   [[nodiscard]] std::vector<Nic> nics() const {
     std::vector<Port> ports;
     for (const PciDevice& device : devices_) {
@@ -167,6 +177,7 @@ class Discovery {
 void add_live_devices(const std::string& root, Machine& machine) {
   const Discovery discovery(root);
   machine.gpus = discovery.gpus();
+  machine.closed_gpus = discovery.closed_gpus(machine.gpus);
   machine.nics = discovery.nics();
 }
 

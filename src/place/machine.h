@@ -51,6 +51,7 @@ struct Machine {
   std::vector<Core> cores;  // all of them, so that neighbours stand together
   std::vector<Gpu> gpus;    // a vendor's are in the order in which programs number them
   std::vector<Nic> nics;
+  int closed_gpus = 0;  // cards that are on the PCI bus, but that this process may not open
 };
 
 // Indexes into Machine::cores.

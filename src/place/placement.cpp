@@ -12,19 +12,23 @@ namespace accelkit::place {
 namespace {
 
 GpuChoice gpu_choice(Launcher launcher, int ranks, const PlacementOptions& options) {
-  if (options.gpu_mask.value_or(launcher != Launcher::torchrun))
+  if (options.gpu_mask.value_or(!is_training_launcher(launcher)))
     return options.one_gpu ? GpuChoice::one_each : GpuChoice::share;
   return ranks == 1 ? GpuChoice::share : GpuChoice::by_number;
 }
 
-// NCCL is left to itself: it knows the PCI tree, and routes through other ranks' cards.
-Variables nic_variables(const Machine& machine, const std::vector<int>& nics) {
+// NCCL must keep all cards, since it knows the PCI tree and routes through other ranks' cards. On
+// Slingshot it uses libfabric, as MPI does, so there the training launchers' ranks get no setting.
+Variables nic_variables(const Machine& machine, const std::vector<int>& nics, Launcher launcher) {
   if (nics.empty() || nics.size() == machine.nics.size()) return {};
   const std::string& first = machine.nics[nics[0]].name;
   std::vector<std::string> names;
   for (const int nic : nics) names.push_back(machine.nics[nic].name);
   std::pair<std::string, std::string> setting("UCX_NET_DEVICES", join(names, ":1,") + ":1");
-  if (first.starts_with("cxi")) setting = {"FI_CXI_DEVICE_NAME", join(names, ",")};
+  if (first.starts_with("cxi")) {
+    if (is_training_launcher(launcher)) return {};
+    setting = {"FI_CXI_DEVICE_NAME", join(names, ",")};
+  }
   return is_set(setting.first) ? Variables() : Variables{setting};
 }
 
@@ -39,8 +43,16 @@ Variables binding_keepers() {
   return {};
 }
 
+void add_mask(const Machine& machine, const std::vector<int>& gpus, GpuChoice choice,
+              Placement& placement) {
+  if (choice == GpuChoice::by_number || gpus.size() == machine.gpus.size()) return;
+  placement.is_masked = true;
+  const Variables mask = mask_variables(machine, gpus);
+  placement.variables.insert(placement.variables.begin(), mask.begin(), mask.end());
+}
+
 Placement placement_of(const Machine& machine, const Share& share, GpuChoice choice,
-                       const PlacementOptions& options) {
+                       Launcher launcher, const PlacementOptions& options) {
   Placement placement{.threads = std::max<int>(1, std::ssize(share.cores))};
   if (options.cpu_bind) {
     placement.cpus = share.cpus;
@@ -55,9 +67,8 @@ Placement placement_of(const Machine& machine, const Share& share, GpuChoice cho
     if (has_other_memory) placement.memory = share.memory;
   }
   if (options.memory != MemoryPolicy::preferred) placement.memory = share.memory;
-  placement.is_masked = choice != GpuChoice::by_number && share.gpus.size() < machine.gpus.size();
-  if (placement.is_masked) placement.variables = mask_variables(machine, share.gpus);
-  if (options.nic_bind) append(placement.variables, nic_variables(machine, share.nics));
+  add_mask(machine, share.gpus, choice, placement);
+  if (options.nic_bind) append(placement.variables, nic_variables(machine, share.nics, launcher));
   if (options.cpu_bind) append(placement.variables, binding_keepers());
   return placement;
 }
@@ -74,6 +85,17 @@ Numbers part_of_given(const Machine& machine, const std::vector<Numbers>& given,
   return plan[std::count(given.begin(), given.begin() + own_rank, given[own_rank])].cpus;
 }
 
+// This rank's part of the devices in `machine`, which are those that its GPU sharers see too.
+Share devices_among_sharers(const Machine& machine, const LocalRank& rank,
+                            const Allowance& allowance, GpuChoice choice) {
+  const GpuSharers& sharers = allowance.gpu_sharers;
+  const std::vector<Numbers>& known =
+      sharers.count == rank.count ? allowance.others_cpus : sharers.cpus;
+  return plan_devices(
+      machine, known.empty() ? std::vector(sharers.count, allowance.cpus) : known,
+      sharers.count == 1 && rank.count > 1 ? GpuChoice::share : choice)[sharers.own_index];
+}
+
 Placement place_on_own_cpus(Machine machine, const LocalRank& rank, const Allowance& allowance,
                             const PlacementOptions& options) {
   const bool knows_others = !allowance.others_cpus.empty();
@@ -85,26 +107,28 @@ Placement place_on_own_cpus(Machine machine, const LocalRank& rank, const Allowa
   for (Core& core : machine.cores) core.is_usable = true;
   const GpuChoice choice = gpu_choice(rank.launcher, rank.count, options);
   Share share = plan_devices(machine, {own}, GpuChoice::share)[0];
-  if (!allowance.are_gpus_own) {
-    const Share dealt =
-        plan_devices(machine, knows_others ? allowance.others_cpus : std::vector(rank.count, own),
-                     choice)[rank.number];
-    share.gpus = dealt.gpus;
-    share.nics = dealt.nics;
-  } else {
-    share.nics.clear();  // the others' are not known, so nothing would keep the load even
-  }
-  Placement placement = placement_of(machine, share, choice, options);
+  const Share dealt = devices_among_sharers(machine, rank, allowance, choice);
+  share.gpus = dealt.gpus;
+  // Unless all ranks' GPUs are known, nothing would keep the load on the network cards even.
+  share.nics = allowance.gpu_sharers.count == rank.count ? dealt.nics : std::vector<int>();
+  Placement placement = placement_of(machine, share, choice, rank.launcher, options);
   placement.threads = std::max(1, placement.threads / allowance.sharers);
   return placement;
 }
 
 // The ranks see different GPUs, so their common plan cannot rest on those. A wrapper that hides
-// some mostly deals them out in order; Slurm may also close the others' devices.
-Placement place_with_own_gpus(Machine machine, const LocalRank& rank, PlacementOptions options) {
-  if (rank.launcher == Launcher::slurm) machine.gpus.clear();
+// some mostly deals them out in order; Slurm and jsrun may also close the others' devices.
+Placement place_with_own_gpus(Machine machine, const LocalRank& rank, const Allowance& allowance,
+                              PlacementOptions options) {
+  const GpuChoice choice = gpu_choice(rank.launcher, rank.count, options);
+  if (rank.launcher == Launcher::slurm || rank.launcher == Launcher::jsrun) machine.gpus.clear();
   options.gpu_mask = options.nic_bind = false;
-  return plan_node(std::move(machine), rank.count, rank.launcher, options).placements[rank.number];
+  Placement placement =
+      plan_node(machine, rank.count, rank.launcher, options).placements[rank.number];
+  machine.gpus = allowance.gpus;
+  add_mask(machine, devices_among_sharers(machine, rank, allowance, choice).gpus, choice,
+           placement);
+  return placement;
 }
 
 }  // namespace
@@ -120,7 +144,7 @@ NodePlan plan_node(Machine machine, int ranks, Launcher launcher, const Placemen
   NodePlan node{.plan = make_plan(machine, ranks, choice)};
   const int even_share = std::max<int>(1, std::ssize(usable_cores(machine)) / ranks);
   for (const Share& share : node.plan) {
-    node.placements.push_back(placement_of(machine, share, choice, options));
+    node.placements.push_back(placement_of(machine, share, choice, launcher, options));
     if (!options.cpu_bind) node.placements.back().threads = even_share;
   }
   node.machine = std::move(machine);
@@ -145,7 +169,8 @@ Placement place_rank(Machine machine, const LocalRank& rank, const PlacementOpti
   if (allowance.are_cpus_own)
     return place_on_own_cpus(std::move(machine), rank, allowance, options);
   restrict_to(machine, allowance.cpus);
-  if (allowance.are_gpus_own) return place_with_own_gpus(std::move(machine), rank, options);
+  if (allowance.gpu_sharers.count < rank.count)
+    return place_with_own_gpus(std::move(machine), rank, allowance, options);
   machine.gpus = allowance.gpus;
   return plan_node(std::move(machine), rank.count, rank.launcher, options).placements[rank.number];
 }

@@ -2,6 +2,7 @@
 
 import pytest
 
+from harness import accelkit
 from nodes import CPUS
 
 
@@ -60,13 +61,35 @@ def test_amd_follows_its_driver_and_has_partitions(node):
     assert list(plan[0]["variables"]) == ["ROCR_VISIBLE_DEVICES"]
 
 
-@pytest.mark.parametrize("inner", ["HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"])
+@pytest.mark.parametrize(
+    "inner", ["HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL"]
+)
 def test_hips_list_counts_within_rocrs(node, inner):
     for number, package in enumerate([0, 0, 1, 0]):
         node.amd(f"0000:{number + 1}3:00.0", package, nodes=[number + 1])
     plan = node.plan(ROCR_VISIBLE_DEVICES="1,2,3", **{inner: "1,2"})
     assert cards(plan) == [["43"], ["33"]]
-    assert [rank["variables"] for rank in plan] == [{inner: "2"}, {inner: "1"}]
+    assert [rank["variables"] for rank in plan] == [
+        {"ROCR_VISIBLE_DEVICES": entry, inner: "0"} for entry in "32"
+    ]
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        "HIP_VISIBLE_DEVICES",
+        "HIP_VISIBLE_DEVICES CUDA_VISIBLE_DEVICES",
+        "ROCR_VISIBLE_DEVICES CUDA_VISIBLE_DEVICES GPU_DEVICE_ORDINAL",
+    ],
+)
+def test_all_of_amds_lists_are_narrowed_together(node, names):
+    for number in range(6):
+        node.amd(f"0000:{number + 1}3:00.0", number // 4, nodes=[number + 1])
+    plan = node.plan("-n", 2, **dict.fromkeys(names.split(), "2,3,4,5"))
+    assert [rank["variables"] for rank in plan] == [
+        dict.fromkeys(names.split(), "0,1") | {"ROCR_VISIBLE_DEVICES": share}
+        for share in ("2,3", "4,5")
+    ]
 
 
 @pytest.mark.parametrize(
@@ -142,6 +165,9 @@ def test_slingshot(node):
             **{f"cxi/cxi{1 - package}/dev": ""},
         )
     assert masks(node.plan("-n", 2), "FI_CXI_DEVICE_NAME") == ["cxi1", "cxi0"]
+    # RCCL and NCCL would obey it too.
+    result = accelkit("run", "-n", 2, "sh", "-c", 'echo "[$FI_CXI_DEVICE_NAME]"', env=node.env)
+    assert result.stdout == "[]\n[]\n"
 
 
 @pytest.mark.parametrize(

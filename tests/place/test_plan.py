@@ -1,6 +1,7 @@
 """`plan` on files that hwloc's own tools would write."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -108,6 +109,22 @@ def test_table_and_diagram(plan):
 
 def test_another_machine_is_not_limited_by_this_one(plan):
     assert plan(env={"ZE_AFFINITY_MASK": "0"}).stdout == plan().stdout
+
+
+@pytest.mark.parametrize(
+    ("trimmed", "cores"),
+    [("PU", 52), ("Core", 104), ("PU Core", 104)],
+)
+def test_a_file_trimmed_of_its_cpus_is_planned_from_its_cpu_sets(plan, trimmed, cores):
+    whole = json.loads(plan("-n", 2, "-f", "json").stdout)
+    text = aurora()
+    if "PU" in trimmed:
+        text = re.sub(r'<object type="PU".*\n</object>\n', "", text)
+    if "Core" in trimmed:
+        text = re.sub(r'<object type="Core".*\n((?:.*"PU".*\n.*\n)*)</object>\n', r"\1", text)
+    Path("node.xml").write_text(text)
+    ranks = json.loads(plan("-n", 2, "-f", "json").stdout)
+    assert ranks == [rank | {"cores": cores} for rank in whole]
 
 
 def test_a_file_saved_on_windows(plan):

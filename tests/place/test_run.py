@@ -158,7 +158,8 @@ def test_a_script_that_sets_local_rank_gets_no_mask(crossed):
     ("binding", "mask"),
     [
         ("gpu:per_task:2", None),
-        ("gres/nic:none+gres/gpu:verbose,closest", None),
+        ("gres/nic:none+gres/gpu:verbose,single:1", None),
+        ("gres/nic:none+gres/gpu:verbose,closest", "0"),
         ("gres/gpu:none", "0"),
         ("gres/nic:closest", "0"),
     ],
