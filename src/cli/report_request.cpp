@@ -145,7 +145,7 @@ std::vector<Option> ReportRequest::options() {
          report_options.filter.range = parse_range_instance(text);
        }},
       {0, "comm", "REGEX",
-       "kernels that communicate, beyond those of NCCL,\nRCCL, HCCL, oneCCL and vLLM",
+       "kernels that communicate, beyond those of known\nlibraries and of collective operators",
        [this](const std::string& text) {
          report_options.communication_pattern = checked_pattern(text);
        }},

@@ -56,8 +56,8 @@ void Input::for_each_rank(Needs needs, const std::function<void(const Trace&)>& 
   if (names_work) needs.add(Kind::graph, {Value::duration});
   if (prefixes) RangeLaunches::add_needs(needs, std::array{Kind::kernel});
   const bool marks_communication = needs[Kind::kernel].has(Ref::exchange);
-  if (marks_communication) needs.add(Kind::kernel, {Ref::name});
   options.filter.add_needs(needs);
+  if (marks_communication) add_communication_needs(needs);
 
   for (const std::string& text : job.warnings) warn(text);
   Stage stage("reading " + job.source);

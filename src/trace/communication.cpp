@@ -3,14 +3,17 @@
 #include <regex.h>
 
 #include <algorithm>
+#include <map>
 
 #include "base/error.h"
 #include "base/text.h"
+#include "trace/communication_names.h"
+#include "trace/interval_set.h"
 
 namespace accelkit {
 namespace {
 
-// Not std::regex, which overflows the stack on the longest kernel names.
+// This wraps POSIX regex, since std::regex overflows the stack on the longest kernel names.
 class Pattern {
  public:
   explicit Pattern(const std::string& text) {
@@ -32,27 +35,49 @@ class Pattern {
   regex_t compiled_{};
 };
 
-constexpr std::array library_marks{// NCCL and RCCL
-                                   "ncclKernel", "ncclDevKernel", "ncclSymDevKernel",
-                                   "ncclSymkDevKernel", "rcclGenericKernel", "mscclKernel",
-                                   // HCCL, oneCCL
-                                   "hcom_", "oneccl_",
-                                   // vLLM's own reductions
-                                   "cross_device_reduce",
-                                   "quickreduce::", "allreduce_prototype_twoshot"};
-
-bool has_any(std::string_view name, std::span<const char* const> marks) {
-  return std::ranges::any_of(
-      marks, [&](const char* mark) { return name.find(mark) != std::string_view::npos; });
+// Remembers the answer for each name, since a trace has many events and few names.
+template <class Test>
+auto test_by_name(const Trace& trace, Test test) {
+  return [&trace, test,
+          answers = std::vector<std::optional<bool>>(trace.names.size())](NameId name) mutable {
+    if (!answers[name]) answers[name] = test(trace.names[name]);
+    return *answers[name];
+  };
 }
 
-Exchange exchange_of(const std::string& kernel, const std::optional<Pattern>& pattern) {
-  if (!has_any(kernel, library_marks) && !(pattern && pattern->finds(kernel))) {
-    return Exchange::other;
+// Returns the time that each thread spent in collective operators.
+std::map<uint32_t, OverlapIndex> collective_time_by_thread(const Trace& trace) {
+  const Events& ranges = trace[Kind::range];
+  auto is_collective = test_by_name(trace, is_collective_operator);
+  std::map<uint32_t, IntervalSet> sets;
+  for (RowIndex row = 0; row < ranges.size(); ++row) {
+    if (is_collective(ranges[Ref::name][row])) {
+      sets[ranges[Ref::thread][row]].add({ranges.start(row), ranges.end(row)});
+    }
   }
-  return has_any(kernel, std::array{"Send", "Recv", "_send", "_recv", "_receive"})
-             ? Exchange::point_to_point
-             : Exchange::collective;
+  std::map<uint32_t, OverlapIndex> by_thread;
+  for (auto& [thread, set] : sets) by_thread.emplace(thread, std::move(set));
+  return by_thread;
+}
+
+using Launch = std::pair<uint32_t, int64_t>;  // a process and a correlation id
+
+// Returns the calls that were made inside collective operators, sorted.
+std::vector<Launch> launches_of_collectives(const Trace& trace) {
+  const std::map<uint32_t, OverlapIndex> by_thread = collective_time_by_thread(trace);
+  std::vector<Launch> launches;
+  if (by_thread.empty()) return launches;
+  const Events& calls = trace[Kind::call];
+  for (RowIndex row = 0; row < calls.size(); ++row) {
+    const auto time = by_thread.find(calls[Ref::thread][row]);
+    if (time == by_thread.end() || calls[Value::correlation][row] == no_value) continue;
+    const Interval call{calls.start(row), std::max(calls.end(row), calls.start(row) + 1)};
+    if (time->second.length_in(call) == call.length()) {
+      launches.emplace_back(trace.thread(Kind::call, row).process, calls[Value::correlation][row]);
+    }
+  }
+  std::ranges::sort(launches);
+  return launches;
 }
 
 }  // namespace
@@ -71,16 +96,40 @@ std::string checked_pattern(const std::string& text) {
   return text;
 }
 
+void add_communication_needs(Needs& needs) {
+  const Fields place{Value::start, Value::duration, Ref::thread};
+  if (needs[Kind::range].empty() && needs[Kind::call].empty()) {
+    needs.add(Kind::range, {Ref::exchange});  // for wants_only_collective_operators()
+  }
+  needs.add(Kind::range, place | Fields{Ref::name});
+  needs.add(Kind::call, place | Fields{Value::correlation});
+  needs.add(Kind::kernel, {Ref::name, Value::correlation, Ref::process});
+}
+
 void mark_communication(Trace& trace, const std::string& pattern) {
   std::optional<Pattern> compiled;
   if (!pattern.empty()) compiled.emplace(pattern);
+  auto has_known_name = test_by_name(trace, [&](const std::string& name) {
+    return is_communication_kernel(name) || (compiled && compiled->finds(name));
+  });
+  auto is_frameworks = test_by_name(trace, is_framework_kernel);
+  const std::vector<Launch> launches = launches_of_collectives(trace);
+
   Events& kernels = trace[Kind::kernel];
-  std::vector<std::optional<Exchange>> by_name(trace.names.size());
+  const auto serves_collective = [&](RowIndex row) {
+    return !launches.empty() && !is_frameworks(kernels[Ref::name][row]) &&
+           std::ranges::binary_search(
+               launches, Launch(kernels[Ref::process][row], kernels[Value::correlation][row]));
+  };
+  auto is_pair = test_by_name(trace, [](const std::string& name) {
+    return has_any(name, std::array{"Send", "Recv", "_send", "_recv", "_receive"});
+  });
   for (RowIndex row = 0; row < kernels.size(); ++row) {
-    if (is_communication(kernels, row)) continue;
-    std::optional<Exchange>& exchange = by_name[kernels[Ref::name][row]];
-    if (!exchange) exchange = exchange_of(trace.name(Kind::kernel, row), compiled);
-    kernels[Ref::exchange][row] = static_cast<uint32_t>(*exchange);
+    const NameId name = kernels[Ref::name][row];
+    if (is_communication(kernels, row) || !(has_known_name(name) || serves_collective(row)))
+      continue;
+    kernels[Ref::exchange][row] =
+        static_cast<uint32_t>(is_pair(name) ? Exchange::point_to_point : Exchange::collective);
   }
 }
 

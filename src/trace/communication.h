@@ -7,17 +7,27 @@
 
 namespace accelkit {
 
-// The text, if it is a POSIX extended regular expression. Throws UsageError otherwise.
+// Returns the text if it is a POSIX extended regular expression, and throws UsageError otherwise.
 std::string checked_pattern(const std::string& text);
 
-// Sets Ref::exchange of the kernels that move data between ranks, where their reader did not: those
-// that are named as the communication libraries name theirs, and those that `pattern` finds.
+// Adds the columns that mark_communication() reads. Call it after all other needs have been added.
+void add_communication_needs(Needs& needs);
+
+// Whether ranges and calls are wanted only for mark_communication(). A reader may then leave out
+// every range that is not a collective operator, and every call that launches no kernel.
+inline bool wants_only_collective_operators(const Needs& needs) {
+  return needs[Kind::range].has(Ref::exchange);
+}
+
+// Sets Ref::exchange of the kernels that move data between ranks, unless their reader has done so
+// from the vendor's own data. Those are the kernels that are named as a communication library names
+// its own, those that `pattern` finds, and those that a collective operator launched.
 void mark_communication(Trace& trace, const std::string& pattern = "");
 
-// By the name of a function of MPI, NCCL, HCCL or Gloo.
+// Classifies a function of MPI, NCCL, HCCL or Gloo by its name.
 Exchange exchange_of_call(std::string_view function);
 
-// Of a point-to-point function.
+// Whether a point-to-point function receives without sending.
 inline bool only_receives(std::string_view function) {
   return function.find("ecv") != function.npos && function.find("endrecv") == function.npos;
 }

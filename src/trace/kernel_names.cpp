@@ -20,9 +20,12 @@ std::string_view without_last_group(std::string_view text, char opening, char cl
 
 }  // namespace
 
+std::string_view qualified_name(std::string_view demangled) {
+  return without_last_group(without_last_group(demangled, '(', ')'), '<', '>');
+}
+
 std::string base_name(std::string_view demangled) {
-  const std::string_view name =
-      without_last_group(without_last_group(demangled, '(', ')'), '<', '>');
+  const std::string_view name = qualified_name(demangled);
   return std::string(name.substr(name.find_last_of(": ") + 1));
 }
 

@@ -6,7 +6,10 @@
 
 namespace accelkit {
 
-// "void ns::f<int>(float*)" is "f".
+// Returns "void ns::f" for "void ns::f<int>(float*)".
+std::string_view qualified_name(std::string_view demangled);
+
+// Returns "f" for "void ns::f<int>(float*)".
 std::string base_name(std::string_view demangled);
 
 // A kernel's name in that spelling, from its symbol or demangled name. Any other stays as it is.

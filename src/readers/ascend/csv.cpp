@@ -19,6 +19,7 @@ struct Columns {
         duration(header.find({"Task Duration(us)", "Duration(us)", "task_time(us)"})),
         operator_type(header.find({"OP Type", "Type"})),
         task_type(header.find({"kernel_type"})),
+        core(header.find({"Accelerator Core", "Task Type", "kernel_type"})),
         device(header.find({"Device_id"})),
         stream(header.find({"Stream ID"})),
         blocks(header.find({"Block Dim", "Block Num"})),
@@ -26,7 +27,7 @@ struct Columns {
 
   csv::Place name, start, duration, operator_type;
   csv::Place task_type;  // of task_time, which lists more than kernels
-  csv::Place device, stream, blocks, step;
+  csv::Place core, device, stream, blocks, step;
 };
 
 bool is_header(const csv::Header& header) {
@@ -57,7 +58,9 @@ void read_table(const csv::Header& header, TraceBuilder& builder) {
         builder.device(column.device ? unless_none(row.integer(column.device)) : only_device);
     event[Value::stream] = unless_none(row.integer(column.stream));
     if (const int64_t blocks = row.integer(column.blocks); blocks > 0) set_blocks(event, blocks);
-    add_task(event, *kind, name, row.text(column.operator_type), builder);
+    const Task task{name, row.text(column.operator_type), row.text(column.core)};
+    if (is_numbered_collective(name)) return add_collective(event, name, builder);
+    add_task(event, *kind, task, builder);
   });
   for (const auto& [step, time] : steps) {
     builder.add_range(between(time.start, time.end), fmt::format("ProfilerStep#{}", step),

@@ -61,7 +61,7 @@ class DatabaseReader {
   using Labels = std::unordered_map<int64_t, std::string>;
 
   struct Operator {
-    int64_t name, type, blocks;
+    int64_t name, type, blocks, core;
   };
   struct Copy {
     int64_t bytes = no_value, route = no_value;
@@ -103,11 +103,12 @@ class DatabaseReader {
 
   void read_tasks() {
     std::unordered_map<int64_t, Operator> operators;
-    tables_.read("COMPUTE_TASK_INFO", {"globalTaskId", "name", "opType", "blockDim", "blockNum"},
-                 [&](ResultRow row) {
-                   operators[row.number(0)] = {row.number(1), row.number(2),
-                                               std::max(row.number(3), row.number(4))};
-                 });
+    tables_.read(
+        "COMPUTE_TASK_INFO", {"globalTaskId", "name", "opType", "blockDim", "blockNum", "taskType"},
+        [&](ResultRow row) {
+          operators[row.number(0)] = {row.number(1), row.number(2),
+                                      std::max(row.number(3), row.number(4)), row.number(5)};
+        });
     std::unordered_map<int64_t, Copy> copies;
     tables_.read("MEMCPY_INFO", {"globalTaskId", "size", "memcpyOperation"},
                  [&](ResultRow row) { copies[row.number(0)] = {row.number(1), row.number(2)}; });
@@ -129,15 +130,17 @@ class DatabaseReader {
           std::optional<Kind> kind =
               computes != operators.end() ? Kind::kernel : kind_of_task(type, {});
           // Without an operator, a kernel's type is also that of a collective's steps.
-          if (computes == operators.end() && kind == Kind::kernel && !operators.empty()) return;
+          const bool may_be_step = !operators.empty() || collective != collective_lanes_.end();
+          if (computes == operators.end() && kind == Kind::kernel && may_be_step) return;
           Event event = event_of(row);
           if (!kind || !builder_.admit(*kind, event)) return;
           place(event, lane, row.number(6));
           if (computes != operators.end()) return add_operator(event, computes->second);
-          if (kind != Kind::copy) return add_task(event, *kind, type, {}, builder_);
+          if (kind != Kind::copy)
+            return add_task(event, *kind, {.name = type, .core = type}, builder_);
           const Copy& copy = copies[row.number(2)];
           event[Value::bytes] = unless_negative(copy.bytes);
-          add_task(event, Kind::copy, routes[copy.route], {}, builder_);
+          add_task(event, Kind::copy, {routes[copy.route]}, builder_);
         });
   }
 
@@ -149,7 +152,8 @@ class DatabaseReader {
 
   void add_operator(Event& event, const Operator& computes) {
     if (computes.blocks > 0) set_blocks(event, computes.blocks);
-    add_task(event, Kind::kernel, strings_[computes.name], strings_[computes.type], builder_);
+    add_task(event, Kind::kernel,
+             {strings_[computes.name], strings_[computes.type], strings_[computes.core]}, builder_);
   }
 
   void read_collectives() {

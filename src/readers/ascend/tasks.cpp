@@ -1,6 +1,8 @@
 #include "readers/ascend/tasks.h"
 
+#include "base/text.h"
 #include "readers/text/numbers.h"
+#include "trace/communication_names.h"
 #include "trace/labels.h"
 
 namespace accelkit::ascend {
@@ -8,9 +10,38 @@ namespace {
 
 constexpr int64_t none = 0xFFFFFFFF;
 
-// Above all of CANN's own ids.
+bool is_communication_core(std::string_view core) {
+  return core == "COMMUNICATION" || core.starts_with("HCCL");
+}
+
+// Returns a number above all of CANN's own ids.
 int64_t queue_correlation(int64_t id) {
   return id >= 0 && id <= none ? id + (int64_t{1} << 40) : no_value;
+}
+
+// Returns where the numbers begin in "hcom_allReduce__586_12_1" or in
+// "hcom_allReduce_AicpuKernel_586_12_1", or npos if the name has none.
+size_t numbers_in(std::string_view name) {
+  for (size_t at = name.find('_'); at != std::string_view::npos; at = name.find('_', at + 1)) {
+    if (number_after(name.substr(at), "_") != no_value) return at + 1;
+  }
+  return std::string_view::npos;
+}
+
+// Names the kernel after its operation, without the numbers, and marks it as communication.
+void set_operation(Event& event, std::string_view name, TraceBuilder& builder) {
+  std::string_view operation = name.substr(0, is_collective(name) ? numbers_in(name) : name.size());
+  operation = operation.substr(0, operation.find_last_not_of('_') + 1);
+  const bool is_pair = has_any(folded(operation), std::array{"send", "receive", "recv"});
+  event[Ref::name] = builder.name(operation);
+  event[Ref::exchange] =
+      static_cast<uint32_t>(is_pair ? Exchange::point_to_point : Exchange::collective);
+}
+
+// HCCL starts some collectives from the AI CPU, with kernels such as "allreduceAicpuKernel".
+bool is_communication(const Task& task) {
+  return is_communication_core(task.core) || task.name.starts_with("Hccl") ||
+         task.name.starts_with("Hcom") || task.name.starts_with("RunAicpuRpcSrv");
 }
 
 }  // namespace
@@ -24,6 +55,7 @@ std::optional<Kind> kind_of_task(std::string_view type, std::string_view name) {
   if (name == "EVENT_WAIT" || type == "EVENT_WAIT") return Kind::synchronization;
   // A timeline gives some markers the type of their stream's kernels.
   if (name.starts_with("PROFILING_") || name.starts_with("EVENT_")) return std::nullopt;
+  if (is_communication_core(type)) return Kind::kernel;
   for (const char* prefix : {"AI_", "AIC", "AIV", "MIX_", "KERNEL_", "DSA", "DVPP"}) {
     if (type.starts_with(prefix)) return Kind::kernel;
   }
@@ -34,21 +66,22 @@ bool is_collective(std::string_view name) {
   return name.starts_with("hcom_");
 }
 
-// After the operation come the end of a hash of its group, and its position in the group.
+// The numbers are the end of a hash of the group, and the operation's position in the group.
 void add_collective(Event event, std::string_view name, TraceBuilder& builder) {
-  const size_t numbers = name.find("__");
-  const std::string_view operation = name.substr(0, numbers);
-  const bool is_pair =
-      operation.ends_with("send") || operation.ends_with("eceive") || operation.ends_with("Recv");
-  event[Ref::name] = builder.name(operation);
-  event[Ref::exchange] =
-      static_cast<uint32_t>(is_pair ? Exchange::point_to_point : Exchange::collective);
-  if (numbers != std::string_view::npos) {
+  set_operation(event, name, builder);
+  if (const size_t at = numbers_in(name); at != std::string_view::npos) {
+    const std::string_view numbers = name.substr(at);
     if (event[Value::communicator] == no_value)
-      event[Value::communicator] = number_after(name, "__");
-    if (!is_pair) event[Value::sequence] = number_after(name.substr(numbers + 2), "_");
+      event[Value::communicator] = number_after(numbers, "");
+    if (event[Ref::exchange] == static_cast<uint32_t>(Exchange::collective))
+      event[Value::sequence] = number_after(numbers, "_");
   }
+  builder.twins.add_collective(event);
   builder.add(Kind::kernel, event);
+}
+
+bool is_numbered_collective(std::string_view name) {
+  return is_collective(name) && numbers_in(name) != std::string_view::npos;
 }
 
 void set_blocks(Event& kernel, int64_t blocks) {
@@ -58,14 +91,21 @@ void set_blocks(Event& kernel, int64_t blocks) {
   kernel[Value::grid_x] = blocks;
 }
 
-void add_task(Event event, Kind kind, std::string_view name, std::string_view operator_type,
-              TraceBuilder& builder) {
-  if (kind == Kind::copy) return builder.add_copy(event, route_of(name));
-  if (kind == Kind::kernel && is_collective(name)) return add_collective(event, name, builder);
-  if (kind == Kind::synchronization) name = wait_label(2);
-  if (builder.needs.spelling == KernelSpelling::base && !operator_type.empty())
-    name = operator_type;
-  event[Ref::name] = builder.name(name);
+void add_task(Event event, Kind kind, const Task& task, TraceBuilder& builder) {
+  if (kind == Kind::copy) return builder.add_copy(event, route_of(task.name));
+  if (kind == Kind::synchronization) {
+    event[Ref::name] = builder.name(wait_label(2));
+    return builder.add(kind, event);
+  }
+  if (is_collective(task.name) || task.name.ends_with("AivKernel")) {
+    set_operation(event, is_collective(task.operator_type) ? task.operator_type : task.name,
+                  builder);
+    return builder.twins.add_task(event);
+  }
+  const bool is_by_type =
+      builder.needs.spelling == KernelSpelling::base && !task.operator_type.empty();
+  event[Ref::name] = builder.name(is_by_type ? task.operator_type : task.name);
+  if (is_communication(task)) event[Ref::exchange] = static_cast<uint32_t>(Exchange::collective);
   builder.add(kind, event);
 }
 

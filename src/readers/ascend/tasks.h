@@ -11,12 +11,24 @@ int64_t unless_none(int64_t id);
 // The table for a task of a stream, if it is more than a marker or a step within a collective.
 std::optional<Kind> kind_of_task(std::string_view type, std::string_view name);
 
-// `event` has been admitted. The operator's type, if it is known, is a kernel's base name.
-void add_task(Event event, Kind kind, std::string_view name, std::string_view operator_type,
-              TraceBuilder& builder);
+// What a row of any form says about a task on a stream. Any of the texts may be empty.
+struct Task {
+  std::string_view name;
+  std::string_view operator_type = {};  // a kernel's base name
+  std::string_view core = {};           // the "Accelerator Core" or "Task Type"
+};
 
-// An operation of HCCL, which has a name such as "hcom_allReduce__586_12_1".
+// Adds a task whose event has been admitted. A task that carries out a collective, as "AivKernel"
+// does on the vector cores, is added only if the collective has no row of its own.
+void add_task(Event event, Kind kind, const Task& task, TraceBuilder& builder);
+
+// Whether the name is that of an operation of HCCL, such as "hcom_allReduce_".
 bool is_collective(std::string_view name);
+
+// Whether the name is that of one call of such an operation, such as "hcom_allReduce__586_12_1".
+bool is_numbered_collective(std::string_view name);
+
+// Adds a collective's own row, whose event has been admitted.
 void add_collective(Event event, std::string_view name, TraceBuilder& builder);
 
 // A kernel runs as a row of blocks, one on each core.

@@ -64,14 +64,15 @@ class TimelineDecoder : public chrome::Decoder {
     Event& event = span.event;
     event[Ref::device] = builder.device(id(record, key::pid) & ((1 << device_bits) - 1));
     event[Value::correlation] = unless_none(record.number(arg::connection));
-    if (record.has(arg::task_type)) {
-      event[Value::stream] = unless_none(record.number(key::tid));
-      event[Value::bytes] = unless_negative(record.number(arg::bytes));
-    } else {
+    if (!record.has(arg::task_type)) {
       event[Value::bytes] =
           bytes_of(record.number(arg::count), element_bytes(record.text(arg::element_type)));
+      return add_collective(event, span.name, builder);
     }
-    add_task(event, kind, kind == Kind::copy ? record.text(arg::route) : span.name, {}, builder);
+    event[Value::stream] = unless_none(record.number(key::tid));
+    event[Value::bytes] = unless_negative(record.number(arg::bytes));
+    const std::string_view name = kind == Kind::copy ? record.text(arg::route) : span.name;
+    add_task(event, kind, {.name = name, .core = record.text(arg::task_type)}, builder);
   }
 
   // "AscendCL@aclrtMemcpy".

@@ -2,6 +2,7 @@
 
 #include <unordered_set>
 
+#include "trace/communication.h"
 #include "trace/labels.h"
 
 namespace accelkit::chrome {
@@ -266,7 +267,8 @@ class KinetoDecoder : public Decoder {
       launches_in_items_.insert(record.number(arg::correlation));
     }
     if (!builder.admit(Kind::call, span.event)) return;
-    span.event[Ref::name] = builder.name(span.name);
+    if (wants_only_launches_ && span.name.find("Launch") == std::string_view::npos) return;
+    if (builder.needs[Kind::call].has(Ref::name)) span.event[Ref::name] = builder.name(span.name);
     span.event[Ref::thread] = thread(record);
     span.event[Value::correlation] = record.number(arg::correlation);
     builder.add(Kind::call, span.event);
@@ -282,7 +284,7 @@ class KinetoDecoder : public Decoder {
 
   void add_range(Span& span, std::string_view domain) {
     if (builder.pid == no_value) builder.pid = id(span.record, key::pid);
-    if (!builder.admit(Kind::range, span.event)) return;
+    if (!builder.admit(Kind::range, span.event) || !builder.wants_range(span.name)) return;
     span.event[Ref::thread] = thread(span.record);
     builder.add_range(span.event, span.name, domain);
   }
@@ -323,6 +325,7 @@ class KinetoDecoder : public Decoder {
 
   bool is_generic_;
   bool wants_shape_;
+  bool wants_only_launches_ = wants_only_collective_operators(builder.needs);
   bool has_calls_ = false;
   bool has_several_processes_ = false;
   std::unordered_set<int64_t> launches_in_items_;
