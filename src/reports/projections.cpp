@@ -16,7 +16,7 @@ struct Totals {
 
 void add_rank(const Trace& trace, Summary& projected_times, std::map<Row, Totals>& totals) {
   const Events& ranges = trace[Kind::range];
-  const Projection projection = project_ranges(trace);
+  const Projection projection = project_ranges(trace, ownership_in_reports(trace));
   const auto labels_of = [&](RowIndex i) -> Row {
     const RowIndex range = projection.ranges[i].range;
     return {range_label(trace, range), style_label(range_style(trace, range))};
@@ -76,7 +76,7 @@ Document make_summary(const Input& input) {
 
 void list(const Trace& trace, const RowSink& sink) {
   const Events& ranges = trace[Kind::range];
-  const Projection projection = project_ranges(trace);
+  const Projection projection = project_ranges(trace, ownership_in_reports(trace));
   const auto order = sorted_rows(projection.ranges.size(), [&](RowIndex i) {
     const Interval on_device = projection.ranges[i].on_device;
     return std::pair(on_device.start, -on_device.end);

@@ -109,7 +109,7 @@ void add_other_kernels(const Trace& trace, const RangeLaunches& joined, Rows& ro
     }
     const RangeLaunches::Launch& launch = joined.launches[position];
     thread_of[launch.row] = trace[Kind::call][Ref::thread][launch.call];
-    is_owned[launch.row] = position < owned_to;
+    if (position < owned_to) is_owned[launch.row] = true;
   }
 
   std::map<std::pair<uint32_t, NameId>, Tally> tallies;
@@ -123,8 +123,8 @@ void add_other_kernels(const Trace& trace, const RangeLaunches& joined, Rows& ro
 }
 
 void list(const Trace& trace, const RowSink& sink) {
-  const RangeLaunches joined =
-      join_ranges_to_launches(trace, ranges_by_thread(trace), std::array{Kind::kernel});
+  const RangeLaunches joined = join_ranges_to_launches(
+      trace, ranges_by_thread(trace), std::array{Kind::kernel}, ownership_in_reports(trace));
   Rows rows(trace);
   add_kernels_in_ranges(trace, joined, rows);
   add_other_kernels(trace, joined, rows);

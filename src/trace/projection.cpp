@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "trace/range_launches.h"
-
 namespace accelkit {
 namespace {
 
@@ -40,9 +38,10 @@ void Projection::add_needs(Needs& needs) {
   needs.add(device_work, {Value::start, Value::duration});
 }
 
-Projection project_ranges(const Trace& trace) {
+Projection project_ranges(const Trace& trace, Ownership ownership) {
   const Column<RowIndex> ranges = ranges_by_thread(trace);
-  const auto [launches, owners] = join_ranges_to_launches(trace, ranges, device_work);
+  const auto [launches, distinct, owners] =
+      join_ranges_to_launches(trace, ranges, device_work, ownership);
   const WorkHulls hulls(trace, launches);
 
   Column<uint32_t> calls_before(launches.size() + 1, 0);

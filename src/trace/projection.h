@@ -1,5 +1,6 @@
 #pragma once
 
+#include "trace/range_launches.h"
 #include "trace/ranges.h"
 #include "trace/trace.h"
 
@@ -20,6 +21,6 @@ struct Projection {
   Column<uint32_t> children;  // for every range of the trace: its children that own work
 };
 
-Projection project_ranges(const Trace& trace);
+Projection project_ranges(const Trace& trace, Ownership ownership);
 
 }  // namespace accelkit

@@ -4,9 +4,18 @@
 
 namespace accelkit {
 
-// A range owns the work whose launching call lies wholly inside it, on its thread. Calls on a
-// thread follow one another, so what a range owns is one stretch of a sorted list: the join takes
-// one sweep and no more room than its inputs, however deep ranges nest.
+enum class Ownership {
+  same_thread,   // A range owns the work whose call lies wholly inside it, on its own thread.
+  with_backward  // A range around backward() also owns what autograd's threads launch meanwhile.
+};
+
+// The reports that nsys also has keep its definition on its files, so that the two agree.
+inline Ownership ownership_in_reports(const Trace& trace) {
+  return trace.is_from_nsys ? Ownership::same_thread : Ownership::with_backward;
+}
+
+// The work that each range owns. Calls on a thread follow one another, so what a range owns is one
+// stretch of a sorted list, and the join needs no more room however deeply ranges nest.
 struct RangeLaunches {
   struct Launch {
     RowIndex call;
@@ -21,13 +30,16 @@ struct RangeLaunches {
 
   static void add_needs(Needs& needs, std::span<const Kind> work);
 
-  std::vector<Launch> launches;  // by thread, then by the call's start
-  std::vector<Owner> owners;     // ranges that own any work, in the order given
+  // The first `distinct` entries hold each launch once, by thread and then by the call's start. The
+  // rest repeat, for each caller of backward(), its launches merged with those of autograd.
+  std::vector<Launch> launches;
+  size_t distinct = 0;
+  std::vector<Owner> owners;  // The ranges that own any work, by `first` and then outermost first.
 };
 
 // `ranges` comes from ranges_by_thread(). Work whose call was not recorded is left out.
 RangeLaunches join_ranges_to_launches(const Trace& trace, std::span<const RowIndex> ranges,
-                                      std::span<const Kind> work);
+                                      std::span<const Kind> work, Ownership ownership);
 
 // Renames each kernel "range/kernel", after the latest-started range that owns it.
 void prefix_kernels_with_ranges(Trace& trace);

@@ -57,7 +57,8 @@ std::optional<double> kernel_time(const Trace& trace, const std::regex& pattern,
 
 std::optional<double> range_time(const Trace& trace, const std::string& name, int skip) {
   std::vector<Interval> instances;
-  for (const Projection::Projected& projected : project_ranges(trace).ranges) {
+  for (const Projection::Projected& projected :
+       project_ranges(trace, Ownership::with_backward).ranges) {
     if (trace.name(Kind::range, projected.range) == name ||
         range_label(trace, projected.range) == name)
       instances.push_back(projected.on_device);

@@ -74,7 +74,7 @@ RC_GTEST_PROP(Projection, SpansTheWorkOfTheCallsInside, ()) {
     if (!calls.empty()) expected[range] = {span.start, span.end, calls.size()};
   }
   Answer found;
-  for (const auto& [range, span, calls] : project_ranges(trace).ranges)
+  for (const auto& [range, span, calls] : project_ranges(trace, Ownership::with_backward).ranges)
     found[range] = {span.start, span.end, calls};
   RC_ASSERT(found == expected);
 }

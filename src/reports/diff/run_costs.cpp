@@ -80,8 +80,8 @@ void add_ranges(const Trace& trace, Tally& tally) {
               static_cast<double>(ranges.duration(row)));
   }
   if (ranges.empty()) return;
-  const auto [launches, owners] =
-      join_ranges_to_launches(trace, ranges_by_thread(trace), device_work);
+  const auto [launches, distinct, owners] = join_ranges_to_launches(
+      trace, ranges_by_thread(trace), device_work, Ownership::with_backward);
   Column<double> time_before(1, 0);
   for (const RangeLaunches::Launch& launch : launches) {
     time_before.push_back(time_before.back() +
