@@ -11,6 +11,12 @@ double CollectiveWaits::Collective::wait() const {
   return (total - static_cast<double>(shortest) * count) / (count - 1);
 }
 
+double CollectiveWaits::Collective::own_wait() const {
+  const auto count = static_cast<double>(members);
+  const double more = (total_own_time - static_cast<double>(last_own_time) * count) / (count - 1);
+  return std::max(std::min(more, wait()), 0.0);
+}
+
 // SplitMix64's mixer, so that a sample follows no period of the program's.
 size_t CollectiveWaits::KeyHash::operator()(const Key& key) const {
   uint64_t mixed = key.first + static_cast<uint64_t>(key.second) * 0x9e3779b97f4a7c15;
@@ -49,9 +55,11 @@ void CollectiveWaits::add(const Trace& trace, std::span<const Meeting> meetings,
     if (collective.members == 1 || time < collective.shortest) {
       collective.shortest = time;
       collective.last = member;
+      collective.last_own_time = meeting.own_time;
     }
     collective.longest = std::max(collective.longest, time);
     collective.total += static_cast<double>(time);
+    collective.total_own_time += static_cast<double>(meeting.own_time);
     collective.is_steady &=
         events.start(meeting.row) >= steady.start && events.start(meeting.row) < steady.end;
 
@@ -79,7 +87,7 @@ std::map<CollectiveWaits::Member, CollectiveWaits::Blame> CollectiveWaits::blame
   for (const auto& [key, collective] : collectives_) {
     if (!collective.is_steady || collective.longest == collective.shortest) continue;
     Blame& blame = all[collective.last];
-    const double wait = collective.wait() * static_cast<double>(stride_);
+    const double wait = collective.own_wait() * static_cast<double>(stride_);
     blame.times_last += static_cast<int64_t>(stride_);
     blame.wait += wait;
     blame.longest_wait = std::max(blame.longest_wait, wait);
@@ -91,7 +99,7 @@ std::string CollectiveWaits::costliest_for(Member member) const {
   std::vector<double> waits(names_.size());
   for (const auto& [key, collective] : collectives_) {
     if (collective.is_steady && collective.last == member)
-      waits[collective.name] += collective.wait();
+      waits[collective.name] += collective.own_wait();
   }
   return names_[static_cast<NameId>(std::ranges::max_element(waits) - waits.begin())];
 }

@@ -19,6 +19,8 @@ class CollectiveWaits {
     int64_t shortest = 0;
     int64_t longest = 0;
     double total = 0;
+    double total_own_time = 0;  // See Meeting::own_time.
+    int64_t last_own_time = 0;
     Member last;
     NameId name = 0;
     bool is_kernel = false;
@@ -26,6 +28,9 @@ class CollectiveWaits {
 
     // Of a member other than the last, on average.
     [[nodiscard]] double wait() const;
+
+    // The same, without the waiting that an earlier collective accounts for. These can be summed.
+    [[nodiscard]] double own_wait() const;
   };
 
   // What one member made others wait.

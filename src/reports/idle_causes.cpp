@@ -2,6 +2,7 @@
 #include "reports/report.h"
 #include "trace/idle.h"
 #include "trace/labels.h"
+#include "trace/steps.h"
 
 namespace accelkit {
 namespace {
@@ -13,6 +14,8 @@ constexpr std::array cause_titles{"Host Too Slow", "Sync",     "Host Comm", "Oth
 // About the longest that a launched command takes to start once nothing holds it back.
 constexpr int64_t start_latency = 20'000;
 
+constexpr int64_t stream_wait_event = 2;  // CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_STREAM_WAIT_EVENT
+
 // Tells a command that was held back by another stream from one that was merely slow to start.
 class StreamWaits {
  public:
@@ -23,7 +26,7 @@ class StreamWaits {
     std::ranges::sort(ends_);
     const Events& waits = trace[Kind::synchronization];
     for (RowIndex row = 0; row < waits.size(); ++row) {
-      if (trace.name(Kind::synchronization, row) != wait_label(2)) continue;
+      if (trace.name(Kind::synchronization, row) != wait_label(stream_wait_event)) continue;
       recorded_.emplace_back(waits[Value::stream][row], waits.start(row));
     }
     std::ranges::sort(recorded_);
@@ -31,13 +34,14 @@ class StreamWaits {
 
   // The stream was told to wait, or the command started just as other work ended.
   [[nodiscard]] bool held_back(const Idle& idle) const {
+    if (idle.time <= start_latency || idle.next == nullptr) return false;
     const DeviceCommand& next = *idle.next;
-    if (idle.time <= start_latency) return false;
     const auto end = std::ranges::lower_bound(ends_, next.start - start_latency);
     if (end != ends_.end() && *end <= next.start) return true;
 
     const int64_t stream = trace_[next.kind][Value::stream][next.row];
-    const int64_t since = launch_time(trace_, *idle.previous);
+    const int64_t since =
+        idle.previous != nullptr ? launch_time(trace_, *idle.previous) : idle.gap.start;
     const auto wait = std::ranges::lower_bound(recorded_, std::pair(stream, since));
     return wait != recorded_.end() && *wait <= std::pair(stream, launch_time(trace_, next));
   }
@@ -64,14 +68,15 @@ Cause cause_of(const Idle& idle, const StreamWaits& waits) {
 }
 
 template <bool ByStream>
-void list(const Trace& trace, const RowSink& sink) {
+void list(const Input& input, const Trace& trace, const RowSink& sink) {
   const Lanes devices = commands_by_device(trace);
   const IdleSplitter splitter(trace, devices);
   const StreamWaits waits(trace, devices);
+  const Steps steps = ByStream ? Steps() : find_steps(trace, devices, input.options.step_range);
   const auto add_row = [&](Row row, const Lane& lane) {
     std::array<int64_t, cause_titles.size()> times{};
     int64_t total = 0;
-    splitter.split(lane, span_of(lane), [&](const Idle& idle) {
+    splitter.split(lane, steps.time_with(lane), [&](const Idle& idle) {
       times[cause_of(idle, waits)] += idle.time;
       total += idle.time;
     });
@@ -91,6 +96,7 @@ template <bool ByStream>
 Document make(const Input& input) {
   Needs needs;
   IdleSplitter::add_needs(needs);
+  if (!ByStream) Steps::add_needs(needs);
   needs.add(device_work, {Value::stream});
   needs.add(Kind::synchronization, {Value::start, Value::stream, Ref::name});
   std::vector<Heading> columns{{"Device"}};
@@ -99,7 +105,7 @@ Document make(const Input& input) {
   for (const char* title : cause_titles) columns.push_back({title, Unit::duration});
   Input with_rank = input;
   with_rank.show_rank = true;
-  return with_rank.listing(std::move(columns), needs, list<ByStream>);
+  return with_rank.listing(std::move(columns), needs, std::bind_front(list<ByStream>, input));
 }
 
 }  // namespace

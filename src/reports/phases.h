@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/units.h"
 #include "reports/input.h"
 #include "trace/steady_state.h"
 
@@ -13,6 +14,11 @@ SteadyState steady_state_of(const Input& input, const Trace& trace, const Lanes&
 SteadyState comparable_state_of(const Input& input, const Trace& trace, const Lanes& devices);
 
 // A sentence on which part of the run was judged, and why.
-std::string describe(const Input& input, const Trace& trace, const SteadyState& steady);
+std::string describe(const Input& input, const Trace& trace, const Lanes& devices,
+                     const SteadyState& steady);
+
+inline std::string time_text(int64_t nanoseconds) {
+  return readable_time(static_cast<double>(nanoseconds));
+}
 
 }  // namespace accelkit

@@ -52,7 +52,7 @@ Document make_ranks(const Input& input) {
                                    ? comparable_state_of(input, trace, devices)
                                    : steady_state_of(input, trace, devices);
     const Activity time = activity_in(trace, devices, std::array{steady.window})[0];
-    if (lead.empty()) lead.push_back(describe(input, trace, steady));
+    if (lead.empty()) lead.push_back(describe(input, trace, devices, steady));
     const int64_t steps = steady.step_count();
     Row& row = rows.emplace_back(Row{trace.rank, {}, {}});
     if (steps > 0)

@@ -1,8 +1,10 @@
-// Who waits for whom in collectives. Both reports read the job twice: to match, then to list.
+// Which rank the others wait for. Both reports read the job twice: to match, and then to list.
 #include <cmath>
+#include <set>
 
 #include "base/statistics.h"
 #include "reports/collective_waits.h"
+#include "reports/message_waits.h"
 #include "reports/phases.h"
 #include "reports/report.h"
 #include "trace/sorted_rows.h"
@@ -18,60 +20,82 @@ Needs meeting_needs() {
   return needs;
 }
 
-// Sets `window` to a sentence on the steady state.
-std::shared_ptr<const CollectiveWaits> match(const Input& input, std::string& window) {
-  const auto waits = std::make_shared<CollectiveWaits>(most_collectives);
+struct Matched {
+  CollectiveWaits collectives{most_collectives};
+  MessageWaits messages;
+  std::string window;  // A sentence on the steady state.
+};
+
+std::shared_ptr<const Matched> match(const Input& input) {
+  const auto matched = std::make_shared<Matched>();
   Needs needs = meeting_needs();
   SteadyState::add_needs(needs);
+  MessageWaits::add_needs(needs);
   input.for_each_rank(needs, [&](const Trace& trace) {
-    const SteadyState steady = steady_state_of(input, trace, commands_by_device(trace));
-    if (window.empty()) window = describe(input, trace, steady);
-    waits->add(trace, find_meetings(trace), steady.window);
+    const Lanes devices = commands_by_device(trace);
+    const SteadyState steady = steady_state_of(input, trace, devices);
+    if (matched->window.empty()) matched->window = describe(input, trace, devices, steady);
+    matched->collectives.add(trace, find_meetings(trace), steady.window);
+    matched->messages.add(trace, steady.window);
   });
-  waits->finish();
-  for (const std::string& text : waits->warnings()) input.warn(text);
-  return waits;
+  matched->collectives.finish();
+  for (const std::string& text : matched->collectives.warnings()) input.warn(text);
+  return matched;
 }
 
+// A rank's part in the steady state's collectives. With several devices, it is their average.
 struct Waiting {
   int64_t collectives = 0;
   int64_t time = 0;
   int64_t waited = 0;
 };
 
+Waiting waiting_of(const Trace& trace, const CollectiveWaits& waits) {
+  Waiting sum;
+  std::set<int64_t> members;
+  for (const Meeting& meeting : find_meetings(trace)) {
+    const auto* collective = waits.find(meeting);
+    if (collective == nullptr || !collective->is_steady) continue;
+    members.insert(meeting.member);
+    ++sum.collectives;
+    accumulate(sum.time, meeting.own_time);
+    const int64_t longer = trace[meeting.kind].duration(meeting.row) - collective->shortest;
+    const int64_t own = meeting.own_time - collective->last_own_time;
+    accumulate(sum.waited, std::max<int64_t>(std::min(longer, own), 0));
+  }
+  const int64_t count = std::max<int64_t>(std::ssize(members), 1);
+  const int64_t scale = waits.sample_stride();
+  return {sum.collectives * scale / count, sum.time / count * scale, sum.waited / count * scale};
+}
+
 Document make_summary(const Input& input) {
-  std::string window;
-  const auto waits = match(input, window);
+  const auto matched = match(input);
+  const MessageWaits& messages = matched->messages;
   std::map<int64_t, CollectiveWaits::Blame> blame;
-  for (const auto& [member, part] : waits->blame()) {
+  for (const auto& [member, part] : matched->collectives.blame()) {
     blame[member.first].times_last += part.times_last;
     blame[member.first].wait += part.wait;
   }
+  blame[messages.latest_rank()].wait += static_cast<double>(messages.average_wait());
 
   std::vector<Row> rows;
   input.for_each_rank(meeting_needs(), [&](const Trace& trace) {
-    Waiting sum;
-    for (const Meeting& meeting : find_meetings(trace)) {
-      const auto* collective = waits->find(meeting);
-      if (collective == nullptr || !collective->is_steady) continue;
-      const int64_t time = std::max<int64_t>(trace[meeting.kind].duration(meeting.row), 0);
-      ++sum.collectives;
-      accumulate(sum.time, time);
-      accumulate(sum.waited, time - collective->shortest);
-    }
-    if (sum.collectives == 0) return;
-    const int64_t scale = waits->sample_stride();
-    rows.push_back({trace.rank, sum.collectives * scale, blame[trace.rank].times_last,
-                    sum.time * scale, sum.waited * scale,
+    const Waiting sum = waiting_of(trace, matched->collectives);
+    const auto own = messages.by_rank().find(trace.rank);
+    const int64_t in_messages = own != messages.by_rank().end() ? own->second.in_messages : 0;
+    if (sum.collectives == 0 && (in_messages == 0 || messages.latest_rank() == no_value)) return;
+    rows.push_back({trace.rank, sum.collectives, blame[trace.rank].times_last,
+                    sum.time + in_messages, in_messages, sum.waited + messages.waited(trace.rank),
                     int64_t{std::llround(blame[trace.rank].wait)}});
   });
   std::vector<std::string> lead;
-  if (!rows.empty() && !*input.is_instrumented) lead.push_back(window);
+  if (!rows.empty() && !*input.is_instrumented) lead.push_back(matched->window);
   return {lead,
           {{{{"Rank"},
              {"Collectives"},
              {"Times Last"},
              {"Time", Unit::duration},
+             {"In Messages", Unit::duration},
              {"Waited", Unit::duration},
              {"Kept Others Waiting", Unit::duration}},
             stored_rows(std::move(rows))}}};
@@ -93,8 +117,7 @@ void list(const CollectiveWaits& waits, const Trace& trace, const RowSink& sink)
 }
 
 Document make_listing(const Input& input) {
-  std::string window;
-  const auto waits = match(input, window);
+  const auto matched = match(input);
   return document_of({{"Last Rank"},
                       {"Start", Unit::timestamp},
                       {"Communicator"},
@@ -104,9 +127,10 @@ Document make_listing(const Input& input) {
                       {"Avg Wait", Unit::duration},
                       {"Max Wait", Unit::duration},
                       {"Name", Unit::text}},
-                     [input, waits](const RowSink& sink) {
-                       input.for_each_rank(meeting_needs(),
-                                           [&](const Trace& trace) { list(*waits, trace, sink); });
+                     [input, matched](const RowSink& sink) {
+                       input.for_each_rank(meeting_needs(), [&](const Trace& trace) {
+                         list(matched->collectives, trace, sink);
+                       });
                      });
 }
 

@@ -34,6 +34,8 @@ CallRole role_of(std::string_view name) {
       !has({"Execute"})) {
     return CallRole::loading;
   }
+  if (has({"LaunchKernel", "LaunchCooperativeKernel", "GraphLaunch", "EnqueueNDRangeKernel"}))
+    return CallRole::launch;
   return CallRole::other;
 }
 

@@ -13,7 +13,8 @@ enum class CallRole : uint8_t {
   async_transfer,
   queued_transfer,  // an argument, which only a capture records, says whether it blocks
   allocation,       // or release; not from a stream's pool
-  loading           // or compiling
+  loading,          // or compiling
+  launch            // of a kernel or graph
 };
 
 // The role of each name in a trace, worked out on first use. For one thread.

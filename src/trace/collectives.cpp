@@ -39,6 +39,17 @@ void add_meetings(const Trace& trace, Kind kind, Column<RowIndex> rows, std::vec
   }
 }
 
+void measure_own_times(const Trace& trace, std::vector<Meeting>& all) {
+  const auto start_of = [&](RowIndex i) { return trace[all[i].kind].start(all[i].row); };
+  std::map<int64_t, int64_t> covered_to;  // by member
+  for (const RowIndex i : sorted_rows(all.size(), start_of)) {
+    int64_t& covered = covered_to.try_emplace(all[i].member, no_value).first->second;
+    const int64_t start = std::max(covered, start_of(i));
+    covered = std::max(start, trace[all[i].kind].end(all[i].row));
+    all[i].own_time = covered - start;
+  }
+}
+
 }  // namespace
 
 bool holds_host(const Trace& trace, RowIndex call) {
@@ -76,6 +87,7 @@ std::vector<Meeting> find_meetings(const Trace& trace) {
     }
     add_meetings(trace, kind, std::move(rows), all);
   }
+  measure_own_times(trace, all);
   return all;
 }
 

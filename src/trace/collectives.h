@@ -20,6 +20,9 @@ struct Meeting {
   uint64_t series;       // with `position`, the same on all members
   int64_t position;      // in the series
   bool is_counted;       // the source gives no position, so all members must have as many
+  // Its duration, less the time in which an earlier one of the member's was still running. These
+  // times add up to the union, although Gloo and NCCL run several collectives at once.
+  int64_t own_time = 0;
 };
 
 void add_meeting_needs(Needs& needs);

@@ -1,10 +1,25 @@
 #include "trace/idle.h"
 
+#include "trace/call_roles.h"
+
 namespace accelkit {
 namespace {
 
 // A driver's queue holds about this many commands, so a lead lasts for no more.
 constexpr ptrdiff_t queue_depth = 1024;
+
+// A call or command that waits this long has waited for other work, and not just for the driver.
+constexpr int64_t long_wait = 2'000'000;
+
+int64_t start_of_last_launch(const Trace& trace) {
+  const Events& calls = trace[Kind::call];
+  CallRoles roles(trace);
+  int64_t last = no_value;
+  for (RowIndex call = 0; call < calls.size(); ++call) {
+    if (roles.of(call) == CallRole::launch) last = std::max(last, calls.start(call));
+  }
+  return last;
+}
 
 IntervalSet overhead_of(const Trace& trace) {
   const Events& events = trace[Kind::overhead];
@@ -23,30 +38,50 @@ class IdleSplitter::Sweep {
         const std::function<void(const Idle&)>& visit)
       : splitter_(splitter), window_(window), visit_(visit) {}
 
-  void split(Interval gap, const DeviceCommand* previous, const DeviceCommand& next) {
-    idle_ = {Idle::Cause::unknown, 0, gap, previous, &next};
+  void split(Interval gap, const DeviceCommand* previous, const DeviceCommand* next) {
+    idle_ = {Idle::Cause::unknown, 0, gap, previous, next};
     const int64_t paused = splitter_.pauses_.length_in(gap);
     left_ = gap.length() - paused;
     give(Idle::Cause::profiler, splitter_.overhead_.length_in(gap));
-    if (paused > 0 || next.call == no_row) {
+    // After the last command, the thread that launched it is the one that launches no more.
+    position_ = next != nullptr ? next : previous;
+    if (paused > 0 || position_->call == no_row) {
       give(Idle::Cause::unknown, left_);
       return;
     }
     const Events& calls = splitter_.trace_[Kind::call];
-    const Interval late{gap.start, std::clamp(calls.end(next.call), gap.start, gap.end)};
-    give(Idle::Cause::queued, gap.end - late.end);
+    const uint32_t thread = calls[Ref::thread][position_->call];
+    idle_.stalls = splitter_.stalls_[thread];
+    idle_.late = gap;
+    if (next != nullptr) idle_.late.end = std::clamp(calls.end(next->call), gap.start, gap.end);
+    if (hides_unrecorded_work()) give(Idle::Cause::unknown, left_);
+    give(Idle::Cause::queued, gap.end - idle_.late.end);
     if (left_ == 0) return;
 
-    const uint32_t thread = calls[Ref::thread][next.call];
     Lead& lead = leads_[thread];
-    pass_stalls(splitter_.stalls_[thread], late, lead);
-    if (lead.time > 0 && &next - lead.lost_at < queue_depth) {
+    pass_stalls(splitter_.stalls_[thread], idle_.late, lead);
+    if (lead.time > 0 && position_ - lead.lost_at < queue_depth) {
       lead.time -= give(Idle::Cause::stall, lead.time, lead.stall);
     }
     give(Idle::Cause::host, left_);
   }
 
  private:
+  // Whether the device may have been busy with work from beyond the recording's edges. At its
+  // start, the sign is that the host or the first command had to wait. At its end, the sign is a
+  // launch whose work is missing.
+  [[nodiscard]] bool hides_unrecorded_work() const {
+    if (idle_.next == nullptr) return splitter_.last_launch_ > idle_.gap.start;
+    if (idle_.previous != nullptr) return false;
+    int64_t waited = idle_.gap.end - launch_time(splitter_.trace_, *idle_.next);
+    for (const Stall& stall : idle_.stalls) {
+      if (stall.time.start >= idle_.gap.end) break;
+      if (stall.cause == Stall::Cause::sync)
+        waited = std::max(waited, overlap_length(stall.time, idle_.gap));
+    }
+    return waited >= std::max(long_wait, idle_.gap.length() / 10);
+  }
+
   // What a thread has lost by waiting, and the device has not yet paid for.
   struct Lead {
     const Stall* stall = nullptr;
@@ -85,8 +120,8 @@ class IdleSplitter::Sweep {
       }
       // While the device was busy.
       const int64_t waited = overlap_length(stall->time, {window_.start, late.start}) - paid;
-      if (waited > 0 && (waited > lead.time || idle_.next - lead.lost_at >= queue_depth)) {
-        lead = {&*stall, waited, idle_.next};
+      if (waited > 0 && (waited > lead.time || position_ - lead.lost_at >= queue_depth)) {
+        lead = {&*stall, waited, position_};
       }
     }
     lead.next_stall = stall - stalls.begin();
@@ -97,6 +132,7 @@ class IdleSplitter::Sweep {
   const std::function<void(const Idle&)>& visit_;
   std::map<uint32_t, Lead> leads_;  // by thread
   Idle idle_{};
+  const DeviceCommand* position_ = nullptr;  // The gap's place in the lane.
   int64_t left_ = 0;
 };
 
@@ -109,7 +145,8 @@ IdleSplitter::IdleSplitter(const Trace& trace, const Lanes& devices)
     : trace_(trace),
       stalls_(find_stalls(trace, devices)),
       overhead_(overhead_of(trace)),
-      pauses_(IntervalSet(trace.pauses)) {}
+      pauses_(IntervalSet(trace.pauses)),
+      last_launch_(start_of_last_launch(trace)) {}
 
 void IdleSplitter::split(const Lane& lane, Interval window,
                          const std::function<void(const Idle&)>& visit) const {
@@ -118,9 +155,12 @@ void IdleSplitter::split(const Lane& lane, Interval window,
   for (const DeviceCommand& next : lane) {
     const Interval gap =
         overlap({previous != nullptr ? previous->end : window.start, next.start}, window);
-    if (gap.length() > 0) sweep.split(gap, previous, next);
+    if (gap.length() > 0) sweep.split(gap, previous, &next);
     if (previous == nullptr || next.end >= previous->end) previous = &next;
   }
+  if (previous == nullptr) return;
+  const Interval last_gap = overlap({previous->end, window.end}, window);
+  if (last_gap.length() > 0) sweep.split(last_gap, previous, nullptr);
 }
 
 }  // namespace accelkit

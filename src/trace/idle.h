@@ -17,10 +17,12 @@ struct Idle {
 
   Cause cause;
   int64_t time;
-  Interval gap;                   // all of it
-  const DeviceCommand* previous;  // the last to end, or null
-  const DeviceCommand* next;
+  Interval gap;                   // The whole gap, of which this is a part.
+  const DeviceCommand* previous;  // The last command to end, or null before the first.
+  const DeviceCommand* next;      // The command that ends the gap, or null after the last.
   const Stall* stall = nullptr;
+  Interval late;                  // The part of the gap before the next launch returned.
+  std::span<const Stall> stalls;  // All the stalls of the thread that was late.
 };
 
 // Gives each idle nanosecond one cause.
@@ -33,8 +35,7 @@ class IdleSplitter {
 
   IdleSplitter(const Trace& trace, const Lanes& devices);
 
-  // Visits, in order, the idle time inside the window that ends with a command. Pauses are left
-  // out.
+  // Visits the idle time inside the window, in order. Pauses in the recording are left out.
   void split(const Lane& lane, Interval window,
              const std::function<void(const Idle&)>& visit) const;
 
@@ -45,6 +46,7 @@ class IdleSplitter {
   std::vector<Column<Stall>> stalls_;
   OverlapIndex overhead_;
   OverlapIndex pauses_;
+  int64_t last_launch_ = no_value;
 };
 
 }  // namespace accelkit

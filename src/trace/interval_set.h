@@ -14,6 +14,22 @@ inline int64_t overlap_length(Interval a, Interval b) {
   return overlap(a, b).length();
 }
 
+// Visits the parts of `whole` that none of the `covers` overlap. The covers are in order and do
+// not overlap each other, and `time_of` gives the Interval of one.
+template <class Cover, class TimeOf, class Visit>
+void for_each_uncovered(Interval whole, std::span<const Cover> covers, TimeOf time_of,
+                        Visit visit) {
+  const auto end_of = [&](const Cover& cover) { return std::invoke(time_of, cover).end; };
+  auto cover = std::ranges::upper_bound(covers, whole.start, {}, end_of);
+  for (; cover != covers.end() && whole.length() > 0; ++cover) {
+    const Interval covered = std::invoke(time_of, *cover);
+    if (covered.start >= whole.end) break;
+    if (covered.start > whole.start) visit(Interval{whole.start, covered.start});
+    whole.start = covered.end;
+  }
+  if (whole.length() > 0) visit(whole);
+}
+
 // A union of intervals.
 class IntervalSet {
  public:

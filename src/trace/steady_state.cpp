@@ -1,6 +1,6 @@
 #include "trace/steady_state.h"
 
-#include "trace/activity.h"
+#include "trace/activity_sweep.h"
 #include "trace/call_roles.h"
 #include "trace/collectives.h"
 #include "trace/interval_set.h"
@@ -99,7 +99,8 @@ std::optional<Interval> between_collectives(const Trace& trace) {
   return Interval{first_end, last_end};
 }
 
-// The devices' work or, if there was none, the host's.
+}  // namespace
+
 Interval extent_of_work(const Trace& trace, const Lanes& devices) {
   std::optional<Interval> extent;
   const auto include = [&](Interval part) { extent = hull(extent.value_or(part), part); };
@@ -115,7 +116,18 @@ Interval extent_of_work(const Trace& trace, const Lanes& devices) {
   return extent.value_or(trace.recording.value_or(Interval{}));
 }
 
-}  // namespace
+double computation_outside(const Trace& trace, const Lanes& devices, Interval window) {
+  double all = 0;
+  double inside = 0;
+  for (const auto& [device, lane] : devices) {
+    for (const DeviceCommand& command : lane) {
+      if (sort_of_work(trace, command.kind, command.row) != WorkSort::compute) continue;
+      all += static_cast<double>(command.time().length());
+      inside += static_cast<double>(overlap_length(command.time(), window));
+    }
+  }
+  return all > 0 ? 1 - inside / all : 0;
+}
 
 void SteadyState::add_needs(Needs& needs) {
   Steps::add_needs(needs);
@@ -129,8 +141,9 @@ SteadyState find_steady_state(const Trace& trace, const Lanes& devices,
   Steps steps = find_steps(trace, devices, step_range);
   size_t first = is_first_cut_short(trace, steps.list) ? 1 : 0;
   if (keeps_all) {
-    return {Basis::everything, overlap(extent_of_work(trace, devices), trace.chosen),
-            std::move(steps), first};
+    Interval all = extent_of_work(trace, devices);
+    for (const Step& step : steps.list) all = hull(all, step.time);
+    return {Basis::everything, overlap(all, trace.chosen), std::move(steps), first};
   }
   if (!steps.list.empty()) {
     first += count_warm_up(std::span(steps.list).subspan(first));
@@ -142,7 +155,8 @@ SteadyState find_steady_state(const Trace& trace, const Lanes& devices,
   } else {
     const auto busiest = std::ranges::max_element(
         devices, {}, [](const auto& entry) { return entry.second.size(); });
-    if (const auto window = repeating_kernels(trace, busiest->second)) {
+    const auto window = repeating_kernels(trace, busiest->second);
+    if (window && computation_outside(trace, devices, *window) <= 0.5) {
       return {Basis::kernels, *window, {}};
     }
   }

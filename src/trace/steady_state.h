@@ -35,4 +35,11 @@ struct SteadyState {
 SteadyState find_steady_state(const Trace& trace, const Lanes& devices,
                               const std::string& step_range, bool keeps_all);
 
+// From the first to the last of the devices' work or, if there was none, of the host's.
+Interval extent_of_work(const Trace& trace, const Lanes& devices);
+
+// The part of all computation that lies outside the window, from 0 to 1. Copies and communication
+// kernels do not count, since loading a model and waiting for the last rank are start-up.
+double computation_outside(const Trace& trace, const Lanes& devices, Interval window);
+
 }  // namespace accelkit

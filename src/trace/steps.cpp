@@ -2,7 +2,9 @@
 
 #include <cctype>
 #include <deque>
+#include <utility>
 
+#include "trace/activity_sweep.h"
 #include "trace/interval_set.h"
 #include "trace/kernel_names.h"
 #include "trace/sorted_rows.h"
@@ -23,10 +25,13 @@ struct Series {
   double time = 0;
   Interval extent;
   bool is_stand_in = false;
+  bool has_several_names = false;
+  bool repeats_a_name = false;
 };
 
-std::string_view series_name(const Trace& trace, RowIndex range) {
-  return without_number(without_call_ids(trace.name(Kind::range, range)));
+// The number after a module's class tells its instances apart, and does not count steps.
+std::string_view series_name(std::string_view range) {
+  return range.starts_with("nn.Module: ") ? range : without_number(without_call_ids(range));
 }
 
 // Calls visit(row, its series). Returns all series.
@@ -40,7 +45,8 @@ std::deque<Series> group_ranges(const Trace& trace, Visit visit) {
     const uint32_t thread = ranges[Ref::thread][row];
     Series*& series = last_of_name[ranges[Ref::name][row]];
     if (series == nullptr || series->thread != thread) {
-      const std::string_view name = series == nullptr ? series_name(trace, row) : series->name;
+      const std::string_view name =
+          series == nullptr ? series_name(trace.name(Kind::range, row)) : series->name;
       Series*& entry = known[{name, thread}];
       if (entry == nullptr) entry = &all.emplace_back(Series{name, thread});
       series = entry;
@@ -62,6 +68,12 @@ std::optional<size_t> place_among_guesses(const Series& series, Interval device_
   if (series.count < 3) return std::nullopt;
   if (series.name.starts_with("Optimizer.step")) return usual_names.size();
 
+  // Steps count up or have one name, while layers are numbered anew in each step.
+  const bool is_layer = (series.has_several_names && series.repeats_a_name) ||
+                        plain.ends_with("layer") || plain.ends_with("layers") ||
+                        plain.ends_with("block") || plain.ends_with("blocks");
+  if (is_layer) return std::nullopt;
+
   // Any other range must repeat back to back through most of the device's work.
   const bool is_operator = series.name.find("::") != std::string_view::npos;
   const auto extent = static_cast<double>(series.extent.length());
@@ -75,7 +87,11 @@ std::optional<size_t> place_among_guesses(const Series& series, Interval device_
 std::optional<Series> choose_series(const Trace& trace, const Lanes& devices,
                                     const std::string& wanted) {
   const Events& ranges = trace[Kind::range];
+  std::vector<const Series*> last_of_name(trace.names.size());
   const std::deque<Series> all = group_ranges(trace, [&](RowIndex row, Series& series) {
+    const bool is_repeat = std::exchange(last_of_name[ranges[Ref::name][row]], &series) == &series;
+    series.repeats_a_name |= is_repeat;
+    series.has_several_names |= !is_repeat && series.count > 0;
     const Interval time{ranges.start(row), ranges.end(row)};
     series.extent = series.count++ == 0 ? time : hull(series.extent, time);
     series.time += static_cast<double>(time.length());
@@ -87,7 +103,7 @@ std::optional<Series> choose_series(const Trace& trace, const Lanes& devices,
     std::optional<size_t> place;
     if (wanted.empty()) {
       place = place_among_guesses(series, span);
-    } else if (series.name == without_number(wanted)) {
+    } else if (series.name == series_name(wanted)) {
       place = 0;
     }
     if (place && (!best || std::pair(*place, -series.time) < best_order)) {
@@ -130,6 +146,7 @@ std::vector<Step> mark_steps(const Trace& trace, const Series& chosen) {
 
 void Steps::add_needs(Needs& needs) {
   add_command_needs(needs);
+  needs.add(Kind::kernel, {Ref::exchange});
   needs.add(Kind::range, {Value::start, Value::duration, Ref::name, Ref::thread});
 }
 
@@ -139,6 +156,11 @@ size_t Steps::index_at(int64_t launch) const {
   return std::ranges::upper_bound(list, launch, {}, end_of) - list.begin();
 }
 
+Interval Steps::time_with(const Lane& device) const {
+  const Interval work = span_of(device);
+  return list.empty() ? work : hull(work, hull(list.front().time, list.back().time));
+}
+
 Steps find_steps(const Trace& trace, const Lanes& devices, const std::string& wanted) {
   const std::optional<Series> series = choose_series(trace, devices, wanted);
   if (!series) return {};
@@ -146,20 +168,25 @@ Steps find_steps(const Trace& trace, const Lanes& devices, const std::string& wa
   std::vector<Step>& list = steps.list;
 
   size_t with_work = 0;
-  double all_time = 0;
-  double time_inside = 0;
+  double computation = 0;
+  double computation_inside = 0;
   for (const auto& [device, lane] : devices) {
     for (const DeviceCommand& command : lane) {
       const size_t index = steps.index_at(launch_time(trace, command));
-      all_time += command.time().length();
+      const int64_t time = sort_of_work(trace, command.kind, command.row) == WorkSort::compute
+                               ? command.time().length()
+                               : 0;
+      computation += static_cast<double>(time);
       if (index == list.size()) continue;
-      time_inside += command.time().length();
+      computation_inside += static_cast<double>(time);
       list[index].time.end = std::max(list[index].time.end, command.end);
       with_work = std::max(with_work, index + 1);
     }
   }
-  // A likely name alone does not make them the program's steps.
-  if (wanted.empty() && steps.name != "ProfilerStep" && time_inside < all_time / 4) return {};
+  // A likely name does not make them the program's steps, if most of the work lies outside them.
+  const bool is_certain =
+      !wanted.empty() || steps.name == "ProfilerStep" || steps.name.starts_with("Optimizer.step");
+  if (!is_certain && computation_inside < computation / 2) return {};
   if (list.empty()) return {};
   // PyTorch's profiler opens one more step just before it stops.
   const auto is_stub = [&] {

@@ -22,6 +22,9 @@ struct Steps {
 
   // The step in which something was launched, or list.size().
   [[nodiscard]] size_t index_at(int64_t launch) const;
+
+  // The time in which a device can be called idle: that of its work, widened to all the steps.
+  [[nodiscard]] Interval time_with(const Lane& device) const;
 };
 
 // By the range named `wanted`, or if that is empty by the likeliest. There may be none.

@@ -9,6 +9,7 @@ namespace {
 struct HostWork {
   Interval time;
   WorkSort sort;
+  NameId name = 0;
 };
 
 // By start. With no device, PyTorch's operators are the computation, and Gloo communicates beside
@@ -18,7 +19,8 @@ std::vector<HostWork> host_work(const Trace& trace, bool has_devices) {
   const Events& calls = trace[Kind::communication];
   for (RowIndex row = 0; row < calls.size(); ++row) {
     if (holds_host(trace, row))
-      work.push_back({{calls.start(row), calls.end(row)}, WorkSort::communication});
+      work.push_back(
+          {{calls.start(row), calls.end(row)}, WorkSort::communication, calls[Ref::name][row]});
   }
   const Events& ranges = trace[Kind::range];
   for (RowIndex row = 0; !has_devices && row < ranges.size(); ++row) {
@@ -44,6 +46,41 @@ std::vector<Activity> activity_of(const Trace& trace, std::span<const DeviceComm
   return sweep.activities();
 }
 
+void add_exposed_by_name(const Trace& trace, std::span<const DeviceCommand> lane,
+                         std::span<const HostWork> on_host, Interval window,
+                         std::vector<int64_t>& times) {
+  std::vector<HostWork> communication;
+  IntervalSet computing;
+  const auto add = [&](const HostWork& work) {
+    if (work.sort == WorkSort::compute) computing.add(work.time);
+    if (work.sort == WorkSort::communication) communication.push_back(work);
+  };
+  for (const HostWork& work : on_host) add(work);
+  for (const DeviceCommand& command : lane) {
+    const bool is_kernel = command.kind == Kind::kernel;
+    add({command.time(), sort_of_work(trace, command.kind, command.row),
+         is_kernel ? trace[Kind::kernel][Ref::name][command.row] : 0});
+  }
+  std::ranges::stable_sort(communication, {}, [](const HostWork& work) { return work.time.start; });
+  const OverlapIndex hidden(std::move(computing));
+  for (const HostWork& work : communication) {
+    const Interval time = overlap(work.time, window);
+    times[work.name] += time.length() - hidden.length_in(time);
+    window.start = std::max(window.start, time.end);
+  }
+}
+
+// Work of no known device, such as a copy within the host, does not make one more device. A rank
+// without devices has one empty lane.
+std::vector<std::span<const DeviceCommand>> lanes_to_average(const Lanes& devices) {
+  std::vector<std::span<const DeviceCommand>> lanes;
+  for (const auto& [device, lane] : devices) {
+    if (device != no_value || devices.size() == 1) lanes.emplace_back(lane);
+  }
+  if (lanes.empty()) lanes.emplace_back();
+  return lanes;
+}
+
 void add_share(Activity& sum, const Activity& part, int64_t parts) {
   sum.span = part.span;
   sum.compute += part.compute / parts;
@@ -64,18 +101,24 @@ void add_window_activity_needs(Needs& needs) {
 std::vector<Activity> activity_in(const Trace& trace, const Lanes& devices,
                                   std::span<const Interval> windows) {
   const std::vector<HostWork> on_host = host_work(trace, !devices.empty());
-  if (devices.empty()) return activity_of(trace, {}, on_host, windows);
-
-  // Work of no known device, such as a copy within the host, does not make one more device.
-  const bool skips_unknown = devices.size() > 1 && devices.contains(no_value);
+  const auto lanes = lanes_to_average(devices);
   std::vector<Activity> activities(windows.size());
-  for (const auto& [device, lane] : devices) {
-    if (skips_unknown && device == no_value) continue;
+  for (const auto& lane : lanes) {
     const std::vector<Activity> parts = activity_of(trace, lane, on_host, windows);
     for (size_t i = 0; i < windows.size(); ++i)
-      add_share(activities[i], parts[i], std::ssize(devices) - (skips_unknown ? 1 : 0));
+      add_share(activities[i], parts[i], std::ssize(lanes));
   }
   return activities;
+}
+
+std::vector<int64_t> exposed_communication_by_name(const Trace& trace, const Lanes& devices,
+                                                   Interval window) {
+  const std::vector<HostWork> on_host = host_work(trace, !devices.empty());
+  const auto lanes = lanes_to_average(devices);
+  std::vector<int64_t> times(trace.names.size());
+  for (const auto& lane : lanes) add_exposed_by_name(trace, lane, on_host, window, times);
+  for (int64_t& time : times) time /= std::ssize(lanes);
+  return times;
 }
 
 }  // namespace accelkit

@@ -12,4 +12,9 @@ void add_window_activity_needs(Needs& needs);
 std::vector<Activity> activity_in(const Trace& trace, const Lanes& devices,
                                   std::span<const Interval> windows);
 
+// The window's exposed communication, divided among the names of its kernels and calls. An instant
+// at which several run counts for the one that started first.
+std::vector<int64_t> exposed_communication_by_name(const Trace& trace, const Lanes& devices,
+                                                   Interval window);
+
 }  // namespace accelkit

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from harness import ACCELKIT, accelkit, program, rows, run, table
+from vendors import Kineto
 
 MS = 1_000_000
 HOUR = 3_600_000 * MS
@@ -144,3 +145,20 @@ def test_collectives_are_not_matched_by_order_when_counts_differ():
     write_job(lambda rank, step: 30 if rank == 2 else 20, extra_collective_on=0)
     assert rows("waits", "job") == []
     assert "counts differ" in accelkit("report", "-r", "waits", "job").stderr
+
+
+def test_waits_in_collectives_that_run_at_once_count_once():
+    for rank in (0, 1):
+        trace = Kineto(rank)
+        for start in range(0, 500 * MS, 100 * MS):
+            trace.operator(f"ProfilerStep#{start}", start, 100 * MS)
+            for bucket in range(3):  # Rank 0 starts all three 80 ms before rank 1 does.
+                begin, end = (10 + 80 * rank + bucket) * MS, (98 + bucket) * MS
+                trace.span("cpu_op", "gloo:all_reduce", start + begin, end - begin, tid=bucket)
+        trace.write(f"job/rank{rank}.json")
+    assert table("waits", ["Time (ns)", "Waited (ns)", "Kept Others Waiting (ns)"], "job") == [
+        (450 * MS, 400 * MS, 0),
+        (50 * MS, 0, 400 * MS),
+    ]
+    (found,) = findings("straggler", "job")
+    assert "the others waited 400 ms" in found["Evidence"]

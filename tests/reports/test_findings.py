@@ -1,5 +1,7 @@
 """Each rule on a planted fault and on its healthy twin, but for those in test_across_ranks.py."""
 
+from contextlib import nullcontext
+
 import pytest
 
 from exports import COPIES, global_id
@@ -16,14 +18,20 @@ def syncing(gpu, faulty):
     gpu.think(4 * MS)
 
 
-def blocking_copy(gpu, faulty):
-    gpu.upload(3 * MS, 10**8, name="cudaMemcpy" if faulty else "cudaMemcpyAsync")
-    gpu.kernel(10 * MS)
+def copying(memory, call):
+    def body(gpu, faulty):
+        if faulty:
+            gpu.upload(4 * MS, 10**8, memory, call)
+        gpu.kernel(10 * MS)
+        if not faulty:
+            gpu.prefetch(4 * MS, 10**8)
+
+    return body
 
 
-def pageable_async(gpu, faulty):
-    gpu.upload(4 * MS, 10**8, PAGEABLE if faulty else PINNED)
-    gpu.kernel(10 * MS)
+blocking_copy = copying(PINNED, "cudaMemcpy")
+pageable_async = copying(PAGEABLE, "cudaMemcpyAsync")
+exposed_copy = copying(PINNED, "cudaMemcpyAsync")
 
 
 def pageable_blocking(gpu, faulty):
@@ -83,9 +91,10 @@ def reducing(gpu, faulty):
 # The loop's body, its rule, what each turn loses, and a part of the place and of the advice.
 FAULTS = [
     (syncing, "cuda_api_sync", 4 * MS, "cudaStreamSynchronize", "before waiting"),
-    (blocking_copy, "cuda_memcpy_sync", 3 * MS, "Host-to-Device", "without blocking"),
+    (blocking_copy, "cuda_memcpy_sync", 4 * MS, "Host-to-Device", "without blocking"),
     (pageable_async, "cuda_memcpy_async", 2 * MS, "cudaMemcpyAsync", "pinned"),
     (pageable_blocking, "pageable-copy", 2 * MS, "Host-to-Device", "pinned"),
+    (exposed_copy, "exposed-copies", 4 * MS, "Host-to-Device", "second stream"),
     (blocking_fill, "cuda_memset_sync", 4 * MS, "cudaMemset", "Async"),
     (long_gaps, "gpu_gaps", 600 * MS, "the host", "another thread"),
     (slow_input, "gpu_time_util", 15 * MS, "DataLoader", "num_workers"),
@@ -152,7 +161,8 @@ def test_start_up_is_no_finding_and_the_window_is_printed(export, has_steps):
             export.range("iteration", start, gpu.host)
     reason = "9 steps 'iteration' after 1 of warm-up" if has_steps else "while kernels repeat"
     assert accelkit("report", "-r", "findings", export).stdout.splitlines() == [
-        f"Steady state: 180 ms, starting at 2.01 s ({reason}).",
+        f"Steady state: 180 ms, starting at 2.01 s ({reason}). Left out: 1.01 s before it, "
+        "with 10% of the computation; the host spent 900 ms of that in cuModuleLoadData.",
         "No rule found anything to fix.",
     ]
     assert table("findings", ["Rule"], "--filter-time=0/", export)[0] == ("gpu_gaps",)
@@ -226,7 +236,7 @@ def test_a_stall_that_outlasts_a_gap_is_charged_once(export):
             gpu.think(20 * MS)
             gpu.kernel(1 * MS)
     costs = dict(table("findings", ["Rule", "Cost"], export))
-    assert 0 < costs["cuda_memcpy_async"] <= STEPS * 10 * MS
+    assert (STEPS - 1) * 10 * MS < costs["cuda_memcpy_async"] <= STEPS * 10 * MS
 
 
 def test_two_short_ranges_with_a_likely_name_are_no_steps(export):
@@ -242,7 +252,7 @@ def test_the_overview_of_a_healthy_run_says_what_was_judged(export):
     assert window.startswith("Steady state:") and verdict == "No rule found anything to fix."
 
 
-def test_copies_are_placed_in_a_call_that_made_their_kind(export):
+def test_each_kind_of_copy_and_each_call_has_its_own_share(export):
     time = 0
     for _ in range(5):
         for call, kind, length in [("cudaMemcpyToSymbol", 1, 11), ("cudaMemcpyFromSymbol", 2, 10)]:
@@ -250,4 +260,97 @@ def test_copies_are_placed_in_a_call_that_made_their_kind(export):
                 start, time = time, time + length * US
                 export.copy(start, time, 4, kind, correlation=export.call(start, time, call))
     places = {row["Rule"]: row["Where"] for row in rows("findings", export)}
-    assert places["tiny-copies"] == "[CUDA memcpy Host-to-Device] in cudaMemcpyToSymbol"
+    assert places["tiny-copies"] == (
+        "[CUDA memcpy Host-to-Device] (2.15 ms) and [CUDA memcpy Device-to-Host] (1.95 ms); "
+        "in cudaMemcpyToSymbol (2.15 ms) and cudaMemcpyFromSymbol (1.95 ms)"
+    )
+
+
+def test_each_place_has_its_own_share(export):
+    def body(gpu, _):
+        with gpu.range("forward"):
+            for name, time in [("attention", 50), ("routing", 5), (None, 15)]:
+                with gpu.range(name) if name else nullcontext():
+                    gpu.think(time * MS)
+                gpu.kernel(1 * US)
+        with gpu.range("logging"):
+            gpu.think(30 * MS)
+        gpu.kernel(1 * US)
+
+    play(export, body, has_steps=True)
+    (found,) = rows("findings", export)
+    assert found["Cost"] == pytest.approx(1000 * MS, rel=0.001)
+    assert found["Where"] == "the host in attention (500 ms), logging (300 ms) and forward (200 ms)"
+
+
+def test_shares_stay_true_beyond_the_gaps_that_are_kept(export):
+    gpu = Machine(export)
+    export.db.execute("BEGIN")
+    with gpu.range("ProfilerStep#1"):
+        gpu.kernel(1 * US)
+        for name, gaps in [("early", 42_000), ("late", 14_000)]:
+            with gpu.range(name):
+                for _ in range(gaps):
+                    gpu.think(95 * US)
+                    gpu.kernel(2 * US)
+    export.db.execute("COMMIT")
+    (found,) = rows("findings", export)
+    assert found["Where"] == "kernels such as work in early (4.12 s) and late (1.37 s)"
+
+
+def test_the_hosts_lateness_is_not_placed_in_a_stall_beside_it(export):
+    def body(gpu, _):
+        with gpu.range("setup"):
+            gpu.call("cudaMalloc", 90 * MS)
+        with gpu.range("parse"):
+            gpu.think(10 * MS)
+        gpu.kernel(1 * US)
+
+    play(export, body, has_steps=True)
+    assert table("findings", ["Where"], export) == [
+        ("cudaMalloc in setup",),
+        ("the host in parse",),
+    ]
+
+
+def test_copies_on_two_streams_are_exposed_once_and_too_long_to_hide(export):
+    for start in range(0, 100 * MS, 10 * MS):
+        export.range("step", start, start + 10 * MS)
+        for stream, (first, last) in enumerate([(0, 9), (2, 3)]):
+            copy = {"bytes": 10**8, "copyKind": 1, "srcKind": PINNED, "dstKind": DEVICE}
+            export.work(COPIES, start + first * MS, start + last * MS, stream=stream, **copy)
+        export.kernel("k", start + 4 * MS, start + 5 * MS)
+        export.kernel("k", start + 9 * MS, start + 10 * MS)
+    (found,) = rows("findings", export)
+    assert (found["Rule"], found["Cost"]) == ("exposed-copies", 80 * MS)
+    assert "Copy less" in found["Advice"]
+
+
+def test_exposed_communication_names_what_is_exposed_and_not_what_is_longest(export):
+    for start in range(0, 100 * MS, 10 * MS):
+        export.range("step", start, start + 10 * MS)
+        export.kernel("gemm", start, start + 6 * MS)
+        for name, first, last in [("AllGather", 0, 6), ("SendRecv", 6, 9), ("AllReduce", 8, 10)]:
+            export.kernel(f"ncclDevKernel_{name}", start + first * MS, start + last * MS, stream=9)
+    assert table("findings", ["Where"], export) == [
+        ("ncclDevKernel_SendRecv (30.0 ms) and ncclDevKernel_AllReduce (10.0 ms)",)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("call", "advice"),
+    [
+        ("MPI_Waitall", "Post it earlier"),
+        ("MPI_Recv", "MPI_Irecv"),
+        ("MPI_Alltoall", "(MPI_Ialltoall)"),
+        ("MPI_Barrier", "Remove the barriers"),
+    ],
+)
+def test_the_advice_suits_the_mpi_call(export, call, advice):
+    kind = {"MPI_Waitall": "START_WAIT", "MPI_Recv": "P2P"}.get(call, "COLLECTIVES")
+    for start in range(0, 100 * MS, 10 * MS):
+        export.add(
+            f"MPI_{kind}_EVENTS", start=start, end=start + 5 * MS, textId=export.string(call)
+        )
+    (found,) = rows("findings", export)
+    assert found["Where"] == call and advice in found["Advice"]

@@ -4,7 +4,7 @@ import pytest
 
 from exports import Export
 from harness import ROOT, accelkit, rows, table
-from machine import MS, Machine
+from machine import MS, US, Machine
 
 LOADER = "enumerate(DataLoader)#_SingleProcessDataLoaderIter.__next__"
 
@@ -65,5 +65,77 @@ def test_a_barrier_that_opens_a_loop_is_start_up(name):
         for call, start, end in calls:
             kind = "P2P" if call == "MPI_Sendrecv" else "COLLECTIVES"
             trace.add(f"MPI_{kind}_EVENTS", start=start, end=end, textId=trace.string(call))
-    assert rows("waits", *traces) == []
+    waits = ["Rank", "Collectives", "Waited (ns)", "Kept Others Waiting (ns)"]
+    assert table("waits", waits, *traces) == [(0, 0, 18 * 7 * MS, 0), (1, 0, 0, 18 * 7 * MS)]
     assert table("findings", ["Rule", "Where"], *traces)[0] == ("straggler", "rank 1")
+
+
+def idle_by_cause(export):
+    (row,) = rows("idle", export)
+    assert row["Idle (ns)"] == sum(step["Idle (ns)"] for step in rows("steps", export))
+    return {key[:-5]: round(time / MS) for key, time in row.items() if key[-1] == ")" and time > MS}
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "where"),
+    [(200, 0, "the host, before a step's first device work"), (0, 200, "the host in save")],
+)
+def test_a_step_owns_the_idle_time_at_its_ends(export, before, after, where):
+    gpu = Machine(export)
+    with gpu.range("ProfilerStep#1"):
+        gpu.think(before * MS)
+        gpu.kernel(100 * MS)
+        with gpu.range("save"):
+            gpu.think((after + 100) * MS)
+    assert idle_by_cause(export) == {"Idle": 200, "Host Too Slow": 200}
+    for chosen in ([], ["--filter-time", "0/"]):
+        (found,) = rows("findings", *chosen, export)
+        assert (found["Where"], round(found["Cost"] / MS)) == (where, 200)
+
+
+@pytest.mark.parametrize("edge", ["queued", "waited", "lost"])
+def test_nobody_is_blamed_where_the_device_may_have_run_unrecorded_work(export, edge):
+    gpu = Machine(export)
+    gpu.device = 0 if edge == "lost" else 200 * MS
+    with gpu.range("ProfilerStep#1"):
+        gpu.think(0 if edge == "lost" else 100 * MS)
+        if edge == "waited":
+            gpu.sync()
+        gpu.kernel(100 * MS)
+        if edge == "lost":
+            gpu.think(300 * MS)
+            gpu.call("cudaLaunchKernel")
+    assert idle_by_cause(export) == {"Idle": 200, "Not Known": 200}
+    assert rows("findings", export) == []
+
+
+def test_a_guess_that_leaves_out_most_of_the_work_is_not_used(export):
+    gpu = Machine(export)
+    for name, count, time in [("bandwidth", 10, 100 * MS), ("latency", 100, 1 * US)]:
+        for _ in range(count):
+            gpu.kernel(time, name)
+            gpu.sync()
+            gpu.think(100 * US)
+    text = accelkit("report", "-r", "findings", export).stdout
+    assert text.startswith("Steady state: 1.01 s") and "all work" in text and "No rule" in text
+
+
+@pytest.mark.parametrize("name", ["nn.Module: Decoder_{}", "layer {}", "stage{}"])
+def test_layers_are_not_steps(export, name):
+    gpu = Machine(export)
+    for _ in range(2 if name == "stage{}" else 1):
+        for layer in range(12):
+            with gpu.range(name.format(layer)):
+                gpu.kernel(1 * MS)
+                gpu.sync()
+    assert rows("steps", export) == []
+
+
+@pytest.mark.parametrize("name", ["nn.Module: Model_0", "frame {}", "solve"])
+def test_a_range_that_repeats_or_counts_up_stands_in_for_steps(export, name):
+    gpu = Machine(export)
+    for step in range(12):
+        with gpu.range(name.format(step)):
+            gpu.kernel(1 * MS)
+            gpu.sync()
+    assert len(rows("steps", export)) == 12

@@ -35,6 +35,12 @@ class Machine:
             COPIES, start, end, **call, bytes=size, copyKind=1, srcKind=memory, dstKind=DEVICE
         )
 
+    def prefetch(self, time, size):
+        """An upload on a second stream, beside the end of the work that is queued."""
+        call = {"correlation": self.call("cudaMemcpyAsync"), "stream": 8}
+        copy = {"bytes": size, "copyKind": 1, "srcKind": PINNED, "dstKind": DEVICE}
+        self.export.work(COPIES, self.device - time, self.device, **call, **copy)
+
     def fill(self, time, name):
         start, end, call = self.queue(name, time, "Async" not in name)
         self.export.work(

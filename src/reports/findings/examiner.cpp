@@ -43,7 +43,8 @@ void Examiner::add(const Trace& trace) {
   if (!trace.is_instrumented) timeline.emplace(input_, trace);
   const int64_t steady_time = timeline ? timeline->activity.length() : 0;
   if (timeline) {
-    if (window_.empty() && steady_time > 0) window_ = describe(input_, trace, timeline->steady);
+    if (window_.empty() && steady_time > 0)
+      window_ = describe(input_, trace, timeline->devices, timeline->steady);
     ++timed_ranks_;
     steady_time_ += static_cast<double>(steady_time);
   }
@@ -68,7 +69,8 @@ void Examiner::keep(const Rule& rule, Finding finding, int64_t steady_time, int6
   if (rule.unit == CostUnit::nanoseconds &&
       !is_significant(finding.cost, steady_time, rule.least_share))
     return;
-  Merged& merged = found_[{rule.name, finding.where}];
+  if (finding.key.empty()) finding.key = finding.where;
+  Merged& merged = found_[{rule.name, finding.key}];
   const int64_t ranks = merged.ranks + 1;
   if (ranks == 1 || finding.cost > merged.costliest.cost)
     merged = {&rule, std::move(finding), steady_time, rank};
@@ -77,7 +79,7 @@ void Examiner::keep(const Rule& rule, Finding finding, int64_t steady_time, int6
   if (found_.size() < 2 * most_findings) return;
   const std::vector<const Merged*> all = ranked();
   for (const Merged* cheap : std::span(all).subspan(most_findings)) {
-    found_.erase({cheap->rule->name, cheap->costliest.where});
+    found_.erase({cheap->rule->name, cheap->costliest.key});
     ++dropped_;
   }
 }
@@ -120,7 +122,7 @@ Table Examiner::finish(size_t most_rows) {
   std::vector<Row> rows;
   std::vector<std::string> text;
   for (const Merged* merged : std::span(all).first(std::min(all.size(), most_rows))) {
-    const auto& [cost, where, evidence, advice] = merged->costliest;
+    const auto& [cost, where, evidence, advice, key] = merged->costliest;
     const bool is_time = merged->rule->unit == CostUnit::nanoseconds;
     const double share =
         percent(static_cast<double>(cost), static_cast<double>(merged->steady_time));

@@ -40,7 +40,7 @@ class Examiner {
 
   const Input& input_;
   std::vector<std::pair<const Rule*, std::unique_ptr<JobCheck>>> job_checks_;
-  std::map<std::pair<std::string_view, std::string>, Merged> found_;  // by rule and place
+  std::map<std::pair<std::string_view, std::string>, Merged> found_;  // by rule and key
   std::string window_;
   double steady_time_ = 0;  // summed over the timed ranks
   int64_t timed_ranks_ = 0;

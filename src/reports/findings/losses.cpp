@@ -13,33 +13,55 @@ constexpr int64_t short_gap = 200'000;
 constexpr int64_t tiny_kernel = 100'000;
 constexpr int64_t long_gap = 500'000'000;     // as in nsys
 constexpr int64_t long_queueing = 2'000'000;  // a hundred times a launch's latency
-constexpr size_t most_occasions = 20'000;
 
-bool blames_copies(Loss loss) {
-  return loss == Loss::blocking_copy || loss == Loss::pageable_async ||
-         loss == Loss::pageable_rate || loss == Loss::tiny_copies;
+// Whether `next` is the first command of a step. Either command may be null.
+bool opens_step(const Trace& trace, const Steps& steps, const DeviceCommand* previous,
+                const DeviceCommand* next) {
+  const auto step_of = [&](const DeviceCommand* command) {
+    return command != nullptr ? steps.index_at(launch_time(trace, *command)) : steps.list.size();
+  };
+  const size_t step = step_of(next);
+  return step < steps.list.size() && step != step_of(previous);
+}
+
+// A recording's first step begins with an empty device, so its first command waits even where later
+// steps hide that wait behind the step before. It is blamed for no more than a later step waits.
+Interval judged_time(const Trace& trace, const Lane& lane, const SteadyState& steady) {
+  Interval window = overlap(steady.window, steady.steps.time_with(lane));
+  if (steady.step_count() < 2 || lane.front().start <= window.start) return window;
+  int64_t longest = 0;
+  const DeviceCommand* previous = &lane.front();
+  for (const DeviceCommand& next : lane) {
+    const int64_t gap = next.start - previous->end;
+    if (gap > longest && opens_step(trace, steady.steps, previous, &next)) longest = gap;
+    if (next.end >= previous->end) previous = &next;
+  }
+  return overlap(window, {lane.front().start - longest, window.end});
 }
 
 class Ledger {
  public:
-  explicit Ledger(const Trace& trace) : trace_(trace), roles_(trace) {}
+  Ledger(const Trace& trace, const Steps& steps) : trace_(trace), steps_(steps), roles_(trace) {}
 
   void add_idle(const Idle& idle) {
-    // Before a profile's first command, the profiler was starting.
-    if (idle.cause == Idle::Cause::profiler || idle.previous == nullptr) return;
-    // What led up to the next command was not recorded.
-    if (idle.cause == Idle::Cause::unknown && recorded_length(trace_, idle.gap) < idle.gap.length())
+    if (idle.cause == Idle::Cause::profiler) return;
+    // At an edge of the recording or of a pause, the device may have run work that was not
+    // recorded.
+    const bool is_at_edge = idle.previous == nullptr || idle.next == nullptr;
+    if (idle.cause == Idle::Cause::unknown &&
+        (is_at_edge || recorded_length(trace_, idle.gap) < idle.gap.length()))
       return;
     const bool is_stall = idle.cause == Idle::Cause::stall;
     if (is_stall && idle.stall->cause == Stall::Cause::communication) return;
-    if (idle.gap.length() <= short_gap && continues_tiny_copies(idle.previous, *idle.next)) {
+    if (!is_at_edge && idle.gap.length() <= short_gap &&
+        continues_tiny_copies(idle.previous, *idle.next)) {
       return charge_command(Loss::tiny_copies, idle.time, *idle.next);
     }
     if (is_stall) return charge_stall(idle.time, *idle.stall);
-    if (is_between_launches(idle)) {
+    if (!is_at_edge && is_between_launches(idle)) {
       const bool is_in_graph = idle.next->call != no_row && idle.next->call == idle.previous->call;
       if (is_in_graph) account_of(Loss::launches).time_in_graphs += idle.time;
-      return charge_gap(Loss::launches, idle);
+      return charge_command(Loss::launches, idle.time, *idle.next);
     }
 
     if (idle.cause == Idle::Cause::queued) {
@@ -52,24 +74,32 @@ class Ledger {
   // `time` is how long it ran with nothing beside it.
   void add_copy(const DeviceCommand* previous, const DeviceCommand& copy, int64_t time) {
     if (continues_tiny_copies(previous, copy)) return charge_command(Loss::tiny_copies, time, copy);
-    if (!crosses_bus(copy) || is_tiny_copy(copy)) return;
+    if (is_tiny_copy(copy)) return;
+    if (direction_of(copy) == "Peer-to-Peer")
+      return charge_command(Loss::exposed_copies, time, copy);
+    if (!crosses_bus(copy)) return;
     const bool has_call = copy.call != no_row;
-    if (is_pageable(trace_, copy.row)) {
+    const bool blocks = has_call && roles_.blocks(copy.call, Kind::copy, copy.row);
+    if (!is_pageable(trace_, copy.row)) {
+      if (!blocks) charge_command(Loss::exposed_copies, time, copy);
+    } else {
       // The driver stages it through a pinned buffer, which about halves the rate.
       const bool is_async = has_call && roles_.of(copy.call) == CallRole::async_transfer;
       charge_command(is_async ? Loss::pageable_async : Loss::pageable_rate, time / 2, copy);
       time -= time / 2;
     }
-    if (has_call && roles_.blocks(copy.call, Kind::copy, copy.row))
-      charge_command(Loss::blocking_copy, time, copy);
+    if (blocks) charge_command(Loss::blocking_copy, time, copy);
   }
 
   Accounts accounts;
 
  private:
+  [[nodiscard]] std::string_view direction_of(const DeviceCommand& copy) const {
+    return copy_directions[trace_[Kind::copy][Ref::direction][copy.row]];
+  }
+
   [[nodiscard]] bool crosses_bus(const DeviceCommand& copy) const {
-    const std::string_view direction =
-        copy_directions[trace_[Kind::copy][Ref::direction][copy.row]];
+    const std::string_view direction = direction_of(copy);
     return direction.starts_with("Host-to") ||
            (direction.ends_with("to-Host") && !direction.starts_with("Unified"));
   }
@@ -100,7 +130,7 @@ class Ledger {
   Account& account_of(Loss loss) { return accounts[static_cast<size_t>(loss)]; }
 
   // Adds the time, and counts the event if this account has not been charged for it yet.
-  void charge(Loss loss, int64_t time, Kind kind, RowIndex row, Interval occasion) {
+  void charge(Loss loss, int64_t time, Kind kind, RowIndex row) {
     static_assert(static_cast<size_t>(Loss::count_) <= 16);
     const Events& events = trace_[kind];
     Account& account = account_of(loss);
@@ -114,60 +144,97 @@ class Ledger {
     if ((charged[row] & bit) != 0) return;
     charged[row] |= bit;
     ++account.count;
-    // Between launches the host is in the next launch, which says nothing.
-    account.may_lie_in_calls = kind != Kind::call && loss != Loss::launches;
     accumulate(account.work_time, events.duration(row));
     if (kind == Kind::copy)
       accumulate(account.bytes, std::max<int64_t>(events[Value::bytes][row], 0));
-    if (occasion.length() > account.longest.length()) account.longest = occasion;
-    if (account.first_occasions.size() == most_occasions) return;
-    account.first_occasions.push_back(occasion);
-    if (blames_copies(loss)) account.their_copies.push_back(events[Ref::name][row]);
+  }
+
+  void add_occasion(Loss loss, Interval time, double cost) {
+    if (time.length() > 0) account_of(loss).occasions.add({time, cost});
   }
 
   void charge_gap(Loss loss, const Idle& idle) {
-    charge(loss, idle.time, idle.next->kind, idle.next->row, idle.gap);
-    if (idle.cause == Idle::Cause::unknown) account_of(loss).guessed_time += idle.time;
+    Account& account = account_of(loss);
+    if (idle.next != nullptr) {
+      charge(loss, idle.time, idle.next->kind, idle.next->row);
+    } else {
+      account.time += idle.time;
+      ++account.count;
+    }
+    account.may_lie_in_calls = true;
+    if (idle.gap.length() > account.longest.length()) account.longest = idle.gap;
+    if (idle.cause == Idle::Cause::unknown) account.guessed_time += idle.time;
+    if (opens_step(trace_, steps_, idle.previous, idle.next))
+      account.time_before_steps += idle.time;
+
+    // The host's own lateness lies between its stalls, which other accounts pay for.
+    const Interval late = idle.cause == Idle::Cause::host ? idle.late : idle.gap;
+    int64_t running = 0;
+    for_each_uncovered(late, idle.stalls, &Stall::time,
+                       [&](Interval part) { running += part.length(); });
+    for_each_uncovered(late, idle.stalls, &Stall::time, [&](Interval part) {
+      add_occasion(loss, part,
+                   static_cast<double>(idle.time) * static_cast<double>(part.length()) /
+                       static_cast<double>(running));
+    });
   }
 
+  // The place of such a cost is where the command was launched, however much later it ran.
   void charge_command(Loss loss, int64_t time, const DeviceCommand& command) {
+    charge(loss, time, command.kind, command.row);
+    // A kernel's call is always a launch, which says nothing.
+    account_of(loss).may_lie_in_calls = command.is_transfer();
+    if (command.call == no_row) return;
     const Events& calls = trace_[Kind::call];
-    const Interval launch = command.call == no_row
-                                ? Interval{}
-                                : Interval{calls.start(command.call), calls.end(command.call)};
-    charge(loss, time, command.kind, command.row, launch);
+    add_occasion(loss, {calls.start(command.call), calls.end(command.call)},
+                 static_cast<double>(time));
   }
 
-  void charge_stall(int64_t time, const Stall& stall) {
+  static Loss loss_of(const Stall& stall) {
     switch (stall.cause) {
       case Stall::Cause::blocking_copy:
-        return charge(Loss::blocking_copy, time, Kind::copy, stall.transfer, stall.time);
+        return Loss::blocking_copy;
       case Stall::Cause::pageable_copy:
-        return charge(Loss::pageable_async, time, Kind::copy, stall.transfer, stall.time);
+        return Loss::pageable_async;
       case Stall::Cause::blocking_fill:
-        return charge(Loss::blocking_fill, time, Kind::call, stall.call, stall.time);
+        return Loss::blocking_fill;
       case Stall::Cause::allocation:
-        return charge(Loss::allocation, time, Kind::call, stall.call, stall.time);
+        return Loss::allocation;
       default:
-        return charge(Loss::sync, time, Kind::call, stall.call, stall.time);
+        return Loss::sync;
     }
   }
 
+  void charge_stall(int64_t time, const Stall& stall) {
+    const Loss loss = loss_of(stall);
+    const bool is_copy = loss == Loss::blocking_copy || loss == Loss::pageable_async;
+    charge(loss, time, is_copy ? Kind::copy : Kind::call, is_copy ? stall.transfer : stall.call);
+    account_of(loss).may_lie_in_calls = is_copy;
+    add_occasion(loss, stall.time, static_cast<double>(time));
+  }
+
   const Trace& trace_;
+  const Steps& steps_;
   CallRoles roles_;
   std::array<std::vector<uint16_t>, kind_count> charged_;  // for each event, a bit for each Loss
 };
 
+// Charges each instant at which copies run and no kernel does to the copy that started first.
 void add_copies(const Lane& lane, Interval window, Ledger& ledger) {
-  int64_t covered_to = window.start;
+  int64_t covered_to = window.start;  // The copies so far, and the kernels before `next_kernel`.
+  auto next_kernel = lane.begin();
   for (size_t i = 0; i < lane.size(); ++i) {
-    if (lane[i].kind == Kind::copy) {
-      const int64_t next_start = i + 1 < lane.size() ? lane[i + 1].start : window.end;
-      const int64_t alone =
-          overlap_length(lane[i].time(), {covered_to, std::min(next_start, window.end)});
-      if (alone > 0) ledger.add_copy(i > 0 ? &lane[i - 1] : nullptr, lane[i], alone);
+    if (lane[i].kind != Kind::copy) continue;
+    const int64_t end = std::min(lane[i].end, window.end);
+    int64_t alone = 0;
+    for (; next_kernel != lane.end() && next_kernel->start < end; ++next_kernel) {
+      if (next_kernel->is_transfer()) continue;
+      alone += overlap_length(lane[i].time(), {covered_to, next_kernel->start});
+      covered_to = std::max(covered_to, next_kernel->end);
     }
-    covered_to = std::max(covered_to, lane[i].end);
+    alone += overlap_length(lane[i].time(), {covered_to, end});
+    covered_to = std::max(covered_to, end);
+    if (alone > 0) ledger.add_copy(i > 0 ? &lane[i - 1] : nullptr, lane[i], alone);
   }
 }
 
@@ -177,16 +244,18 @@ void add_loss_needs(Needs& needs) {
   IdleSplitter::add_needs(needs);
   needs.add(transfer_kinds, {Ref::name}).add(Kind::kernel, {Ref::name});
   needs.add(Kind::copy, {Value::bytes, Ref::direction});
+  needs.add(Kind::range, {Ref::style});
 }
 
-Accounts account_for_losses(const Trace& trace, const Lanes& devices, Interval window) {
+Accounts account_for_losses(const Trace& trace, const Lanes& devices, const SteadyState& steady) {
   size_t most_commands = 0;
   for (const auto& [device, lane] : devices) most_commands = std::max(most_commands, lane.size());
   const IdleSplitter splitter(trace, devices);
   Accounts worst;
   for (const auto& [device, lane] : devices) {
     if (lane.size() < most_commands / 10) continue;  // a device that is hardly used is not starved
-    Ledger ledger(trace);
+    const Interval window = judged_time(trace, lane, steady);
+    Ledger ledger(trace, steady.steps);
     splitter.split(lane, window, [&](const Idle& idle) { ledger.add_idle(idle); });
     add_copies(lane, window, ledger);
     for (size_t i = 0; i < worst.size(); ++i) {

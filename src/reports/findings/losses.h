@@ -1,6 +1,8 @@
 #pragma once
 
+#include "reports/findings/occasions.h"
 #include "trace/idle.h"
+#include "trace/steady_state.h"
 
 namespace accelkit {
 
@@ -12,6 +14,7 @@ enum class Loss : uint8_t {
   pageable_async,  // copies that were meant to be asynchronous
   pageable_rate,   // the slowness of other pageable copies
   tiny_copies,
+  exposed_copies,  // any other copies over a bus, with no kernel beside them
   launches,
   allocation,
   long_gap,
@@ -27,23 +30,23 @@ inline constexpr int64_t tiny_copy_bytes = 64'000;
 struct Account {
   int64_t device = no_value;
   int64_t time = 0;
-  int64_t guessed_time = 0;    // of that, before commands whose launch was not recorded
-  int64_t time_in_graphs = 0;  // of that, between the kernels of one launch
-  int64_t count = 0;           // of the calls, commands or gaps to blame
-  int64_t bytes = 0;           // of those that are copies
-  int64_t work_time = 0;       // their own duration
+  int64_t guessed_time = 0;       // of that, before commands whose launch was not recorded
+  int64_t time_in_graphs = 0;     // of that, between the kernels of one launch
+  int64_t time_before_steps = 0;  // of that, before the first command of a step
+  int64_t count = 0;              // of the calls, commands or gaps to blame
+  int64_t bytes = 0;              // of those that are copies
+  int64_t work_time = 0;          // their own duration
   Interval longest;
   bool may_lie_in_calls = false;      // and a call that holds the occasions would be worth naming
   std::vector<int64_t> time_by_name;  // of the call or command
-  std::vector<Interval> first_occasions;  // on the host, to find the range around them
-  std::vector<NameId> their_copies;  // each one's name, if the occasions are calls that made copies
+  OccasionSample occasions;
 };
 
 using Accounts = std::array<Account, static_cast<size_t>(Loss::count_)>;
 
 void add_loss_needs(Needs& needs);
 
-// For each way of losing time in the window, the account of the device that lost most.
-Accounts account_for_losses(const Trace& trace, const Lanes& devices, Interval window);
+// For each way of losing time in the steady state, the account of the device that lost most.
+Accounts account_for_losses(const Trace& trace, const Lanes& devices, const SteadyState& steady);
 
 }  // namespace accelkit

@@ -9,13 +9,13 @@
 
 namespace accelkit {
 
-// A rule's findings with the same `where` on several ranks become one, the costliest. So `where`
-// names no rank, and measurements belong in the evidence.
+// A rule's findings with the same key on several ranks become one, the costliest.
 struct Finding {
   int64_t cost = 0;      // in the rule's unit
   std::string where;     // "kernel vadd"
   std::string evidence;  // sentences
   std::string advice;    // one concrete change
+  std::string key;       // If this is empty, `where` is the key, and must hold no measurement.
 };
 
 class Timeline;
@@ -49,7 +49,9 @@ enum class CostUnit {
 struct Rule {
   std::string_view name;
   CostUnit unit = CostUnit::nanoseconds;
-  double least_share = 0.05;            // of the steady state: a cheaper finding in time is dropped
+  // A finding that costs less of the steady state is dropped. Runs of one job commonly differ by a
+  // few percent, so a user could not confirm a smaller gain.
+  double least_share = 0.05;
   bool distorts_others = false;         // so that its finding comes first
   void (*add_needs)(Needs&) = nullptr;  // beyond those of the Timeline
   // One of these two:

@@ -16,7 +16,7 @@ void Timeline::add_needs(Needs& needs) {
 Timeline::Timeline(const Input& input, const Trace& trace)
     : devices(commands_by_device(trace)), steady(steady_state_of(input, trace, devices)) {
   parallel_for(2, [&](size_t task, size_t /*worker*/) {
-    if (task == 0) losses_ = account_for_losses(trace, devices, steady.window);
+    if (task == 0) losses_ = account_for_losses(trace, devices, steady);
     if (task == 1) activity = activity_in(trace, devices, std::array{steady.window})[0];
   });
 }

@@ -7,83 +7,21 @@ namespace accelkit {
 namespace {
 
 constexpr size_t longest_name = 48;
+constexpr size_t most_names = 3;
 
-std::vector<bool> launching_threads(const Rank& rank) {
-  std::vector<bool> launches(rank.trace.threads.size());
-  for (const auto& [device, lane] : rank.timeline->devices) {
-    for (const DeviceCommand& command : lane) {
-      if (command.call != no_row)
-        launches[rank.trace[Kind::call][Ref::thread][command.call]] = true;
-    }
-  }
-  return launches;
+bool holds_nearly_all(int64_t part, int64_t whole) {
+  return static_cast<double>(part) >= 0.95 * static_cast<double>(whole);
 }
 
-// Of the names whose events hold a good part of the occasions, the one that holds least else.
-std::string_view tightest_around(const Rank& rank, Kind kind, const OverlapIndex& occasions) {
-  struct Held {
-    double inside = 0;
-    double time = 0;
-  };
-  const Trace& trace = rank.trace;
-  const Events& events = trace[kind];
-  if (events.empty()) return {};
-  const std::vector<bool> launches = launching_threads(rank);
-  std::vector<Held> by_id(trace.names.size());
-  for (RowIndex row = 0; row < events.size(); ++row) {
-    if (!launches[events[Ref::thread][row]]) continue;
-    const int64_t inside = occasions.length_in({events.start(row), events.end(row)});
-    if (inside <= 0) continue;
-    by_id[events[Ref::name][row]].inside += static_cast<double>(inside);
-    by_id[events[Ref::name][row]].time += static_cast<double>(events.duration(row));
-  }
-  const Steps& steps = rank.timeline->steady.steps;
-  std::map<std::string_view, Held> by_name;
-  for (NameId name = 0; name < by_id.size(); ++name) {
-    if (by_id[name].inside == 0) continue;
-    const std::string_view text = without_call_ids(trace.names[name]);
-    if (!steps.is_stand_in && without_number(text) == steps.name) continue;
-    by_name[text].inside += by_id[name].inside;
-    by_name[text].time += by_id[name].time;
-  }
-
-  std::string_view best;
-  double best_fit = 0;
-  for (const auto& [name, held] : by_name) {
-    const bool holds_enough = held.inside >= 0.4 * static_cast<double>(occasions.length());
-    if (holds_enough && held.inside / held.time > best_fit) {
-      best = name;
-      best_fit = held.inside / held.time;
-    }
-  }
-  return best;
-}
-
-NameId costliest_name(const Account& account) {
-  return static_cast<NameId>(std::ranges::max_element(account.time_by_name) -
-                             account.time_by_name.begin());
-}
-
-// Of copies, only those of the kind that is named, or uploads might be placed in a download's call.
-OverlapIndex occasions_of(const Account& account) {
-  const NameId culprit = costliest_name(account);
-  IntervalSet set;
-  for (size_t i = 0; i < account.first_occasions.size(); ++i) {
-    const bool is_named = account.their_copies.empty() || account.their_copies[i] == culprit;
-    if (is_named && account.first_occasions[i].length() > 0) set.add(account.first_occasions[i]);
-  }
-  return OverlapIndex(std::move(set));
-}
-
-std::string on_device(const Rank& rank, const Account& account) {
-  return rank.timeline->devices.size() > 1 ? fmt::format(", on device {}", account.device) : "";
+// "a", "a and b", or "a, b and c".
+std::string in_a_row(std::vector<std::string> parts) {
+  if (parts.size() < 2) return join(parts, "");
+  const std::string last = parts.back();
+  parts.pop_back();
+  return join(parts, ", ") + " and " + last;
 }
 
 }  // namespace
-
-std::string time_text(int64_t nanoseconds) {
-  return readable_time(static_cast<double>(nanoseconds));
-}
 
 std::string short_name(const std::string& name) {
   const bool is_long = name.size() > longest_name;
@@ -91,23 +29,62 @@ std::string short_name(const std::string& name) {
                  longest_name);
 }
 
+std::vector<Share> costliest_names(const Trace& trace, std::span<const int64_t> time_by_name) {
+  std::map<std::string, int64_t> merged;  // Templates of one kernel have the same short name.
+  for (NameId name = 0; name < time_by_name.size(); ++name) {
+    if (time_by_name[name] > 0) merged[short_name(trace.names[name])] += time_by_name[name];
+  }
+  std::vector<Share> shares;
+  for (const auto& [name, time] : merged) shares.push_back({name, time});
+  std::ranges::stable_sort(shares, std::greater(), &Share::cost);
+  shares.resize(std::min(shares.size(), most_names));
+  return shares;
+}
+
+std::string list_shares(std::span<const Share> shares, int64_t whole) {
+  if (!shares.empty() && holds_nearly_all(shares[0].cost, whole)) return shares[0].name;
+  std::vector<std::string> parts;
+  for (const auto& [name, cost] : shares) {
+    if (parts.empty() || cost >= whole / 20)
+      parts.push_back(fmt::format("{} ({})", name, time_text(cost)));
+  }
+  return in_a_row(parts);
+}
+
 std::string culprit_of(const Rank& rank, const Account& account) {
-  const NameId name = costliest_name(account);
-  return account.time_by_name[name] == 0 ? "graphs" : short_name(rank.trace.names[name]);
+  const std::vector<Share> names = costliest_names(rank.trace, account.time_by_name);
+  return names.empty() ? "graphs" : names[0].name;
 }
 
-Surroundings surroundings_of(const Rank& rank, const Account& account) {
-  const OverlapIndex occasions = occasions_of(account);
-  std::string_view name = tightest_around(rank, Kind::range, occasions);
-  const bool tries_calls = name.empty() && account.may_lie_in_calls;
-  if (tries_calls) name = tightest_around(rank, Kind::call, occasions);
-  return {clipped(printable(name), longest_name), tries_calls && !name.empty()};
+std::string culprits_of(const Rank& rank, const Account& account) {
+  return list_shares(costliest_names(rank.trace, account.time_by_name), account.time);
 }
 
-std::string place_of(const Rank& rank, const Account& account, const std::string& subject) {
-  const std::string around = surroundings_of(rank, account).name;
+Finding finding_for(const Rank& rank, const Account& account, const std::string& subject,
+                    std::span<const Place> places) {
+  std::vector<Share> named;
+  for (const Place& place : places) {
+    if (!place.name.empty())
+      named.push_back({clipped(printable(place.name), longest_name), place.cost});
+  }
+  Finding finding{.cost = account.time, .where = subject};
+  if (!named.empty()) {
+    // A subject that has shares of its own is set apart from the places' shares.
+    finding.where +=
+        (subject.ends_with("s)") ? "; in " : " in ") + list_shares(named, account.time);
+  }
+  if (rank.timeline->devices.size() > 1)
+    finding.where += fmt::format(", on device {}", account.device);
+  finding.key = places[0].name.empty() ? subject.substr(0, subject.find(" (")) : places[0].name;
+  return finding;
+}
 
-  return subject + (around.empty() ? "" : " in " + around) + on_device(rank, account);
+Finding finding_for(const Rank& rank, const Account& account, const std::string& subject,
+                    std::string evidence, std::string advice) {
+  Finding finding = finding_for(rank, account, subject, places_of(rank, account));
+  finding.evidence = std::move(evidence);
+  finding.advice = std::move(advice);
+  return finding;
 }
 
 std::string how_many(const Rank& rank, int64_t count, std::string_view one,
@@ -126,6 +103,12 @@ std::string copies_of(const Rank& rank, const Account& account) {
       "{} of {}{}", copies,
       readable_bytes(static_cast<double>(account.bytes) / static_cast<double>(account.count)),
       account.count > 1 ? " on average" : "");
+}
+
+std::string rate_of(const Account& account) {
+  if (account.bytes == 0 || account.work_time == 0) return "";
+  return fmt::format(" at {}/s", readable_bytes(static_cast<double>(account.bytes) * 1e9 /
+                                                static_cast<double>(account.work_time)));
 }
 
 bool uses_pytorch(const Trace& trace) {

@@ -4,29 +4,41 @@
 #include <fmt/core.h>
 
 #include "base/units.h"
+#include "reports/findings/places.h"
 #include "reports/findings/rule.h"
 #include "reports/findings/timeline.h"
+#include "reports/phases.h"
 
 namespace accelkit {
-
-std::string time_text(int64_t nanoseconds);
 
 // A kernel's or range's name, short enough for a sentence.
 std::string short_name(const std::string& name);
 
+// A part of a finding's cost.
+struct Share {
+  std::string name;
+  int64_t cost = 0;
+};
+
+// The three costliest names, in order and shortened.
+std::vector<Share> costliest_names(const Trace& trace, std::span<const int64_t> time_by_name);
+
+// "a (30 ms) and b (12 ms)", or only "a" if that holds nearly all of the whole.
+std::string list_shares(std::span<const Share> shares, int64_t whole);
+
 // The call or command that the account was charged most for.
 std::string culprit_of(const Rank& rank, const Account& account);
 
-// What the host was in for most of an account's occasions: the innermost range, or else a call.
-struct Surroundings {
-  std::string name;  // empty if there is neither
-  bool is_call = false;
-};
+// The calls or commands that the account was charged most for, each with its share.
+std::string culprits_of(const Rank& rank, const Account& account);
 
-Surroundings surroundings_of(const Rank& rank, const Account& account);
+// A finding with the account's cost, at "`subject` in forward (30 ms) and backward (12 ms)".
+Finding finding_for(const Rank& rank, const Account& account, const std::string& subject,
+                    std::span<const Place> places);
 
-// "`subject` in `surroundings`, on device 1", as far as those are known and needed.
-std::string place_of(const Rank& rank, const Account& account, const std::string& subject);
+// The same, for a rule whose advice does not depend on the places.
+Finding finding_for(const Rank& rank, const Account& account, const std::string& subject,
+                    std::string evidence, std::string advice);
 
 // "12 calls (3 a step)".
 std::string how_many(const Rank& rank, int64_t count, std::string_view one,
@@ -34,6 +46,9 @@ std::string how_many(const Rank& rank, int64_t count, std::string_view one,
 
 // "12 copies of 4.00 kB on average".
 std::string copies_of(const Rank& rank, const Account& account);
+
+// " at 12.0 GB/s", or nothing if the sizes of the copies are not known.
+std::string rate_of(const Account& account);
 
 bool uses_pytorch(const Trace& trace);
 

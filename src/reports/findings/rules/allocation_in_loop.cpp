@@ -6,13 +6,14 @@ namespace {
 constexpr int64_t least_calls = 4;
 
 Finding word(const Rank& rank, const Account& account) {
-  return {account.time, place_of(rank, account, culprit_of(rank, account)),
-          fmt::format("The device waited for {} to allocate or release memory, of {} on average.",
-                      how_many(rank, account.count, "call", "calls"),
-                      time_text(account.work_time / account.count)),
-          uses_pytorch(rank.trace) ? "Drop empty_cache() from the loop; if sizes vary, set "
-                                     "PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True."
-                                   : "Allocate once, before the loop, and reuse the buffers."};
+  return finding_for(
+      rank, account, culprits_of(rank, account),
+      fmt::format("The device waited for {} to allocate or release memory, of {} on average.",
+                  how_many(rank, account.count, "call", "calls"),
+                  time_text(account.work_time / account.count)),
+      uses_pytorch(rank.trace) ? "Drop empty_cache() from the loop; if sizes vary, set "
+                                 "PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True."
+                               : "Allocate once, before the loop, and reuse the buffers.");
 }
 
 }  // namespace

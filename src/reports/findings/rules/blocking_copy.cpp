@@ -5,13 +5,13 @@ namespace {
 
 Finding word(const Rank& rank, const Account& account) {
   const bool are_tiny = account.bytes > 0 && account.bytes / account.count <= tiny_copy_bytes;
-  return {
-      account.time, place_of(rank, account, culprit_of(rank, account)),
+  return finding_for(
+      rank, account, culprits_of(rank, account),
       fmt::format("The host blocked in {}, and no kernel ran meanwhile.", copies_of(rank, account)),
       are_tiny
           ? "Keep these values on the device, or copy them without blocking and read them a step "
             "later."
-          : "Copy without blocking, from pinned memory and on a second stream, while kernels run."};
+          : "Copy without blocking, from pinned memory and on a second stream, while kernels run.");
 }
 
 }  // namespace

@@ -4,10 +4,11 @@ namespace accelkit {
 namespace {
 
 Finding word(const Rank& rank, const Account& account) {
-  return {account.time, place_of(rank, account, culprit_of(rank, account)),
-          fmt::format("The host blocked in {} of pinned or managed memory, and the device ran dry.",
-                      how_many(rank, account.count, "fill", "fills")),
-          "Use the Async form of the call, on the stream that uses the memory."};
+  return finding_for(
+      rank, account, culprits_of(rank, account),
+      fmt::format("The host blocked in {} of pinned or managed memory, and the device ran dry.",
+                  how_many(rank, account.count, "fill", "fills")),
+      "Use the Async form of the call, on the stream that uses the memory.");
 }
 
 }  // namespace

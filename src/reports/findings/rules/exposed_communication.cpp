@@ -1,92 +1,101 @@
-#include "base/statistics.h"
 #include "reports/findings/wording.h"
-#include "trace/collectives.h"
-#include "trace/communication.h"
+#include "trace/autograd.h"
+#include "trace/window_activity.h"
 
 namespace accelkit {
 namespace {
 
-struct Exposure {
-  int64_t rank = 0;
-  Activity activity;
-  std::string costliest;
+// Even well tuned jobs leave some communication exposed.
+constexpr double least_share = 0.1;
 
-  bool uses_pytorch = false;
-};
-
-Exposure exposure_of(const Rank& rank) {
-  const Trace& trace = rank.trace;
-  Exposure exposure{trace.rank, rank.timeline->activity, "", uses_pytorch(trace)};
-  int64_t most = 0;
-  for (const Kind kind : {Kind::kernel, Kind::communication}) {
-    const Events& events = trace[kind];
-    std::vector<int64_t> times(trace.names.size());
-    for (RowIndex row = 0; row < events.size(); ++row) {
-      if (kind == Kind::kernel ? !is_communication(events, row) : !holds_host(trace, row)) continue;
-      accumulate(times[events[Ref::name][row]], overlap_length({events.start(row), events.end(row)},
-                                                               rank.timeline->steady.window));
-    }
-    const auto longest = std::ranges::max_element(times);
-    if (*longest <= most) continue;
-    most = *longest;
-    exposure.costliest = short_name(trace.names[static_cast<NameId>(longest - times.begin())]);
-  }
-  return exposure;
+bool has(std::string_view name, std::initializer_list<std::string_view> parts) {
+  return std::ranges::any_of(parts,
+                             [&](std::string_view part) { return name.find(part) != name.npos; });
 }
 
-std::string advice(const Exposure& exposure) {
-  if (exposure.costliest.starts_with("MPI_")) {
-    return "Start it without blocking (MPI_Iallreduce, MPI_Isend), and compute before waiting for "
-           "it.";
+std::string advice_for_mpi(const std::string& call) {
+  if (has(call, {"Test", "Wait", "probe", "Probe", "Request_get_status"})) {
+    return "The transfer does not block, but its result is awaited too soon. Post it earlier, and "
+           "compute what does not depend on it before waiting; or send fewer, larger messages.";
   }
-  const auto has = [&](const char* part) {
-    return exposure.costliest.find(part) != std::string::npos;
-  };
-  if (has("cross_device_reduce") || has("quickreduce"))
-    return "Use a smaller tensor-parallel size, and more replicas or pipeline stages.";
-  if (has("Send") || has("Recv"))
+  if (call == "MPI_Barrier") return "Remove the barriers that only keep the ranks in step.";
+  if (call.starts_with("MPI_I")) return "Send fewer, larger messages.";
+  if (has(call, {"end", "ecv"}))
+    return "Post MPI_Irecv and MPI_Isend early, and compute before waiting for them.";
+  return fmt::format("Start it without blocking (MPI_I{}{}), and compute before waiting for it.",
+                     static_cast<char>(std::tolower(call[4])), call.substr(5));
+}
+
+// Whether the trace has PyTorch's operators, and none of them belongs to a backward pass.
+bool only_infers(const Trace& trace) {
+  bool has_operators = false;
+  for (NameId name = 0; name < trace.names.size(); ++name) {
+    if (is_autograd_node(trace.names[name])) return false;
+    has_operators |= trace.names[name].starts_with("aten::");
+  }
+  return has_operators;
+}
+
+std::string advice(const Trace& trace, const std::string& costliest) {
+  if (costliest.starts_with("MPI_") && costliest.size() > 4) return advice_for_mpi(costliest);
+  if (has(costliest, {"dispatch", "combine"})) {
+    return "Split the batch in two, so that the experts work on one half while the other is "
+           "exchanged.";
+  }
+  if (has(costliest, {"Send", "Recv"}))
     return "Start the exchange earlier, and compute before waiting for it.";
-  return exposure.uses_pytorch ? "Overlap it with compute (async_op=True, FSDP's prefetch), or "
-                                 "communicate every Nth batch (no_sync)."
-                               : "Launch it on a stream of its own while other kernels run, or "
-                                 "send fewer, larger messages.";
+  if (has(costliest, {"cross_device_reduce", "quickreduce"}) ||
+      (only_infers(trace) && !costliest.starts_with("gloo:")))
+    return "Use a smaller tensor-parallel size, and more replicas or pipeline stages.";
+  return uses_pytorch(trace) ? "Overlap it with compute (async_op=True, FSDP's prefetch), or "
+                               "communicate every Nth batch (no_sync)."
+                             : "Launch it on a stream of its own while other kernels run, or send "
+                               "fewer, larger messages.";
 }
 
 // Judges the rank with the least. What others have beyond that is waiting, the straggler's doing.
 class Check : public JobCheck {
  public:
   void add(const Rank& rank) override {
-    const Activity& activity = rank.timeline->activity;
+    const Timeline& timeline = *rank.timeline;
+    const Activity& activity = timeline.activity;
     if (activity.communication == 0) return;
-    ++ranks_;
     most_ = std::max(most_, activity.exposed_communication);
-    if (!least_ || activity.exposed_communication < least_->activity.exposed_communication) {
-      least_ = exposure_of(rank);
-    }
+    if (++ranks_ > 1 && activity.exposed_communication >= least_.cost) return;
+    least_ = {.cost = activity.exposed_communication};
+    least_rank_ = rank.trace.rank;
+    communication_ = activity.communication;
+
+    const std::vector<Share> names = costliest_names(
+        rank.trace,
+        exposed_communication_by_name(rank.trace, timeline.devices, timeline.steady.window));
+    if (names.empty()) return;
+    least_.where = list_shares(names, least_.cost);
+    least_.advice = advice(rank.trace, names[0].name);
   }
 
   std::vector<Finding> finish() override {
-    if (!least_) return {};
-    const Activity& activity = least_->activity;
-    std::string evidence =
-        fmt::format("Of {} of communication, {} had no computation beside it",
-                    time_text(activity.communication), time_text(activity.exposed_communication));
-    evidence += ranks_ == 1 ? "."
-                            : fmt::format(" on rank {}, which has least; others have up to {}.",
-                                          least_->rank, time_text(most_));
-    return {{activity.exposed_communication, least_->costliest, evidence, advice(*least_)}};
+    if (least_.where.empty()) return {};
+    least_.evidence = fmt::format("Of {} of communication, {} had no computation beside it",
+                                  time_text(communication_), time_text(least_.cost));
+    least_.evidence += ranks_ == 1
+                           ? "."
+                           : fmt::format(" on rank {}, which has least; others have up to {}.",
+                                         least_rank_, time_text(most_));
+    return {least_};
   }
 
  private:
-  std::optional<Exposure> least_;
+  Finding least_;
+  int64_t least_rank_ = 0;
+  int64_t communication_ = 0;
   int64_t most_ = 0;
   int64_t ranks_ = 0;
 };
 
 }  // namespace
 
-// Even well tuned jobs leave some exposed.
 const Rule exposed_communication_rule{
-    .name = "exposed-communication", .least_share = 0.1, .start_job_check = start<Check>};
+    .name = "exposed-communication", .least_share = least_share, .start_job_check = start<Check>};
 
 }  // namespace accelkit

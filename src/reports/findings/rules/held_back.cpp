@@ -1,3 +1,4 @@
+#include "reports/findings/placement.h"
 #include "reports/findings/wording.h"
 
 namespace accelkit {
@@ -11,8 +12,12 @@ std::string advice(const Trace& trace) {
       return "torch_npu's launch thread compiles operators; try "
              "torch.npu.set_compile_mode(jit_compile=False).";
   }
-  return "Unless the trace lacks some work, another process uses the device. Give each rank its "
-         "own, as `accelkit run` does.";
+  // A capture knows its CPUs. If it has no device on the PCI bus, the device is those CPUs.
+  const auto is_on_bus = [](const Device& device) { return device.pci != 0; };
+  if (working_process(trace) != nullptr && std::ranges::none_of(trace.devices, is_on_bus))
+    return "This device computes on the host's cores. Stop what else runs on them; `top` lists it.";
+  return "Unless the trace lacks some work, another process uses the device. Find it with "
+         "nvidia-smi, rocm-smi or npu-smi, and move it or this job to a free device.";
 }
 
 Finding word(const Rank& rank, const Account& account) {

@@ -16,12 +16,13 @@ std::string advice(const Rank& rank, const Account& account) {
 }
 
 Finding word(const Rank& rank, const Account& account) {
-  return {account.time, place_of(rank, account, "kernels such as " + culprit_of(rank, account)),
-          fmt::format("{} ran for {} on average, after the device had waited {} for each.",
-                      how_many(rank, account.count, "kernel", "kernels"),
-                      time_text(account.work_time / account.count),
-                      time_text(account.time / account.count)),
-          advice(rank, account)};
+  return finding_for(
+      rank, account, "kernels such as " + culprit_of(rank, account),
+      fmt::format("{} ran for {} on average, after the device had waited {} for each.",
+                  how_many(rank, account.count, "kernel", "kernels"),
+                  time_text(account.work_time / account.count),
+                  time_text(account.time / account.count)),
+      advice(rank, account));
 }
 
 }  // namespace

@@ -15,9 +15,10 @@ std::string advice(const Rank& rank, const Account& account) {
 }
 
 Finding word(const Rank& rank, const Account& account) {
-  return {account.time, place_of(rank, account, culprit_of(rank, account)),
-          fmt::format("Pageable host memory made the host block in {}.", copies_of(rank, account)),
-          advice(rank, account)};
+  return finding_for(
+      rank, account, culprits_of(rank, account),
+      fmt::format("Pageable host memory made the host block in {}.", copies_of(rank, account)),
+      advice(rank, account));
 }
 
 }  // namespace

@@ -1,7 +1,6 @@
-#include "base/statistics.h"
 #include "reports/collective_waits.h"
 #include "reports/findings/wording.h"
-#include "trace/labels.h"
+#include "reports/message_waits.h"
 
 namespace accelkit {
 namespace {
@@ -18,24 +17,8 @@ struct Profile {
   Activity activity;
   std::string host;
   bool has_devices = false;
-
   bool meets_in_kernels = false;
-  int64_t message_wait = 0;  // in calls that need only some ranks, less the longest
 };
-
-int64_t message_wait_of(const Rank& rank) {
-  const Events& calls = rank.trace[Kind::communication];
-  int64_t total = 0;
-  int64_t longest = 0;
-  for (RowIndex row = 0; row < calls.size(); ++row) {
-    if (!holds_host(rank.trace, row) || needs_all_ranks(rank.trace, row)) continue;
-    const int64_t time =
-        overlap_length({calls.start(row), calls.end(row)}, rank.timeline->steady.window);
-    accumulate(total, time);
-    longest = std::max(longest, time);
-  }
-  return std::min(total - longest, rank.timeline->activity.exposed_communication);
-}
 
 // The median of a sorted list without one of its values; of an even count, the lower middle.
 double typical_besides(const std::vector<double>& sorted, double own) {
@@ -51,19 +34,22 @@ class Check : public JobCheck {
     const Activity& activity = rank.timeline->activity;
     if (meetings.empty() && activity.communication == 0) return;
     waits_.add(trace, meetings, rank.timeline->steady.window);
+    messages_.add(trace, rank.timeline->steady.window);
     job_size_ = std::max(job_size_, trace.job_size);
     profiles_[trace.rank] = {
         .activity = activity,
         .host = trace.names[trace.processes.back().host],
         .has_devices = !rank.timeline->devices.empty(),
-        .meets_in_kernels = !meetings.empty() && meetings[0].kind == Kind::kernel,
-        .message_wait = message_wait_of(rank)};
+        .meets_in_kernels = !meetings.empty() && meetings[0].kind == Kind::kernel};
   }
 
   std::vector<Finding> finish() override {
     waits_.finish();
-    std::vector<Finding> found = late_for_collectives();
-    return found.empty() ? late_with_messages() : found;
+    const std::vector<Finding> in_collectives = late_for_collectives();
+    const std::vector<Finding> in_messages = late_with_messages();
+    if (in_collectives.empty() || in_messages.empty())
+      return in_collectives.empty() ? in_messages : in_collectives;
+    return in_messages[0].cost > in_collectives[0].cost ? in_messages : in_collectives;
   }
 
  private:
@@ -116,18 +102,24 @@ class Check : public JobCheck {
     return found;
   }
 
-  // Messages are not matched, but the rank that all others wait for is the one that never waits.
   [[nodiscard]] std::vector<Finding> late_with_messages() const {
-    if (profiles_.size() < 2) return {};
-    const auto exposed = [](const Profile& of) { return of.activity.exposed_communication; };
-    const auto& [rank, profile] = *std::ranges::min_element(
-        profiles_, {}, [&](const auto& entry) { return exposed(entry.second); });
-    const int64_t usual = typical(profile, [](const Profile& of) { return of.message_wait; });
-    if (static_cast<double>(usual) <= standing_out * static_cast<double>(exposed(profile)))
-      return {};
-    return {word({rank, no_value}, usual - exposed(profile),
+    const int64_t rank = messages_.latest_rank();
+    if (rank == no_value || !profiles_.contains(rank)) return {};
+    // One hiccup makes no straggler, and a wait that computation hides costs nothing.
+    std::vector<int64_t> lasting;
+    for (const auto& [other, times] : messages_.by_rank()) {
+      if (other == rank || !profiles_.contains(other)) continue;
+      lasting.push_back(std::min(times.in_messages - times.longest,
+                                 profiles_.at(other).activity.exposed_communication));
+    }
+    if (lasting.empty()) return {};
+    std::ranges::sort(lasting);
+    const int64_t usual = lasting[(lasting.size() - 1) / 2];
+    const int64_t own = profiles_.at(rank).activity.exposed_communication;
+    if (static_cast<double>(usual) <= standing_out * static_cast<double>(own)) return {};
+    return {word({rank, no_value}, usual - own,
                  fmt::format("A typical rank waited {} for messages, and this one {}.",
-                             time_text(usual), time_text(exposed(profile))))};
+                             time_text(usual), time_text(own)))};
   }
 
   [[nodiscard]] Finding word(Member member, int64_t cost, const std::string& evidence) const {
@@ -163,21 +155,30 @@ class Check : public JobCheck {
           "Give it less of the work; `-r breakdown` and `-r idle` compare it with the others.";
     } else if (more_computing > more_otherwise) {
       compare("It computed for", computing);
-      finding.advice =
-          "Give it less of the work. If shares are equal, check its clocks and temperature.";
+      finding.advice = profile.has_devices
+                           ? "Give it less of the work. If shares are equal, check its device's "
+                             "clocks and temperature."
+                           : "Give it less of the work, such as shorter sequences. If shares are "
+                             "equal, check that it has cores of its own.";
     } else if (profile.has_devices) {
       compare("Its device was idle or copying for", otherwise);
       finding.advice =
           "Its host is late: spread what only this rank does (input, logging), and check that it "
           "has cores of its own.";
+    } else if (profile.activity.compute > 0) {
+      compare("It was outside operators and communication for", otherwise);
+      finding.advice =
+          "Look for what only this rank does between operators: loading input, logging, saving "
+          "or sleeping. If there is nothing, check that it has cores of its own.";
     } else {
-      compare("It worked for", otherwise);
+      compare("It was outside communication for", otherwise);
       finding.advice =
           "Give it less of the work. If shares are equal, check that it has cores of its own.";
     }
   }
 
   CollectiveWaits waits_{most_collectives};
+  MessageWaits messages_;
   std::map<int64_t, Profile> profiles_;
   int64_t job_size_ = 0;
 };

@@ -6,10 +6,10 @@ namespace {
 constexpr int64_t least_copies = 10;
 
 Finding word(const Rank& rank, const Account& account) {
-  return {account.time, place_of(rank, account, culprit_of(rank, account)),
-          fmt::format("{} each followed another like it, and cost {} apiece.",
-                      copies_of(rank, account), time_text(account.time / account.count)),
-          "Gather the pieces in one buffer, and copy that once."};
+  return finding_for(rank, account, culprits_of(rank, account),
+                     fmt::format("{} each followed another like it, and cost {} apiece.",
+                                 copies_of(rank, account), time_text(account.time / account.count)),
+                     "Gather the pieces in one buffer, and copy that once.");
 }
 
 }  // namespace

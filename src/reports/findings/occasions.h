@@ -1,0 +1,29 @@
+#pragma once
+
+#include "trace/trace.h"
+
+namespace accelkit {
+
+// A stretch of the host's time that is to blame for `cost` nanoseconds of the device's.
+struct Occasion {
+  Interval time;
+  double cost = 0;
+};
+
+// Keeps a bounded number of occasions whose costs add up to those of all. Costly ones are kept as
+// they are; of a run of cheap ones, the last stands for the run.
+class OccasionSample {
+ public:
+  void add(Occasion occasion);
+
+  [[nodiscard]] std::span<const Occasion> occasions() const { return kept_; }
+
+ private:
+  void offer(Occasion occasion);
+
+  std::vector<Occasion> kept_;
+  double least_cost_ = 0;  // An occasion below this cost is merged with later ones.
+  double carried_cost_ = 0;
+};
+
+}  // namespace accelkit
