@@ -37,7 +37,18 @@ constexpr Operation operations[]{
     {"ncclScatter", Exchange::collective, one_per_rank_at_root, one},
     {"ncclSend", Exchange::point_to_point, one, none},
     {"ncclRecv", Exchange::point_to_point, none, one},
+    {"ncclPutSignal", Exchange::point_to_point, one, none},
+    {"ncclSignal", Exchange::point_to_point, none, none},
+    {"ncclWaitSignal", Exchange::completion, none, none},
 };
+
+// Each collective has a second form that takes a configuration, such as ncclAllReduceConfig. Both
+// go under the plain name, since one rank may match the other form on another.
+std::string_view plain_name(std::string_view name) {
+  constexpr std::string_view suffix = "Config";
+  if (name.ends_with(suffix)) name.remove_suffix(suffix.size());
+  return name;
+}
 
 struct Communicator {
   uint64_t collectives;
@@ -125,7 +136,7 @@ void begin_nccl_call(const char* name, const Payload* payload, bool is_recorded)
     return;
   }
   for (const Operation& operation : operations) {
-    if (operation.name != name) continue;
+    if (operation.name != plain_name(name)) continue;
     begin_operation(operation, payload != nullptr ? read_nccl_payload(*payload) : NcclArguments{},
                     is_recorded);
   }

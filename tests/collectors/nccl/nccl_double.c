@@ -95,6 +95,11 @@ int main(void) {
   call("ncclBroadcast", 11, 100, 1);
   call("ncclReduce", 11, 100, 0);
   call("ncclGather", 11, 100, 1);
+  call("ncclAllGatherConfig", 11, 100, -1);
+  call("ncclPutSignal", 11, 100, 2);
+  call("ncclSignal", 11, 0, 2);
+  call("ncclWaitSignal", 11, 0, -1);
+  call("ncclAllReduceConfig", 11, 100, -1);
   call("ncclAllGather", 22, 100, -1);
   call("ncclAllGather", 33, 100, -1);
 

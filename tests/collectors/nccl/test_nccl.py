@@ -18,6 +18,11 @@ def test_calls_are_read_by_their_schemas():
         ("ncclBroadcast", 100, 100, 1, 11, 4),
         ("ncclReduce", 100, 0, 0, 11, 5),
         ("ncclGather", 100, 400, 1, 11, 6),
+        ("ncclAllGather", 100, 400, None, 11, 7),  # ncclAllGatherConfig
+        ("ncclPutSignal", 100, 0, 2, 11, None),
+        ("ncclSignal", 0, 0, 2, 11, None),
+        ("ncclWaitSignal", 0, 0, None, 11, None),
+        ("ncclAllReduce", 100, 100, None, 11, 8),  # ncclAllReduceConfig
         ("ncclAllGather", 100, None, None, 22, 1),  # a split, whose size NCCL does not give
         ("ncclAllGather", 100, 200, None, 33, None),  # two ranks in one process
         ("ncclAllReduce", 7, 7, None, None, None),  # before NCCL 2.25
