@@ -75,6 +75,17 @@ void overlap() {
   check(cudaDeviceSynchronize());
 }
 
+// Prints how many queries it took.
+void polling() {
+  cudaEvent_t done;
+  check(cudaEventCreate(&done));
+  spin<<<1, 1>>>(200'000'000);
+  check(cudaEventRecord(done));
+  long queries = 1;
+  while (cudaEventQuery(done) == cudaErrorNotReady) ++queries;
+  printf("%ld\n", queries);
+}
+
 void graph() {
   cudaStream_t stream;
   cudaGraph_t captured;
@@ -166,6 +177,7 @@ void reset() {
 int main(int count, char** arguments) {
   const std::map<std::string, void (*)()> cases{{"streams", streams},
                                                 {"overlap", overlap},
+                                                {"polling", polling},
                                                 {"graph", graph},
                                                 {"managed", managed},
                                                 {"children", children},

@@ -47,6 +47,16 @@ def timing(rig: Rig, program: Path) -> str:
     return f"two 50 ms kernels overlap; {delay / 1000:.0f} us from call to kernel"
 
 
+def polling(rig: Rig, program: Path) -> str:
+    capture = rig.profile([program, "polling"])
+    queries = int(capture.output) if capture.output.strip().isdigit() else 0
+    expect("queries", capture.by("calls", "Name", "Num Calls").get("cudaEventQuery"), queries)
+    stored = sum(row["Name"] == "cudaEventQuery" for row in capture.rows("call_list"))
+    expect_between("rows of queries", stored, 2, queries // 10)
+    waits = sum(row["Num Calls"] for row in capture.rows("syncs"))
+    return f"{queries} queries in {stored} rows; {waits} of them reported as waits"
+
+
 def graph(rig: Rig, program: Path) -> str:
     capture = rig.profile([program, "graph"])
     expect("kernels", capture.kernel_counts(), {"tick": 30})
@@ -116,6 +126,7 @@ def flood(rig: Rig, program: Path) -> str:
 CHECKS = [
     streams,
     timing,
+    polling,
     graph,
     managed_memory,
     child_processes,

@@ -9,7 +9,7 @@ namespace accelkit::capture {
 
 static_assert(std::endian::native == std::endian::little);
 
-inline constexpr uint32_t format_version = 1;
+inline constexpr uint32_t format_version = 2;
 
 // CAPTURE/capture.txt, CAPTURE/rank-0/opencl-1234-0.rec
 inline constexpr const char* manifest_name = "capture.txt";
@@ -18,16 +18,20 @@ inline constexpr const char* chosen_ranks_key = "ranks ";  // a line of it, if n
 inline constexpr const char* rank_prefix = "rank-";
 inline constexpr const char* record_file_suffix = ".rec";
 inline constexpr const char* ledger_name = "size-ledger";
+inline constexpr uint32_t bytes_per_ledger_byte = 4096;
+// Names the record files that a rank's folder held when `profile` ended, one on each line.
+inline constexpr const char* file_list_name = "file-list";
 // The collector name under which `profile` itself records a rank's start, setting and end.
 inline constexpr const char* supervisor_name = "profile";
-
-// The one under which the times that were recorded are, if not all were.
+// The collector name of the file that stores the recording windows.
 inline constexpr const char* window_collector_name = "window";
 
 inline constexpr uint64_t file_magic = 0x0a'43'45'52'4c'43'43'41;  // "ACCLREC\n"
-inline constexpr uint32_t chunk_magic = 0x4b'4e'48'43;             // "CHNK"
+inline constexpr uint32_t chunk_magic = 0x32'4b'48'43;             // "CHK2"
+inline constexpr uint32_t format_1_chunk_magic = 0x4b'4e'48'43;    // "CHNK"
 inline constexpr uint32_t max_chunk_bytes = 1 << 20;
 inline constexpr uint32_t record_alignment = 8;
+inline constexpr uint32_t max_body_bytes = 255;
 // Longer text is cut. The longest C++ kernel names seen are a fraction of this.
 inline constexpr uint32_t max_text_bytes = 1 << 18;
 
@@ -44,7 +48,7 @@ struct FileHeader {
   uint32_t version;
   uint32_t first_chunk_offset;
   // These five change after the file is made.
-  uint64_t file_bytes;  // at least; so that a copy cut short is noticed
+  uint64_t file_bytes;  // to the end of the last chunk, or less; it shows that a copy was cut
   uint64_t lost_records;
   StopReason stop_reason;
   int32_t stop_errno;
@@ -60,12 +64,16 @@ struct FileHeader {
   char collector[16];
   char program[16];
   char host[72];
+  uint64_t checksum;  // from format 2
 };
 
 struct ChunkHeader {
   uint32_t magic;
   uint32_t bytes;  // with this header
   Anchor anchor;
+  // From format 2: how many bytes hold whole records, counted from the start of the chunk. It is
+  // stored after each record, in one piece, so that a record is whole or absent.
+  uint64_t commit;
 };
 
 enum class RecordType : uint16_t {
@@ -105,8 +113,8 @@ enum class RecordType : uint16_t {
   tensor_release = 33,
 };
 
-// Stored last, in one piece, so that a record is whole or absent. Zero ends a chunk's records.
-// The body follows, then the text, then padding to record_alignment.
+// The body follows the header, then the text, then padding to record_alignment. Format 1 stores the
+// header as it is here, and ends a chunk's records with zeros. Format 2 packs it with a checksum.
 struct RecordHeader {
   RecordType type;
   uint16_t body_bytes;
@@ -161,6 +169,12 @@ struct WarningRecord {  // text: something that the collector cannot see
   int64_t time;
 };
 
+struct LossWarningRecord {  // text: a sentence
+  static constexpr auto type = RecordType::warning;
+  int64_t time;
+  uint64_t is_loss;  // 1 if it tells of work that is missing, and cannot be counted
+};
+
 struct DeviceRecord {
   static constexpr auto type = RecordType::device;
   uint32_t id;
@@ -196,6 +210,14 @@ struct ReportedCallRecord {
   static constexpr auto type = RecordType::call;
   CallRecord call;
   int64_t tid;
+};
+
+// Several calls of one function, each of which polled and found nothing. From `start` to `end` is
+// the time that the thread spent inside them; the time between them is left out.
+struct MergedCallsRecord {
+  static constexpr auto type = RecordType::call;
+  ReportedCallRecord reported;
+  uint64_t calls;
 };
 
 struct Work {
@@ -311,6 +333,14 @@ struct CommunicationRecord {
   Exchange exchange;
   int32_t peer;  // or root, in the communicator; negative for none
   int32_t tag;   // negative for none
+};
+
+// Merged polls of MPI, as in MergedCallsRecord.
+struct MergedCommunicationRecord {
+  static constexpr auto type = RecordType::communication;
+  CommunicationRecord communication;
+  uint32_t calls;
+  int32_t tid;
 };
 
 // Records that a vendor's library lost before they reached us. Text: why, as in "CUPTI's buffers

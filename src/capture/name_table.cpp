@@ -56,6 +56,14 @@ NameId NameTable::add(std::string_view name) {
   return count_;
 }
 
+void NameTable::for_each(void (*visit)(NameId id, std::string_view name)) const {
+  const Slots* slots = slots_.load(std::memory_order_acquire);
+  for (size_t slot = 0; slots != nullptr && slot <= slots->mask; ++slot) {
+    if (const Entry* entry = slots->entries[slot].load(std::memory_order_acquire))
+      visit(entry->id, entry->name);
+  }
+}
+
 void NameTable::insert(Slots& slots, Entry* entry) {
   size_t slot = hash_of(entry->name);
   while (slots.entries[slot & slots.mask] != nullptr) ++slot;

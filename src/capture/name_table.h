@@ -18,6 +18,9 @@ class NameTable {
   // Returns the new id, or 0 if there is no memory.
   NameId add(std::string_view name);
 
+  // Like find(), this needs no lock. The order is arbitrary.
+  void for_each(void (*visit)(NameId id, std::string_view name)) const;
+
  private:
   struct Entry;
   struct Slots;

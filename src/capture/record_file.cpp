@@ -1,4 +1,5 @@
 #include "capture/record_file.h"
+#include "capture/checksum.h"
 #include "capture/process_identity.h"
 
 #include <fcntl.h>
@@ -20,7 +21,6 @@ namespace {
 
 // Chunks double from here, so that a thread that records little costs little.
 constexpr uint32_t first_chunk_bytes = 16 << 10;
-constexpr uint32_t bytes_per_ledger_byte = 4096;
 
 uint32_t whole_pages(uint64_t bytes) {
   const uint64_t page = getpagesize();
@@ -77,7 +77,8 @@ int open_past_standard_streams(const char* path, int flags) {
 
 uint64_t count_records(const char* begin, const char* end) {
   uint64_t count = 0;
-  for (; begin < end; ++count) begin += record_bytes(*reinterpret_cast<const RecordHeader*>(begin));
+  for (; begin < end; ++count)
+    begin += record_bytes(unpack_record_header(*reinterpret_cast<const uint64_t*>(begin)));
   return count;
 }
 
@@ -155,7 +156,9 @@ void RecordFile::create(const Settings& settings) {
     inode_ = file.inode();
     in_batches_ = getenv(batches_variable) != nullptr || !mapping_is_safe(file.get());
     header_->is_batched = in_batches_ ? 1 : 0;
+    header_->checksum = header_checksum(*header_);
     if (!extend(file, header_->first_chunk_offset)) return;
+    header_->file_bytes = header_->first_chunk_offset;
     if (!write_at(file.get(), header_, sizeof *header_, 0)) {
       fail(errno);
     } else if (char* mapped = in_batches_ ? nullptr : map(file, 0, header_->first_chunk_offset)) {
@@ -217,10 +220,7 @@ bool RecordFile::extend(const OpenFile& file, uint64_t bytes) {
                               static_cast<off_t>(bytes));
     }
   }
-  if (error != 0) return fail(error);
-  header_->file_bytes += bytes;
-  header_changed_ = true;
-  return true;
+  return error == 0 || fail(error);
 }
 
 char* RecordFile::map(const OpenFile& file, uint64_t offset, uint32_t bytes) {
@@ -253,8 +253,13 @@ bool RecordFile::renew(Chunk& chunk, uint64_t record_bytes) {
       !extend(file, bytes)) {
     return false;
   }
-  const ChunkHeader header{chunk_magic, bytes, anchor_now()};
+  ChunkHeader header{chunk_magic, bytes, anchor_now()};
+  const uint64_t checksum = chunk_checksum(header, offset);
+  header.commit = commit_word(checksum, sizeof header);
   if (!write_at(file.get(), &header, sizeof header, offset)) return fail(errno);
+  // The size grows only now, so that readers can take any missing chunk below it for damage.
+  header_->file_bytes += bytes;
+  header_changed_ = true;
   char* memory = map(file, offset, bytes);
   if (memory == nullptr) return false;
 
@@ -262,6 +267,7 @@ bool RecordFile::renew(Chunk& chunk, uint64_t record_bytes) {
   chunk.memory = memory;
   chunk.offset = offset;
   chunk.bytes = bytes;
+  chunk.checksum = checksum;
   chunk.used = chunk.written = sizeof header;
   return true;
 }
@@ -272,13 +278,13 @@ bool RecordFile::write_batch(Chunk& chunk) {
   if (!in_batches_ || from == to) return false;
   chunk.written = to;
 
-  // The first record's header goes last. Until then a reader, and a kill, find none of the batch.
-  constexpr uint32_t first = sizeof(RecordHeader);
+  // The commit word is written last. Until then a reader finds none of the batch.
+  const uint64_t commit = commit_word(chunk.checksum, to);
   const char* batch = chunk.memory + from;
   OpenFile file(*this);
-  if (chunk.has_gap || !file ||
-      !write_at(file.get(), batch + first, to - from - first, chunk.offset + from + first) ||
-      !write_at(file.get(), batch, first, chunk.offset + from) || !file.close_now()) {
+  if (chunk.has_gap || !file || !write_at(file.get(), batch, to - from, chunk.offset + from) ||
+      !write_at(file.get(), &commit, sizeof commit, chunk.offset + offsetof(ChunkHeader, commit)) ||
+      !file.close_now()) {
     fail(errno);
     chunk.has_gap = true;
     count_lost(count_records(batch, chunk.memory + to));

@@ -14,6 +14,7 @@ struct Chunk {
   char* memory = nullptr;
   uint64_t offset = 0;
   uint32_t bytes = 0;
+  uint64_t checksum = 0;  // of its header
   std::atomic<uint32_t> used = 0;
   uint32_t written = 0;  // in batches: how much of `used` is in the file
   bool has_gap = false;  // in batches: one failed, so no reader would reach a later one

@@ -12,6 +12,7 @@
 #include <new>
 #include <utility>
 
+#include "capture/checksum.h"
 #include "capture/name_table.h"
 #include "capture/record_file.h"
 #include "capture/thread.h"
@@ -138,9 +139,12 @@ void store(Chunk& chunk, RecordHeader header, const void* body, const char* text
   if (header.text_bytes > 0) {
     memcpy(record + sizeof header + header.body_bytes, text, header.text_bytes);
   }
-  __atomic_store_n(reinterpret_cast<uint64_t*>(record), std::bit_cast<uint64_t>(header),
-                   __ATOMIC_RELEASE);
-  chunk.used.store(used + record_bytes(header), std::memory_order_release);
+  const uint64_t word = pack_record_header(header, record + sizeof header, chunk.offset + used);
+  memcpy(record, &word, sizeof word);
+  const auto end = static_cast<uint32_t>(used + record_bytes(header));
+  __atomic_store_n(&reinterpret_cast<ChunkHeader*>(chunk.memory)->commit,
+                   commit_word(chunk.checksum, end), __ATOMIC_RELEASE);
+  chunk.used.store(end, std::memory_order_release);
 }
 
 bool has_room(const Lane* lane, uint64_t bytes) {
@@ -202,6 +206,12 @@ void ensure_file() {
     writer.has_file = true;
   }
   write_cpu_set();
+}
+
+// Most names are defined on a file's first page, and every later record needs them. With a second
+// copy at the end, damage to one page leaves no kernel or call without its name.
+void repeat_names() {
+  writer.names.for_each([](NameId id, std::string_view name) { write(NameRecord{id}, name); });
 }
 
 }  // namespace
@@ -270,6 +280,7 @@ void finish(int code, int signal) {
   // exit() in a signal handler may have interrupted this thread with the lock held.
   if (!writer.has_file || this_thread.is_writing) return;
   if (!writer.file.stopped()) write(ExitRecord{now(), code, signal});
+  if (!writer.file.stopped() && !writer.finished) repeat_names();
   writer.finished = true;
   write_batches();
 }

@@ -51,6 +51,7 @@ void write_record(RecordType type, const void* body, uint16_t body_bytes, std::s
 template <class Record>
 void write(const Record& record, std::string_view text = {}) {
   static_assert(std::has_unique_object_representations_v<Record>, "padding would be stored");
+  static_assert(sizeof(Record) <= max_body_bytes);
   write_record(Record::type, &record, sizeof record, text);
 }
 

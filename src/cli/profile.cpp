@@ -11,6 +11,7 @@
 #include "cli/profile_outcome.h"
 #include "cli/program.h"
 #include "profile/backend.h"
+#include "profile/capture_files.h"
 
 namespace accelkit {
 namespace {
@@ -147,6 +148,9 @@ int profile_command(const Arguments& arguments) {
   try {
     if (result.is_last) {
       print_outcome(result, request, quiet);
+      // The corrected command should find the capture's name free.
+      if (!result.ending.left_children && is_empty_and_failed(result.capture))
+        remove_capture(result.capture);
     } else if (!quiet && (result.rank == 0 || !result.ending.status.ok())) {
       // The launcher may kill the others, and then nobody is last.
       fputs(printable(fmt::format("Rank {} is in {}; the last rank to finish prints the overview.",

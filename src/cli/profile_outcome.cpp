@@ -7,6 +7,7 @@
 
 #include "base/paths.h"
 #include "profile/collectors.h"
+#include "profile/program_name.h"
 #include "readers/reader.h"
 #include "render/renderer.h"
 #include "reports/report.h"
@@ -51,10 +52,10 @@ std::string_view further_report(const Tool& tool, const Document& digest) {
 void explain_empty_capture(const ProfileRequest& request, ExitStatus status, Output& output) {
   if (!status.ok()) {
     return tell(fmt::format("nothing was recorded: {} {} before it loaded a collector.",
-                            request.command[0], status.describe()));
+                            program_name(request.command), status.describe()));
   }
   tell(fmt::format("nothing was recorded: no process of {} loaded a collector.",
-                   request.command[0]));
+                   program_name(request.command)));
   if (!request.ranks.empty())
     output.write("  - The job may have none of the ranks " + request.ranks + ".\n");
   for (const std::string& reason : why_nothing_attached()) output.write("  - " + reason + '\n');

@@ -8,13 +8,17 @@
 namespace accelkit {
 
 // Stores a sentence that every report of the capture shows.
-[[gnu::format(printf, 1, 2)]] inline void warn(const char* format, ...) {
+template <bool IsLoss = false>
+[[gnu::format(printf, 1, 2)]] void warn(const char* format, ...) {
   char text[1024];
   va_list arguments;
   va_start(arguments, format);
   vsnprintf(text, sizeof text, format, arguments);
   va_end(arguments);
-  capture::write(capture::WarningRecord{capture::now()}, text);
+  capture::write(capture::LossWarningRecord{capture::now(), IsLoss}, text);
 }
+
+// warn<of_loss>() also marks the capture as incomplete, so that `diff` and `tune` do not trust it.
+inline constexpr bool of_loss = true;
 
 }  // namespace accelkit

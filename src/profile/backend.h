@@ -30,6 +30,10 @@ struct Recorder {
 // One that only loads a collector.
 Recorder recorder_for(const Collector& collector);
 
+// Throws Error if -d named a CUDA back end and this machine has no driver. For a launcher, whose
+// ranks may run where the GPUs are, it only warns.
+void require_nvidia_driver(const ProfileRequest& request);
+
 // A way to record a device's work: what -d chooses.
 struct Backend {
   std::string_view name;

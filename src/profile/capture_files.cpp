@@ -2,12 +2,16 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <fstream>
 #include <vector>
 
 #include "base/error.h"
+#include "base/process.h"
 #include "capture/window_settings.h"
+#include "profile/collectors.h"
 #include "readers/capture/stored_file.h"
 
 namespace accelkit {
@@ -27,7 +31,8 @@ std::vector<fs::path> own_files(const fs::path& folder) {
     for (const fs::path& file : fs::directory_iterator(inner)) {
       const bool is_marker = name == finished_name && fs::is_empty(file);
       if (is_marker || file.extension() == capture::record_file_suffix ||
-          file.filename() == capture::ledger_name || file.filename() == claim_name) {
+          file.filename() == capture::ledger_name || file.filename() == claim_name ||
+          file.filename() == capture::file_list_name) {
         files.push_back(file);
       }
     }
@@ -45,6 +50,22 @@ bool has_running_writer(const fs::path& file) {
   }
 }
 
+bool records_a_failure(const fs::path& file) {
+  if (file.extension() != capture::record_file_suffix) return false;
+  bool has_failed = false;
+  const auto check_exit = [&](const capture::StoredRecord& record) {
+    if (record.type != capture::RecordType::exit) return;
+    const auto exit = record.as<capture::ExitRecord>();
+    has_failed = !ExitStatus{exit.code, exit.signal}.ok();
+  };
+  try {
+    capture::StoredFile(file).for_each_record({check_exit});
+  } catch (const Error&) {
+    return false;  // a file of a later format may hold anything
+  }
+  return has_failed;
+}
+
 }  // namespace
 
 bool is_capture_in_use(const fs::path& folder) {
@@ -58,6 +79,26 @@ void empty_capture(const fs::path& folder) {
   for (const fs::path& file : own_files(folder)) {
     if (!fs::is_directory(file) || fs::is_empty(file)) fs::remove(file);
   }
+}
+
+void remove_capture(const fs::path& folder) {
+  empty_capture(folder);
+  fs::remove(folder / capture::manifest_name);
+  rmdir(folder.c_str());
+}
+
+bool is_empty_and_failed(const fs::path& folder) {
+  return !any_collector_attached(folder) &&
+         std::ranges::any_of(own_files(folder), records_a_failure);
+}
+
+void write_file_list(const fs::path& rank_folder) {
+  std::error_code ignored;
+  std::ofstream list(rank_folder / capture::file_list_name);
+  for (const fs::path& file : fs::directory_iterator(rank_folder, ignored)) {
+    if (file.extension() == capture::record_file_suffix) list << file.filename().native() << '\n';
+  }
+  if (!list.flush()) fs::remove(rank_folder / capture::file_list_name, ignored);
 }
 
 }  // namespace accelkit

@@ -14,4 +14,13 @@ bool is_capture_in_use(const std::filesystem::path& folder);
 // Deletes all of a capture's own files but its manifest. Anything of the user's stays.
 void empty_capture(const std::filesystem::path& folder);
 
+// Deletes its manifest too, and the folder if that leaves it empty.
+void remove_capture(const std::filesystem::path& folder);
+
+// Whether the program failed before it loaded any collector. Such a capture is not worth keeping.
+bool is_empty_and_failed(const std::filesystem::path& folder);
+
+// Writes a rank folder's list of its record files. If that fails, there is no list.
+void write_file_list(const std::filesystem::path& rank_folder);
+
 }  // namespace accelkit

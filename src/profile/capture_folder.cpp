@@ -121,7 +121,15 @@ CaptureFolder CaptureFolder::claim(const std::string& path, const Claimant& clai
   std::optional<Turn> turn;
   if (replace) turn.emplace(folder.root_);
   Refusal refusal = folder.try_to_claim();
-  if (replace && (refusal == Refusal::another_job || refusal == Refusal::rank_taken)) {
+  const auto is_taken = [&] {
+    return refusal == Refusal::another_job || refusal == Refusal::rank_taken;
+  };
+  if (!replace && is_taken()) {
+    // Another rank of this job may be replacing a failed run's capture just now.
+    turn.emplace(folder.root_);
+    refusal = folder.try_to_claim();
+  }
+  if (is_taken() && (replace || is_empty_and_failed(folder.root_))) {
     if (is_capture_in_use(folder.root_)) {
       throw Error("{}: a running job is writing this capture; choose another name with -o", path);
     }
@@ -159,6 +167,16 @@ CaptureFolder CaptureFolder::claim_numbered(const std::string& program, const Cl
   }
 }
 
+void CaptureFolder::write_file_lists() const {
+  const std::string own = capture::rank_prefix + std::to_string(claimant_.rank.number);
+  if (claimant_.rank.count > 1) return write_file_list(root_ / own);
+  // Outside the launcher, this is the only `profile` that the ranks have.
+  std::error_code ignored;  // the program may have deleted the capture
+  for (const fs::path& folder : fs::directory_iterator(root_, ignored)) {
+    if (folder.filename().native().starts_with(capture::rank_prefix)) write_file_list(folder);
+  }
+}
+
 bool CaptureFolder::finish() const {
   const auto [launcher, number, count] = claimant_.rank;
   if (count <= 1) return count == 1 || number == 0;
@@ -172,10 +190,7 @@ bool CaptureFolder::finish() const {
 }
 
 void CaptureFolder::discard() const {
-  if (claimant_.rank.count > 1) return;
-  empty_capture(root_);
-  fs::remove(root_ / capture::manifest_name);
-  rmdir(root_.c_str());
+  if (claimant_.rank.count <= 1) remove_capture(root_);
 }
 
 }  // namespace accelkit

@@ -20,11 +20,15 @@ struct Claimant {
 class CaptureFolder {
  public:
   // Takes a path that does not exist, is an empty folder, or is this job's capture without this
-  // rank. With `replace`, also any capture that is not being written. Throws Error otherwise.
+  // rank. It also takes the empty capture of a run that failed and, with `replace`, any capture
+  // that is not being written. Throws Error otherwise.
   static CaptureFolder claim(const std::string& path, const Claimant& claimant, bool replace);
 
   // The first of PROGRAM-1.accelkit, PROGRAM-2.accelkit... in the current folder that it can take.
   static CaptureFolder claim_numbered(const std::string& program, const Claimant& claimant);
+
+  // Notes which record files there are, so that readers notice when a copy lacks one.
+  void write_file_lists() const;
 
   // Marks this rank finished. Of a job's ranks, only the last to do so gets true.
   [[nodiscard]] bool finish() const;

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <csignal>
-#include <filesystem>
 
 #include "base/error.h"
 #include "base/interruption.h"
@@ -19,6 +18,7 @@
 #include "profile/capture_folder.h"
 #include "profile/collectors.h"
 #include "profile/job_identity.h"
+#include "profile/program_name.h"
 
 namespace accelkit {
 namespace {
@@ -52,7 +52,7 @@ void record_property(std::string_view key, std::string_view value) {
 }
 
 void record_setting(const Command& command) {
-  record_property("program", std::filesystem::path(command[0]).filename().native());
+  record_property("program", program_name(command));
   for (const char* name : performance_variables) {
     if (const char* value = getenv(name)) record_property(name, value);
   }
@@ -116,7 +116,7 @@ ProfileResult profile(const ProfileRequest& request) {
   const Claimant claimant{job_identity(rank), rank, request.ranks};
   const CaptureFolder folder =
       request.output.empty()
-          ? CaptureFolder::claim_numbered(request.command[0], claimant)
+          ? CaptureFolder::claim_numbered(program_name(request.command), claimant)
           : CaptureFolder::claim(name_for_this_attempt(request.output), claimant, request.replace);
   variables.emplace_back(capture::folder_variable, folder.root());
 
@@ -139,6 +139,7 @@ ProfileResult profile(const ProfileRequest& request) {
     folder.discard();
   } else {
     finish_all(recorders, {folder.root(), rank, ending, request.window.interval(started)});
+    folder.write_file_lists();
   }
   const bool is_last = folder.finish();
   return {folder.path(), ending, rank.number, is_last,

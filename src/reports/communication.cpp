@@ -15,14 +15,17 @@ Grouping by_function(const Events& calls) {
 
 Document make_times(const Input& input) {
   Summary summary;
-  input.for_each_rank(Needs().add(Kind::communication, {Value::duration, Ref::name, Ref::exchange}),
+  input.for_each_rank(Needs().add(Kind::communication,
+                                  {Value::duration, Value::merged_calls, Ref::name, Ref::exchange}),
                       [&](const Trace& trace) {
                         const Events& calls = trace[Kind::communication];
-                        summary.add(calls[Value::duration], by_function(calls),
-                                    [&](RowIndex row) -> Row {
-                                      return {std::string(exchanges[calls[Ref::exchange][row]]),
-                                              trace.name(Kind::communication, row)};
-                                    });
+                        summary.add(
+                            calls[Value::duration], by_function(calls),
+                            [&](RowIndex row) -> Row {
+                              return {std::string(exchanges[calls[Ref::exchange][row]]),
+                                      trace.name(Kind::communication, row)};
+                            },
+                            calls[Value::merged_calls]);
                       });
   return time_summary(summary, "Instances", {"Source", "Name"});
 }
@@ -47,17 +50,22 @@ void add_sizes(const Trace& trace, Summary& summary) {
         sizes[row] = calls[side][row];
       }
     }
-    summary.add(sizes, functions, [&, label = label](RowIndex row) -> Row {
-      return {is(row, Exchange::collective) ? label : "p2p", trace.name(Kind::communication, row)};
-    });
+    summary.add(
+        sizes, functions,
+        [&, label = label](RowIndex row) -> Row {
+          return {is(row, Exchange::collective) ? label : "p2p",
+                  trace.name(Kind::communication, row)};
+        },
+        calls[Value::merged_calls]);
   }
 }
 
 Document make_sizes(const Input& input) {
   Summary summary;
-  input.for_each_rank(Needs().add(Kind::communication,
-                                  {Value::bytes, Value::received_bytes, Ref::name, Ref::exchange}),
-                      [&](const Trace& trace) { add_sizes(trace, summary); });
+  input.for_each_rank(
+      Needs().add(Kind::communication, {Value::bytes, Value::received_bytes, Value::merged_calls,
+                                        Ref::name, Ref::exchange}),
+      [&](const Trace& trace) { add_sizes(trace, summary); });
   std::vector<Heading> columns{{"Total Message Volume"}, {"Instances"}};
   add_statistics_columns(columns, "", Unit::number);  // bytes, which nsys does not scale here
   return total_summary(summary, columns, {"Source", "Name"});
@@ -71,7 +79,7 @@ void list(const Trace& trace, const RowSink& sink) {
     sink({calls.start(row), calls.duration(row), trace.name(Kind::communication, row),
           number(Value::bytes), number(Value::received_bytes), number(Value::peer),
           number(Value::tag), number(Value::communicator), number(Value::sequence),
-          observed(trace.pid(thread)), observed(thread.tid)});
+          observed(trace.pid(thread)), observed(thread.tid), calls.instances(row)});
   }
 }
 
@@ -89,10 +97,12 @@ Document make_listing(const Input& input) {
        {"Communicator"},
        {"Sequence"},
        {"PID"},
-       {"TID"}},
+       {"TID"},
+       {"Calls"}},
       Needs().add(Kind::communication,
                   {Value::start, Value::duration, Value::bytes, Value::received_bytes, Value::peer,
-                   Value::tag, Value::communicator, Value::sequence, Ref::name, Ref::thread}),
+                   Value::tag, Value::communicator, Value::sequence, Value::merged_calls, Ref::name,
+                   Ref::thread}),
       list);
 }
 

@@ -12,7 +12,9 @@ namespace {
 Summary summarize_by_name(const Input& input, std::span<const Kind> kinds, Value value,
                           Row (*labels_before)(Kind) = nullptr) {
   Summary summary;
-  input.for_each_rank(Needs().add(kinds, {value, Ref::name}), [&](const Trace& trace) {
+  Needs needs = Needs().add(kinds, {value, Ref::name});
+  if (!needs[Kind::call].empty()) needs.add(Kind::call, {Value::merged_calls});
+  input.for_each_rank(needs, [&](const Trace& trace) {
     for (const Kind kind : kinds) {
       summary.add_by_name(trace, kind, value,
                           labels_before != nullptr ? labels_before(kind) : Row{});

@@ -69,6 +69,7 @@ class Overview {
     needs.add(device_work, {Ref::name}).add(transfer_kinds, {Value::bytes});
     needs.add(std::array{Kind::call, Kind::communication, Kind::range},
               {Value::start, Value::duration, Ref::name});
+    needs.add(std::array{Kind::call, Kind::communication}, {Value::merged_calls});
     needs.add(Kind::range, {Ref::domain});
     return needs.add(Kind::allocation, {Value::start, Value::duration, Value::bytes, Ref::device});
   }

@@ -19,8 +19,10 @@ class Summary {
     Statistics statistics;
   };
 
+  // `merged_calls` is that column, if it was read. A merged row counts as that many equal values.
   void add(std::span<const int64_t> values, const Grouping& grouping,
-           const std::function<Row(RowIndex)>& labels_of_row);
+           const std::function<Row(RowIndex)>& labels_of_row,
+           std::span<const int64_t> merged_calls = {});
 
   // Groups one kind of events by name. The labels are `before` and then the name.
   void add_by_name(const Trace& trace, Kind kind, Value value, const Row& before = {});
@@ -29,9 +31,15 @@ class Summary {
   [[nodiscard]] std::vector<Group> finish() const;
 
  private:
+  void add_groups(std::span<const int64_t> values, std::span<const int64_t> merged_calls,
+                  std::span<const uint32_t> groups, size_t group_count,
+                  const std::function<Row(uint32_t)>& labels_of);
   void merge(std::vector<Column<int64_t>> samples, const std::function<Row(uint32_t)>& labels_of);
+  [[nodiscard]] Statistics summarize_group(const Row& labels,
+                                           std::span<const int64_t> sample) const;
 
   std::map<Row, Column<int64_t>> samples_;
+  std::map<Row, std::vector<RepeatedValue>> merged_;  // each of these groups is in samples_ too
 };
 
 // Avg, Med, Min, Max and StdDev, each after `prefix`.

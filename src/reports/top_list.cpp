@@ -24,7 +24,7 @@ void TopList::add(const Trace& trace, Kind kind) {
   const bool has_bytes = events.fields().has(Value::bytes);
   const bool has_domains = events.fields().has(Ref::domain);
   std::vector<std::pair<NameId, Entry*>> by_name(trace.names.size());  // with its last domain
-  Entry one{.count = 1};
+  Entry one;
   for (RowIndex row = 0; row < events.size(); ++row) {
     const NameId domain = has_domains ? events[Ref::domain][row] : 0;
     auto& [last_domain, entry] = by_name[events[Ref::name][row]];
@@ -34,6 +34,7 @@ void TopList::add(const Trace& trace, Kind kind) {
           (domain == 0 ? "" : trace.names[domain] + ':') + trace.name(kind, row);
       entry = &entries_.try_emplace(name, Entry{name}).first->second;
     }
+    one.count = events.instances(row);
     one.time = kind == Kind::range
                    ? overlap_length({events.start(row), events.end(row)}, trace.chosen)
                    : events.duration(row);

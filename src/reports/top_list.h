@@ -19,8 +19,9 @@ class TopList {
     void add(const Entry& other);
   };
 
-  // Needs the events' name and duration, and uses their bytes and domain if they were read.
-  // Ranges need their start too: one may be far longer than a filter's time, and counts within it.
+  // Needs the events' name and duration, and uses their bytes, domain and merged calls if they were
+  // read. Ranges need their start too: one may be far longer than a filter's time, and counts
+  // within it.
   void add(const Trace& trace, Kind kind);
 
   // At most `rows` entries, longest first. If there are more, the last stands for all the rest.

@@ -4,11 +4,14 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <csignal>
+#include <fstream>
 #include <map>
 #include <thread>
 
 #include "base/process.h"
 #include "readers/capture/stored_file.h"
+#include "readers/reader.h"
 #include "scratch_folder.h"
 
 namespace accelkit::capture {
@@ -28,6 +31,10 @@ std::string record_in_child(const ScratchFolder& scratch, bool in_batches, void 
   return scratch.path / "rank-0" / ("test-" + std::to_string(child) + "-0.rec");
 }
 
+void fail_at_damage(const Damage& damage) {
+  ADD_FAILURE() << "damage at byte " << damage.offset;
+}
+
 class Writer : public testing::TestWithParam<bool> {};
 INSTANTIATE_TEST_SUITE_P(InBatches, Writer, testing::Bool());
 
@@ -45,11 +52,15 @@ TEST_P(Writer, ThreadsAgreeOnNamesAndKeepTheirOrder) {
   std::map<uint64_t, std::string> names;
   std::map<int32_t, std::vector<MarkRecord>> marks;
   int32_t thread = 0;
-  file.for_each_record([&](const StoredRecord& record) {
-    if (record.type == RecordType::name) names[record.as<NameRecord>().id] = record.text;
-    if (record.type == RecordType::thread) thread = record.as<ThreadRecord>().tid;
-    if (record.type == RecordType::mark) marks[thread].push_back(record.as<MarkRecord>());
-  });
+  file.for_each_record({[&](const StoredRecord& record) {
+                          if (record.type == RecordType::name)
+                            names[record.as<NameRecord>().id] = record.text;
+                          if (record.type == RecordType::thread)
+                            thread = record.as<ThreadRecord>().tid;
+                          if (record.type == RecordType::mark)
+                            marks[thread].push_back(record.as<MarkRecord>());
+                        },
+                        fail_at_damage});
   EXPECT_EQ(names.size(), 3000);
   EXPECT_EQ(marks.size(), 4);
   for (const auto& [tid, list] : marks) {
@@ -69,10 +80,43 @@ TEST_P(Writer, TextOfAnyLengthUpToTheLimit) {
       write(MarkRecord{}, std::string(length == max_text_bytes ? 5'000'000 : length, 'x'));
   }));
   std::vector<size_t> found;
-  file.for_each_record([&](const StoredRecord& record) {
-    if (record.type == RecordType::mark) found.push_back(std::ranges::count(record.text, 'x'));
-  });
+  file.for_each_record({[&](const StoredRecord& record) {
+                          if (record.type == RecordType::mark)
+                            found.push_back(std::ranges::count(record.text, 'x'));
+                        },
+                        fail_at_damage});
   EXPECT_EQ(found, lengths);
+}
+
+// Whether a capture is marked as incomplete, if its supervisor does this.
+bool is_flagged(void (*supervise)(), uint64_t size_limit = 1 << 30) {
+  const ScratchFolder scratch;
+  std::ofstream(scratch.path / manifest_name) << manifest_start << format_version << '\n';
+  const pid_t child = fork();
+  if (child == 0) {
+    start({scratch.path.c_str(), supervisor_name, size_limit});
+    supervise();
+    _exit(0);
+  }
+  EXPECT_TRUE(wait_for(child).ok());
+  const Trace trace = open_job(scratch.path).ranks.at(0)({});
+  return trace.is_partial || trace.has_losses;
+}
+
+TEST(IncompleteRun, IsFlagged) {
+  EXPECT_FALSE(is_flagged([] { finish(); }));
+  EXPECT_TRUE(is_flagged([] { finish(3, 0); })) << "the program failed";
+  EXPECT_TRUE(is_flagged([] { finish(0, SIGKILL); })) << "it was killed";
+  EXPECT_TRUE(is_flagged([] {})) << "so was accelkit";
+  EXPECT_TRUE(is_flagged([] {
+    write(LossWarningRecord{now(), 1}, "CUDA work is not recorded.");
+    finish();
+  }));
+  const auto flood = [] {
+    for (int i = 0; i < 100'000; ++i) write(MarkRecord{now()});
+    finish();
+  };
+  EXPECT_TRUE(is_flagged(flood, 1 << 20)) << "the capture reached its size limit";
 }
 
 }  // namespace

@@ -94,9 +94,46 @@ def test_a_program_that_failed_at_once_needs_no_other_explanation():
     assert "false exited with status 1 before" in message and "loader" not in message
 
 
-def test_a_back_end_for_an_absent_driver_says_so():
-    message = profile("true", flags=["-d", "cuda"]).stderr
-    assert ("no NVIDIA driver" in message) != Path("/dev/nvidiactl").exists()
+@pytest.mark.parametrize("flags", [["-d", "cuda"], ["-d", "nvc", "-t", "memory"]])
+def test_a_back_end_for_an_absent_driver_runs_nothing(flags):
+    has_driver = Path("/dev/nvidiactl").exists()
+    message = profile("touch", "ran", flags=flags, status=0 if has_driver else 1).stderr
+    assert ("no NVIDIA driver" in message) != has_driver == bool(os.listdir())
+
+
+def test_a_launcher_may_start_its_ranks_where_the_driver_is():
+    message = profile("mpirun.mpich", "-n", 1, "touch", "ran", flags=["-d", "cuda"]).stderr
+    assert Path("ran").exists()
+    assert ("on other machines" in message) != Path("/dev/nvidiactl").exists()
+
+
+@pytest.mark.parametrize("script", ["exit 3", "kill -SEGV $$"])
+def test_a_failed_programs_empty_capture_does_not_take_the_name(script):
+    profile("sh", "-c", script, status=None)
+    accelkit("profile", "sh", "-c", script, status=None)
+    assert not list(Path().glob("*.accelkit")) and not Path("cap").exists()
+
+
+def test_a_failed_launchs_empty_capture_is_replaced():
+    launch = ["mpirun.mpich", "-n", 2, ACCELKIT, "profile", "-o", "cap", "--"]
+    # One rank dies along with its `profile`, so no rank is the last to finish.
+    script = "[ $PMI_RANK = 0 ] && exit 3; until [ -e cap/finished/0 ]; do sleep 0.01; done; "
+    run(*launch, "sh", "-c", script + "kill -KILL $PPID", status=None)
+    assert Path("cap/rank-1").exists()
+    run(*launch, program("known"))
+    assert kernel_counts("cap")["vadd"] == 6
+
+
+def test_a_failed_programs_records_keep_their_name():
+    profile("sh", "-c", '"$0"; exit 3', program("known"), status=3)
+    assert "--force" in profile("true", status=1).stderr
+    assert "The program exited with status 3." in accelkit("report", "cap").stderr
+
+
+@pytest.mark.parametrize("launcher", [["run", "--"], ["run", "-n", 1], ["run", "-n", 2, "--"]])
+def test_the_capture_is_named_for_the_program_under_run(launcher):
+    result = accelkit("profile", "--", ACCELKIT, *launcher, program("known"), "true")
+    assert os.listdir() == ["known-1.accelkit"] and "known ran for" in result.stderr
 
 
 def test_a_capture_is_replaced_only_when_asked_and_only_its_own_files():

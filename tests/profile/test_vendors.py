@@ -190,3 +190,10 @@ def test_by_default_the_job_runs_without_the_vendors_tool(backend):
     result = with_device(backend, program("known"), env=missing)
     assert result.stdout == "ok\n" and f"{backend} is not recorded" in result.stderr
     assert kernel_counts("cap") == {"vadd": 3, "strided": 1}
+
+
+@pytest.mark.parametrize("name", ["my files", "größe(1)"])
+def test_any_temporary_folder_will_do(backend, vendor_job, name):
+    Path(name).mkdir()
+    profile(*vendor_job, 3, flags=["-d", backend], env={"TMPDIR": str(Path(name).absolute())})
+    assert kernel_counts("cap") == {"scale": 3} and os.listdir(name) == []

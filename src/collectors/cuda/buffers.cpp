@@ -51,8 +51,8 @@ void decode(uint8_t* buffer, size_t bytes) {
                                              : "CUPTI gave them no valid timestamps");
   if (result != CUPTI_ERROR_MAX_LIMIT_REACHED && !has_met_unreadable_record) {
     has_met_unreadable_record = true;
-    warn("Some CUDA records are missing: CUPTI could not read a buffer to its end (%s).",
-         name_of(result));
+    warn<of_loss>("Some CUDA records are missing: CUPTI could not read a buffer to its end (%s).",
+                  name_of(result));
   }
 }
 

@@ -59,8 +59,8 @@ void on_profiler_stop(const void* data) {
 
 void on_fatal_error(const void* data) {
   stop_flusher();
-  warn("CUDA work is missing from the point at which CUPTI gave up with %s.",
-       name_of(*static_cast<const CUptiResult*>(data)));
+  warn<of_loss>("CUDA work is missing from the point at which CUPTI gave up with %s.",
+                name_of(*static_cast<const CUptiResult*>(data)));
 }
 
 struct Callback {

@@ -7,6 +7,7 @@
 #include <new>
 
 #include "capture/writer.h"
+#include "collectors/poll_run.h"
 #include "collectors/window/window.h"
 
 namespace accelkit::cuda {
@@ -61,6 +62,47 @@ void write_if_in_window(const ReportedCallRecord& record) {
   if (window::was_open(record.call.start)) capture::write(record);
 }
 
+// Merges one thread's calls that answered "not ready", as cudaEventQuery and cudaStreamQuery do.
+class QueryMerger {
+ public:
+  // Writes the call, or keeps it for a merged record. Calls must come in order.
+  void add(const ReportedCallRecord& record) {
+    const capture::CallRecord& call = record.call;
+    if (!window::was_open(call.start)) return;
+    if (call.result != not_ready || call.start - first_.call.start >= max_poll_run_nanoseconds)
+      end_run();
+    if (call.result != not_ready) return capture::write(record);
+    if (names_[slots - 1] != 0 && std::ranges::count(names_, call.name) == 0) end_run();
+    if (run_.total_calls() == 0) {
+      first_ = record;
+      run_.start = call.start;
+    }
+    size_t slot = 0;
+    while (names_[slot] != 0 && names_[slot] != call.name) ++slot;
+    names_[slot] = call.name;
+    ++run_.calls[slot];
+    run_.durations[slot] += call.end - call.start;
+  }
+
+  void end_run() {
+    if (run_.calls[0] == 0) return;
+    run_.drain([&](size_t slot, int64_t start, int64_t end, uint32_t calls) {
+      const uint64_t correlation = slot == 0 ? first_.call.correlation : 0;
+      capture::write(capture::MergedCallsRecord{
+          {{start, end, correlation, names_[slot], not_ready}, first_.tid}, calls});
+    });
+    names_ = {};
+  }
+
+ private:
+  static constexpr int32_t not_ready = CUDA_ERROR_NOT_READY;  // cudaErrorNotReady is the same
+  static constexpr size_t slots = 4;
+
+  PollRun<slots> run_;
+  std::array<capture::NameId, slots> names_{};
+  ReportedCallRecord first_{};
+};
+
 struct DriverCall {
   ReportedCallRecord record;
   int64_t arrival;
@@ -81,9 +123,9 @@ class ThreadCalls {
   void add_runtime_call(const ReportedCallRecord& record, int64_t arrival) {
     while (count_ > 0) {
       const DriverCall& held = take_oldest();
-      if (!held.is_part_of(record.call)) write_if_in_window(held.record);
+      if (!held.is_part_of(record.call)) merger_.add(held.record);
     }
-    write_if_in_window(record);
+    merger_.add(record);
     last_runtime_call_ = record.call;
     last_arrival_ = arrival;
   }
@@ -91,14 +133,14 @@ class ThreadCalls {
   void add_driver_call(const DriverCall& call) {
     last_arrival_ = call.arrival;
     if (call.is_part_of(last_runtime_call_)) return;
-    if (count_ == capacity) write_if_in_window(take_oldest().record);
+    if (count_ == capacity) merger_.add(take_oldest().record);
     held_[(first_ + count_++) % capacity] = call;
   }
 
   // True if that leaves nothing to remember.
   bool release(int64_t arrived_before) {
-    while (count_ > 0 && held_[first_].arrival < arrived_before)
-      write_if_in_window(take_oldest().record);
+    while (count_ > 0 && held_[first_].arrival < arrived_before) merger_.add(take_oldest().record);
+    merger_.end_run();
     return last_arrival_ < arrived_before;
   }
 
@@ -115,6 +157,7 @@ class ThreadCalls {
     return oldest;
   }
 
+  QueryMerger merger_;
   capture::CallRecord last_runtime_call_{};
   int64_t last_arrival_ = 0;
   size_t first_ = 0;
@@ -135,6 +178,8 @@ ThreadCalls* calls_of(int64_t tid) {
 }  // namespace
 
 void leave_out_trivial_calls() {
+  // CUPTI would report each query that is not ready a second time, as a wait.
+  if (cupti.enable_unready_queries != nullptr) cupti.enable_unready_queries(0);
   if (cupti.enable_runtime_call == nullptr || cupti.enable_driver_call == nullptr) return;
   for (const CUpti_CallbackId id : trivial_runtime_calls) cupti.enable_runtime_call(id, 0);
   for (const CUpti_CallbackId id : trivial_driver_calls) cupti.enable_driver_call(id, 0);

@@ -7,6 +7,7 @@ namespace accelkit::cuda {
 bool bind_cupti(void* library) {
   bind(library, "cuptiActivityEnableRuntimeApi", cupti.enable_runtime_call);
   bind(library, "cuptiActivityEnableDriverApi", cupti.enable_driver_call);
+  bind(library, "cuptiActivityEnableAllSyncRecords", cupti.enable_unready_queries);
   return bind(library, "cuptiSubscribe", cupti.subscribe) &&
          bind(library, "cuptiUnsubscribe", cupti.unsubscribe) &&
          bind(library, "cuptiEnableCallback", cupti.enable_callback) &&

@@ -30,6 +30,7 @@ struct Cupti {
   // Null in early releases of CUDA 12.
   CUptiResult (*enable_runtime_call)(CUpti_CallbackId call, uint8_t enable);
   CUptiResult (*enable_driver_call)(CUpti_CallbackId call, uint8_t enable);
+  CUptiResult (*enable_unready_queries)(uint8_t enable);
 };
 
 inline constinit Cupti cupti{};

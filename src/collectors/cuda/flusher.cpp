@@ -55,7 +55,8 @@ void wake_and_wait(Condition is_done) {
   const int64_t deadline = capture::now() + patience;
   while (is_running && !is_done()) {
     if (capture::now() > deadline)
-      return warn("The last CUDA records may be missing: CUPTI did not hand them over in time.");
+      return warn<of_loss>(
+          "The last CUDA records may be missing: CUPTI did not hand them over in time.");
     nanosleep(&poll_interval, nullptr);
   }
 }

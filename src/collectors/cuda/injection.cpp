@@ -47,7 +47,7 @@ void start() {
 }
 
 void warn_of_gap() {
-  warn(
+  warn<of_loss>(
       "CUDA work is missing from the point at which the program started a profiler of its own, "
       "such as torch.profiler: CUPTI serves one at a time.");
 }

@@ -38,6 +38,7 @@ uint64_t read_clock() {
 void restore_defaults_and_unsubscribe() {
   cupti.register_clock(read_clock<CLOCK_REALTIME>);  // a clock cannot be unregistered
   cupti.set_thread_id_type(CUPTI_ACTIVITY_THREAD_ID_TYPE_DEFAULT);
+  if (cupti.enable_unready_queries != nullptr) cupti.enable_unready_queries(1);
   unsubscribe();
 }
 
@@ -47,8 +48,9 @@ bool start_recording() {
   if (result == CUPTI_SUCCESS) result = cupti.register_clock(read_clock<capture::clock_id>);
   if (result == CUPTI_SUCCESS) result = register_buffers();
   if (result != CUPTI_SUCCESS || !start_flusher()) {
-    warn("CUDA work is not recorded: %s.",
-         result != CUPTI_SUCCESS ? name_of(result) : "no thread could be started to collect it");
+    warn<of_loss>(
+        "CUDA work is not recorded: %s.",
+        result != CUPTI_SUCCESS ? name_of(result) : "no thread could be started to collect it");
     restore_defaults_and_unsubscribe();
     return false;
   }
@@ -86,17 +88,17 @@ bool start_session() {
        .toolkit_folders = {"lib64", "lib", "extras/CUPTI/lib64"}},
       try_library);
   if (!has_found_library) {
-    warn(
+    warn<of_loss>(
         "CUDA work is not recorded: no libcupti of CUDA 12 or 13 was found. Install the toolkit; "
         "or, in an active venv or conda environment, `pip install nvidia-cuda-cupti` "
         "(nvidia-cuda-cupti-cu12 for CUDA 12); or set %s to the library's path.",
         cupti_variable);
   } else if (subscription == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED) {
-    warn(
+    warn<of_loss>(
         "CUDA work is not recorded: another profiler holds CUPTI, which serves one at a time. Run "
         "without nsys, ncu, compute-sanitizer, cuda-gdb or the framework's own profiler.");
   } else if (subscription != CUPTI_SUCCESS) {
-    warn(
+    warn<of_loss>(
         "CUDA work is not recorded: CUPTI did not start (%s). It may not suit this driver or GPU; "
         "set %s to the path of a libcupti that does.",
         subscription_error, cupti_variable);

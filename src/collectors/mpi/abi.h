@@ -33,6 +33,7 @@ inline constexpr Abi mpich_abi{4, -1, 1, -1, -3, 2, 1, 8, 12};
 inline constexpr Handle mpich_world{0x44000000};
 inline constexpr Handle mpich_self{0x44000001};
 inline constexpr Handle mpich_no_communicator{0x04000000};
+inline constexpr Handle mpich_no_request{0x2c000000};
 inline constexpr Handle mpich_byte{0x4c00010d};
 
 inline constexpr int success = 0;

@@ -16,6 +16,11 @@ namespace {
 
 void nothing(Record& /*record*/) {}
 
+// A thread that polled and then went to sleep for good still has its last run.
+void end_all_polls(Record& /*record*/) {
+  PollMerger::end_all_runs(capture::now());
+}
+
 // Under a launcher that is not its own, MPI makes each rank a job by itself.
 void check_world(Record& /*record*/) {
   const int started = capture::own_rank().count;
@@ -66,20 +71,13 @@ constexpr Kind completion{Treatment::recorded, capture::Exchange::completion};
 constexpr Kind noted{Treatment::noted};
 constexpr Kind noted_before{Treatment::noted_before};
 
-template <size_t Arity>
-int forward(void* target, const Word* words) {
-  return [&]<size_t... Index>(std::index_sequence<Index...>) {
-    return reinterpret_cast<int (*)(decltype(Word{Index})...)>(target)(words[Index]...);
-  }(std::make_index_sequence<Arity>{});
-}
-
 template <size_t Arity, auto Describer>
 constexpr Function function_of(const char* event, Kind kind, bool has_large_counts) {
   using Typed = Adapter<Describer>;
   static_assert(Typed::parameter_count <= Arity);
   const int status_index = Typed::reads_status ? static_cast<int>(Arity) - 1 : -1;
-  return {event,        kind.treatment,   kind.exchange, Typed::describe,
-          status_index, has_large_counts, forward<Arity>};
+  return {event,        kind.treatment,   kind.exchange,    Typed::describe,
+          status_index, has_large_counts, poll_slot(event), call_with<Arity>};
 }
 
 }  // namespace
@@ -102,7 +100,7 @@ constexpr Function function_of(const char* event, Kind kind, bool has_large_coun
 #define EXPORT(symbol, arity, function)                                                  \
   extern "C" [[gnu::visibility("default")]] int accelkit_##symbol(WORDS_##arity(Word)) { \
     Word words[arity + 1]{WORDS_##arity()};                                              \
-    return intercept(function, #symbol, __builtin_return_address(0), words);             \
+    return enter<function, arity>(#symbol, __builtin_return_address(0), words);          \
   }                                                                                      \
   asm(".symver accelkit_" #symbol ", " #symbol "@ACCELKIT");
 

@@ -3,7 +3,7 @@
 
 PLAIN(Init, 2, other, check_world)
 PLAIN(Init_thread, 4, other, check_world)
-PLAIN(Finalize, 0, other, nothing)
+PLAIN(Finalize, 0, other, end_all_polls)
 
 COUNTED(Send, 6, point_to_point, send)
 COUNTED(Isend, 7, point_to_point, send)
@@ -43,6 +43,10 @@ PLAIN(Test, 3, completion, nothing)
 PLAIN(Testall, 4, completion, nothing)
 PLAIN(Testany, 5, completion, nothing)
 PLAIN(Testsome, 5, completion, nothing)
+PLAIN(Request_get_status, 3, completion, nothing)
+PLAIN(Parrived, 3, completion, nothing)
+PLAIN(Win_test, 2, completion, nothing)
+PLAIN(Win_wait, 1, completion, nothing)
 
 PLAIN(Barrier, 1, collective, barrier)
 PLAIN(Ibarrier, 2, collective, barrier)

@@ -1,7 +1,6 @@
 #include "collectors/mpi/intercept.h"
 
 #include "capture/writer.h"
-#include "collectors/mpi/routes.h"
 #include "collectors/window/window.h"
 
 namespace accelkit::mpi {
@@ -9,8 +8,6 @@ namespace {
 
 // MPI_ERR_OTHER in Open MPI and the standard ABI, and an error in MPICH too.
 constexpr int no_such_function = 16;
-
-constinit thread_local bool is_in_call = false;
 
 int forward(const Function& function, void* target, const Word* words) {
   const bool was_in_call = std::exchange(is_in_call, true);
@@ -29,7 +26,22 @@ int note(const Function& function, void* target, const Word* words) {
   return result;
 }
 
+void write_call(const Function& function, const Word* words, int result, int64_t start,
+                int64_t end) {
+  Record record{.start = start, .end = end, .exchange = function.exchange, .peer = -1, .tag = -1};
+  if (result == success) {
+    function.describe(record, words, function.has_large_counts);
+  } else {
+    record.sent_bytes = record.received_bytes = capture::unknown_bytes;
+  }
+  record.name = capture::name_id(function.event);
+  capture::write(record);
+}
+
 int record_call(const Function& function, void* target, Word* words) {
+  // The call may block until the job is killed, so the polls before it are written first.
+  if (poll_merger.has_run()) poll_merger.end_run(capture::now());
+
   // Collectives are numbered, and MPI_Init is checked, even while they are not recorded.
   if (!window::is_open()) {
     using enum capture::Exchange;
@@ -42,16 +54,28 @@ int record_call(const Function& function, void* target, Word* words) {
   if (function.status_index >= 0 && words[function.status_index] == library().abi.ignored_status)
     words[function.status_index] = reinterpret_cast<Word>(&status);
 
-  Record record{.start = capture::now(), .exchange = function.exchange, .peer = -1, .tag = -1};
+  const int64_t start = capture::now();
   const int result = forward(function, target, words);
-  record.end = capture::now();
-  if (result == success) {
-    function.describe(record, words, function.has_large_counts);
-  } else {
-    record.sent_bytes = record.received_bytes = capture::unknown_bytes;
+  write_call(function, words, result, start, capture::now());
+  return result;
+}
+
+// The first empty poll is recorded as any call is, and those that follow it closely are merged.
+int record_poll(const Function& function, void* target, const Word* words) {
+  const PollFunction& poll = poll_functions[function.poll_slot];
+  const bool is_null = polls_null_request(poll, words);
+  const int64_t start = capture::now();
+  poll_merger.before_timed_poll(start);
+  const int result = forward(function, target, words);
+  const int64_t end = capture::now();
+  const bool is_empty = result == success && (is_null || found_nothing(poll, words));
+  if (is_empty && poll_merger.has_run()) {
+    poll_merger.add_timed_poll(function.poll_slot, start, end);
+    return result;
   }
-  record.name = capture::name_id(function.event);
-  capture::write(record);
+  poll_merger.end_run(start);
+  if (window::was_open(start)) write_call(function, words, result, start, end);
+  if (is_empty) poll_merger.begin_run(end);
   return result;
 }
 
@@ -63,8 +87,18 @@ int intercept(const Function& function, const char* symbol, const void* caller, 
   // A PMPI call within a call is another tool passing it on. An MPI call is the program's callback.
   const bool is_passed_on = symbol[0] == 'P' && is_in_call;
   if (!route.is_recorded || is_passed_on) return function.forward(route.target, words);
+  if (function.poll_slot < poll_function_count && !is_in_call)
+    return record_poll(function, route.target, words);
   return function.treatment == Treatment::recorded ? record_call(function, route.target, words)
                                                    : note(function, route.target, words);
+}
+
+void finish_untimed_poll(const Function& function, const Word* words, int result, bool is_empty) {
+  const int64_t end = capture::now();
+  if (is_empty && poll_merger.has_run())
+    return poll_merger.add_sampled_poll(function.poll_slot, end);
+  const int64_t start = poll_merger.end_run_at_untimed_poll(function.poll_slot, end);
+  if (window::was_open(start)) write_call(function, words, result, start, end);
 }
 
 }  // namespace accelkit::mpi

@@ -14,7 +14,6 @@ namespace {
 
 constexpr const char* collector_name = "mpi";
 
-constinit Library the_library{};
 constinit std::atomic<bool> was_called = false;
 constinit std::atomic<void*> recorded_comm_size = nullptr;
 constinit pid_t loading_process = 0;
@@ -33,6 +32,7 @@ bool recognise_abi(Library& mpi, const void* caller) {
     mpi.world = address_of("ompi_mpi_comm_world", caller);
     mpi.self = address_of("ompi_mpi_comm_self", caller);
     mpi.no_communicator = address_of("ompi_mpi_comm_null", caller);
+    mpi.no_request = address_of("ompi_request_null", caller);
     mpi.byte = address_of("ompi_mpi_byte", caller);
     return true;
   }
@@ -40,6 +40,7 @@ bool recognise_abi(Library& mpi, const void* caller) {
   mpi.world = mpich_world;
   mpi.self = mpich_self;
   mpi.no_communicator = mpich_no_communicator;
+  mpi.no_request = mpich_no_request;
   mpi.byte = mpich_byte;
   return find_symbol("MPIR_Dup_fn", caller) != nullptr;  // MPI_DUP_FN, so a part of the ABI
 }
@@ -107,10 +108,6 @@ bool attach(const void* caller) {
   if (comm_size == nullptr) return false;
   if (!was_called.exchange(true)) start(comm_size, caller);
   return comm_size == recorded_comm_size;
-}
-
-const Library& library() {
-  return the_library;
 }
 
 }  // namespace accelkit::mpi

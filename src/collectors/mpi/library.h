@@ -11,6 +11,7 @@ struct Library {
   Handle world;
   Handle self;
   Handle no_communicator;
+  Handle no_request;
   Handle byte;
 
   // These abort the program if a handle is not valid, so ask only about those that MPI accepted.
@@ -37,7 +38,12 @@ struct Library {
 // ABI, a second MPI in the process, or a rank that was not chosen.
 bool attach(const void* caller);
 
-const Library& library();
+// Only attach() writes it.
+[[gnu::visibility("hidden")]] inline constinit Library the_library{};
+
+inline const Library& library() {
+  return the_library;
+}
 
 template <class Result, class... Parameters, class... Arguments>
 Result ask(int (*query)(Parameters...), Arguments... arguments) {

@@ -12,17 +12,6 @@
 namespace accelkit::mpi {
 namespace {
 
-struct CallSite {
-  const char* symbol;
-  const void* caller;
-  Route route;
-  CallSite* next;
-};
-
-// Lists that only grow, so need no lock.
-constexpr size_t bucket_count = 1021;
-constinit std::atomic<CallSite*> buckets[bucket_count]{};
-
 // MPI-IO, for one, is built on MPI's own calls. Open MPI keeps such parts in plugins.
 bool is_inside_mpi(const void* caller) {
   const char* path = path_at(caller);
@@ -43,10 +32,8 @@ Route find_route(const char* symbol, const void* caller) {
 }  // namespace
 
 Route route_of(const char* symbol, const void* caller) {
-  std::atomic<CallSite*>& bucket = buckets[reinterpret_cast<Word>(caller) % bucket_count];
-  for (const CallSite* site = bucket; site != nullptr; site = site->next) {
-    if (site->caller == caller && site->symbol == symbol) return site->route;
-  }
+  if (const Route* known = known_route(symbol, caller)) return *known;
+  std::atomic<CallSite*>& bucket = call_sites_at(caller);
   const int saved_errno = errno;
   const Route route = find_route(symbol, caller);
   auto* site = route.target == nullptr ? nullptr : static_cast<CallSite*>(malloc(sizeof(CallSite)));

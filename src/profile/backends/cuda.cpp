@@ -1,9 +1,12 @@
 // NVIDIA's driver loads one tool: our CUPTI collector for times, or our Compute Sanitizer one for
 // accesses.
+#include <dlfcn.h>
+
 #include <filesystem>
 
 #include "base/error.h"
 #include "base/message.h"
+#include "place/launcher.h"
 #include "profile/backend.h"
 #include "profile/backends/probes.h"
 
@@ -20,15 +23,8 @@ bool has_driver() {
          std::filesystem::exists("/usr/lib/wsl/lib/libcuda.so.1");
 }
 
-// No error, since the program may be a launcher, whose ranks run where the GPUs are.
-void tell_if_no_driver(const ProfileRequest& request) {
-  if (!request.backend.empty() && !has_driver() && capture::own_rank().number == 0)
-    tell(fmt::format("this machine has no NVIDIA driver, so -d {} can record nothing here",
-                     request.backend));
-}
-
 Recorder prepare_cupti(const ProfileRequest& request) {
-  tell_if_no_driver(request);
+  require_nvidia_driver(request);
   try {
     return recorder_for({"libaccelkit_cuda.so", injection_variable, Place::alone});
   } catch (const Error&) {
@@ -38,11 +34,24 @@ Recorder prepare_cupti(const ProfileRequest& request) {
 }
 
 Recorder prepare_sanitizer(const ProfileRequest& request) {
-  tell_if_no_driver(request);
+  require_nvidia_driver(request);
   return recorder_for({"libaccelkit_sanitizer.so", injection_variable, Place::alone});
 }
 
 }  // namespace
+
+void require_nvidia_driver(const ProfileRequest& request) {
+  // Jetson's driver has other device files, so the library counts too.
+  if (request.backend.empty() || has_driver() || dlopen("libcuda.so.1", RTLD_LAZY) != nullptr)
+    return;
+  const std::string launcher = place::launcher_in(request.command);
+  if (launcher.empty())
+    throw Error("this machine has no NVIDIA driver; run on a node with a GPU, or leave -d out");
+  tell(
+      fmt::format("this machine has no NVIDIA driver, so -d {} records only the ranks that {} "
+                  "starts on other machines",
+                  request.backend, launcher));
+}
 
 const Backend cuda_backend{.name = "cuda",
                            .records = "CUDA programs",

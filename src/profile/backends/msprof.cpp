@@ -15,6 +15,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/interruption.h"
+#include "base/temporary_folder.h"
 #include "base/text.h"
 #include "profile/vendor/vendor_run.h"
 
@@ -70,13 +71,16 @@ Descriptor start_apart(const Command& command) {
   return std::move(output.read_end);
 }
 
+// msprof refuses a path with spaces or other characters that a shell treats specially.
+std::string plain_temporary_place() {
+  const std::string place = temporary_place();
+  return shell_quoted(place) == place ? place : "/tmp";
+}
+
 class Session {
  public:
-  explicit Session(const ProfileRequest& request) : run_(msprof, request) {
+  explicit Session(const ProfileRequest& request) : run_(msprof, request, plain_temporary_place()) {
     const fs::path& folder = run_.folder();
-    if (shell_quoted(folder) != folder) {
-      throw Error("msprof refuses paths like {}; set TMPDIR to a plainer one", folder.string());
-    }
     Command command{msprof.find(), "--output=" + folder.string(), "--runtime-api=on",
                     "--msproftx=on"};
     if (msprof.help().find("--hccl") != std::string::npos) command.emplace_back("--hccl=on");

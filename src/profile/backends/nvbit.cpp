@@ -25,6 +25,7 @@ Recorder prepare(const ProfileRequest& request) {
   if (!variable("CUDA_INJECTION64_PATH").value_or("").empty()) {
     throw Error("CUDA_INJECTION64_PATH names another tool; unset it");
   }
+  require_nvidia_driver(request);
   Variables variables{{"CUDA_INJECTION64_PATH", std::filesystem::absolute(tool)},
                       {"NOBANNER", "1"}};
   add_preloaded("libaccelkit_nvbit.so", variables);

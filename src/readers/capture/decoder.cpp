@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/process.h"
+#include "readers/capture/damage_tracker.h"
 #include "readers/capture/memory_decoder.h"
 #include "readers/capture/range_decoder.h"
 #include "readers/capture/work_decoder.h"
@@ -13,15 +14,66 @@
 namespace accelkit::capture {
 namespace {
 
+// These collectors write in the program's own threads. The others convert what a vendor recorded.
+bool writes_in_programs_threads(const FileHeader& header) {
+  const std::string name = text_in(header.collector);
+  return name == "mpi" || name == "nvtx" || name == "opencl" || name == "torch";
+}
+
 class Decoder {
  public:
   Decoder(const StoredFile& file, const FileHeader& header, RankBuilder& rank)
       : file_(file, header, rank), rank_(rank), trace_(rank.trace), memory_(file_, file.path()) {}
 
+  void visit(const StoredRecord& record) {
+    try {
+      decode(record);
+    } catch (const ImpossibleRecord&) {
+      skip({record.text_offset - record.body.size() - sizeof(RecordHeader),
+            record.body.size() + sizeof(RecordHeader)});
+    }
+    ++threads_records_;
+    damage_.after_record(record.type);
+  }
+
+  void skip(const Damage& damage) {
+    damage_.add(damage);
+    ranges_.drop_pushed();
+    if (damage.hides_thread) file_.thread = file_.presumed_thread();
+  }
+
+  void finish(const StoredFile& file) {
+    count_threads_records();
+    damage_.finish(file, has_exit_);
+    ranges_.finish(damage_.found_any());
+    memory_.finish(has_exit_ && !damage_.found_any());
+    add_allocations(std::move(memory_changes_), file_.last_time, trace_);
+    const FileHeader& header = file_.header;
+    if (header.is_batched != 0 && !has_exit_ && header.stop_reason == StopReason::none)
+      ++rank_.unfinished_batches;
+
+    if (!has_exit_ && text_in(header.collector) == "cuda") ++rank_.unflushed_processes;
+
+    // A window's ends may lie at the ends of time.
+    const auto bounded = [&](int64_t time) {
+      return std::clamp(add_wrapping(std::clamp(time, -max_time, max_time), file_.clock_offset),
+                        -max_time, max_time);
+    };
+    for (const auto& [start, end] : windows_)
+      rank_.windows.push_back({bounded(start), bounded(end)});
+  }
+
+ private:
+  void count_threads_records() {
+    const int64_t count = std::exchange(threads_records_, 0);
+    if (writes_in_programs_threads(file_.header)) rank_.records_by_thread[file_.thread] += count;
+  }
+
   void decode(const StoredRecord& record) {
     memory_.decode(record);
     switch (record.type) {
       case RecordType::thread:
+        count_threads_records();
         file_.thread = rank_.thread(file_.process, record.as<ThreadRecord>().tid);
         if (trace_.threads[file_.thread].name == 0) name_thread(file_.thread, record.text);
         return;
@@ -37,6 +89,7 @@ class Decoder {
         return add_exit(record.as<ExitRecord>());
       case RecordType::warning:
         trace_.warnings.emplace_back(record.text);
+        trace_.has_losses |= record.as<LossWarningRecord>().is_loss != 0;
         return;
       case RecordType::loss:
         rank_.vendor_losses[std::string(record.text)] += record.as<LossRecord>().records;
@@ -45,9 +98,9 @@ class Decoder {
         windows_[record.as<WindowRecord>().start] = record.as<WindowRecord>().end;
         return;
       case RecordType::call:
-        return add_call(record.as<ReportedCallRecord>());
+        return add_call(record.as<MergedCallsRecord>());
       case RecordType::communication:
-        return add_communication(record.as<CommunicationRecord>());
+        return add_communication(record.as<MergedCommunicationRecord>());
       case RecordType::kernel:
         return work_.add_kernel(record);
       case RecordType::transfer:
@@ -74,26 +127,6 @@ class Decoder {
     }
   }
 
-  void finish() {
-    ranges_.finish();
-    memory_.finish(has_exit_);
-    add_allocations(std::move(memory_changes_), file_.last_time, trace_);
-    const FileHeader& header = file_.header;
-    if (header.is_batched != 0 && !has_exit_ && header.stop_reason == StopReason::none)
-      ++rank_.unfinished_batches;
-
-    if (!has_exit_ && text_in(header.collector) == "cuda") ++rank_.unflushed_processes;
-
-    // A window's ends may lie at the ends of time.
-    const auto bounded = [&](int64_t time) {
-      return std::clamp(add_wrapping(std::clamp(time, -max_time, max_time), file_.clock_offset),
-                        -max_time, max_time);
-    };
-    for (const auto& [start, end] : windows_)
-      rank_.windows.push_back({bounded(start), bounded(end)});
-  }
-
- private:
   void name_thread(uint32_t thread, std::string_view name) {
     trace_.threads[thread].name = trace_.names.intern(name);
   }
@@ -109,24 +142,32 @@ class Decoder {
     has_exit_ = true;
     if (text_in(file_.header.collector) != supervisor_name) return;
     trace_.recording = {file_.job_time(file_.header.anchor.time), time};
-    if (record.signal != 0) {
-      trace_.warnings.push_back(
-          fmt::format("The program {}.", ExitStatus{record.code, record.signal}.describe()));
-    }
+    const ExitStatus status{record.code, record.signal};
+    rank_.has_failed = !status.ok();
+    if (!status.ok()) trace_.warnings.push_back(fmt::format("The program {}.", status.describe()));
   }
 
-  void add_call(const ReportedCallRecord& record) {
+  // A record of one call ends before its count, which is then read as 0.
+  static void set_merged_calls(Event& event, uint64_t calls) {
+    if (calls > 1)
+      event[Value::merged_calls] = static_cast<int64_t>(std::min<uint64_t>(calls, UINT32_MAX));
+  }
+
+  void add_call(const MergedCallsRecord& merged) {
+    const ReportedCallRecord& record = merged.reported;
     const CallRecord& call = record.call;
     Event event = file_.timed_event(call.start, call.end);
     event[Value::correlation] = file_.correlation(call.correlation);
     event[Value::result] = call.result;
     event[Ref::name] = file_.name(call.name);
     if (record.tid != 0) event[Ref::thread] = rank_.thread(file_.process, record.tid);
+    set_merged_calls(event, merged.calls);
     trace_[Kind::call].append(event);
     rank_.commands_queued += static_cast<uint32_t>(call.commands);
   }
 
-  void add_communication(const CommunicationRecord& record) {
+  void add_communication(const MergedCommunicationRecord& merged) {
+    const CommunicationRecord& record = merged.communication;
     Event event = file_.timed_event(record.start, record.end);
     event[Ref::name] = file_.name(record.name);
     event[Ref::exchange] =
@@ -141,6 +182,8 @@ class Decoder {
     if (record.sequence != 0) event[Value::sequence] = known_size(record.sequence);
     if (record.peer >= 0) event[Value::peer] = record.peer;
     if (record.tag >= 0) event[Value::tag] = record.tag;
+    if (merged.tid != 0) event[Ref::thread] = rank_.thread(file_.process, merged.tid);
+    set_merged_calls(event, merged.calls);
     trace_[Kind::communication].append(event);
   }
 
@@ -165,6 +208,8 @@ class Decoder {
   MemoryDecoder memory_;
   RangeDecoder ranges_{file_};
   WorkDecoder work_{file_};
+  DamageTracker damage_{file_};
+  int64_t threads_records_ = 0;  // since the last thread record
   bool has_exit_ = false;
   std::vector<MemoryChange> memory_changes_;
   std::map<int64_t, int64_t> windows_;
@@ -174,8 +219,9 @@ class Decoder {
 
 void decode_file(const StoredFile& file, const FileHeader& header, RankBuilder& rank) {
   Decoder decoder(file, header, rank);
-  file.for_each_record([&](const StoredRecord& record) { decoder.decode(record); });
-  decoder.finish();
+  file.for_each_record({[&](const StoredRecord& record) { decoder.visit(record); },
+                        [&](const Damage& damage) { decoder.skip(damage); }});
+  decoder.finish(file);
 }
 
 }  // namespace accelkit::capture

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/error.h"
 #include "trace/kernel_names.h"
 
 namespace accelkit::capture {
@@ -12,34 +13,51 @@ FileContext::FileContext(const StoredFile& file, const FileHeader& header, RankB
       trace(rank.trace),
       clock_offset(rank.clock_offset(header)),
       process(rank.process(header)),
-      file_(file),
       state_(rank.processes[process]),
       first_correlation_(state_.last_correlation) {
   std::vector<DeviceRecord> devices;
-  std::map<uint64_t, std::vector<DeviceClock::Sample>> samples;
-  file.for_each_record([&](const StoredRecord& record) {
+  const auto define = [&](const StoredRecord& record) {
     if (record.type == RecordType::name) {
       names_[record.as<NameRecord>().id] = trace.names.intern(record.text);
     } else if (record.type == RecordType::device) {
       devices.push_back(record.as<DeviceRecord>());
     } else if (record.type == RecordType::clock_sample) {
       const auto sample = record.as<ClockSampleRecord>();
-      samples[sample.device].push_back({sample.device_time, sample.earliest, sample.latest});
+      clock_samples_[sample.device].push_back({sample.device_time, sample.earliest, sample.latest});
+    } else if (record.type == RecordType::thread) {
+      tids_.insert(record.as<ThreadRecord>().tid);
     }
-  });
+  };
+  file.for_each_record({define, [&](const Damage&) { is_damaged_ = true; }});
+  if (!tids_.empty()) rank.further_threads += tids_.size() - 1;
   for (const DeviceRecord& device : devices) {
-    const std::string& place = text(text(device.pci).empty() ? device.platform : device.pci);
+    const std::string place = text(text(device.pci).empty() ? device.platform : device.pci);
     const uint32_t index =
         rank.device(text_in(header.host), place, device.position, text(device.name));
     trace.devices[index].pci = name(device.pci);
     trace.devices[index].nearby_cpus = name(device.nearby_cpus);
-    devices_[device.id] = {index, DeviceClock(std::move(samples[device.id]))};
+    devices_[device.id] = {index, DeviceClock(std::move(clock_samples_[device.id]))};
   }
 }
 
-accelkit::NameId FileContext::name(uint64_t id) const {
-  const auto known = names_.find(id);
-  return known == names_.end() ? 0 : known->second;
+accelkit::NameId FileContext::name(uint64_t id) {
+  if (const auto known = names_.find(id); known != names_.end()) return known->second;
+  if (id == 0 || !is_damaged_) return 0;
+  // Events whose name is lost still make one group for each name.
+  return names_[id] = trace.names.intern(fmt::format("[lost name {}]", id));
+}
+
+const FileContext::KnownDevice& FileContext::device(uint32_t id) {
+  const auto [entry, is_new] = devices_.try_emplace(id);
+  if (is_new && id != 0 && is_damaged_) {
+    entry->second = {rank.device(text_in(header.host), "", id, "[lost name]"),
+                     DeviceClock(std::move(clock_samples_[id]))};
+  }
+  return entry->second;
+}
+
+uint32_t FileContext::presumed_thread() {
+  return rank.thread(process, tids_.size() == 1 ? *tids_.begin() : no_value);
 }
 
 accelkit::NameId FileContext::kernel_name(uint64_t id) {
@@ -50,7 +68,8 @@ accelkit::NameId FileContext::kernel_name(uint64_t id) {
 
 int64_t FileContext::job_time(int64_t time, int64_t device_offset) {
   time = add_wrapping(add_wrapping(time, device_offset), clock_offset);
-  if (time <= -max_time / 2 || time >= max_time / 2) file_.fail("it holds an impossible time");
+  if (time <= -max_time / 2 || time >= max_time / 2) throw ImpossibleRecord();
+  latest_time = time;
   last_time = std::max(last_time, time);
   state_.last_time = std::max(state_.last_time, time);
   return time;
@@ -64,6 +83,7 @@ int64_t FileContext::correlation(uint64_t id) {
 }
 
 Event FileContext::timed_event(int64_t start, int64_t end, int64_t device_offset) {
+  if (end == 0 && start > 0 && header.version == 1) throw ImpossibleRecord();  // zeroed from there
   Event event;
   event[Value::start] = job_time(start, device_offset);
   event[Value::duration] = job_time(end, device_offset) - event[Value::start];

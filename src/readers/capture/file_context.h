@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <unordered_map>
 
 #include "readers/capture/device_clock.h"
@@ -8,6 +9,10 @@
 #include "readers/capture/stored_file.h"
 
 namespace accelkit::capture {
+
+// Thrown for a record whose values cannot be. Only in format 1, which has no checksums, does damage
+// get that far.
+struct ImpossibleRecord : std::exception {};
 
 // Turns one file's ids and times into its rank's.
 class FileContext {
@@ -20,13 +25,16 @@ class FileContext {
   // Reads the file's definitions: threads write side by side, so one may come after its first use.
   FileContext(const StoredFile& file, const FileHeader& header, RankBuilder& rank);
 
-  [[nodiscard]] accelkit::NameId name(uint64_t id) const;
-  [[nodiscard]] const std::string& text(uint64_t id) const { return trace.names[name(id)]; }
+  accelkit::NameId name(uint64_t id);
+  const std::string& text(uint64_t id) { return trace.names[name(id)]; }
   accelkit::NameId kernel_name(uint64_t id);  // in the spelling that is wanted
-  const KnownDevice& device(uint32_t id) { return devices_[id]; }
+  const KnownDevice& device(uint32_t id);
   [[nodiscard]] bool wants(Kind kind) const { return rank.wants(kind); }
 
-  // Throws Error for a time that cannot be.
+  // The thread of records that follow the loss of a thread record: the file's only one, or unknown.
+  uint32_t presumed_thread();
+
+  // Throws ImpossibleRecord.
   int64_t job_time(int64_t time, int64_t device_offset = 0);
   int64_t correlation(uint64_t id);
 
@@ -38,16 +46,19 @@ class FileContext {
   Trace& trace;
   const int64_t clock_offset;
   const uint32_t process;
-  uint32_t thread = 0;    // of the records that are being read
-  int64_t last_time = 0;  // of those read so far
+  uint32_t thread = 0;             // of the records that are being read
+  int64_t last_time = 0;           // the greatest of those read so far
+  int64_t latest_time = no_value;  // the one that was read last
 
  private:
-  const StoredFile& file_;
   RankBuilder::ProcessState& state_;
   int64_t first_correlation_;
   std::unordered_map<uint64_t, accelkit::NameId> names_;
   std::unordered_map<uint64_t, accelkit::NameId> kernel_names_;
   std::map<uint32_t, KnownDevice> devices_;
+  std::map<uint64_t, std::vector<DeviceClock::Sample>> clock_samples_;  // by device
+  std::set<int32_t> tids_;
+  bool is_damaged_ = false;
 };
 
 // no_value for unknown_bytes.

@@ -3,7 +3,9 @@
 #include <cstring>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "base/units.h"
+#include "readers/capture/damage_tracker.h"
 #include "readers/capture/device_clock.h"
 
 namespace accelkit::capture {
@@ -22,19 +24,64 @@ std::string describe_stop(const FileHeader& header) {
   }
 }
 
-}  // namespace
+std::string records(uint64_t count) {
+  return counted(static_cast<int64_t>(count), "record was", "records were");
+}
 
-void report_losses(const std::vector<ListedFile>& files, RankBuilder& rank) {
-  const auto warn = [&](std::string text) { rank.trace.warnings.push_back(std::move(text)); };
-  const auto records = [](uint64_t count) {
-    return counted(static_cast<int64_t>(count), "record was", "records were");
-  };
+void warn_of_loss(Trace& trace, std::string text) {
+  trace.warnings.push_back(std::move(text));
+  trace.has_losses = true;
+}
+
+void report_headers(const std::vector<ListedFile>& files, Trace& trace) {
+  int64_t never_written = 0;
+  for (const ListedFile& file : files) {
+    if (!file.has_damaged_header) {
+      never_written += file.header ? 0 : 1;
+    } else if (!file.header) {
+      warn_of_loss(trace,
+                   fmt::format("{} is truncated or damaged, and none of it could be read. If "
+                               "this is a copy, copy the capture again.",
+                               name_in_capture(file.path)));
+    } else {
+      warn_of_loss(trace, fmt::format("The header of {} is damaged, so it is not known whether its "
+                                      "recording stopped early. Its records are kept.",
+                                      name_in_capture(file.path)));
+    }
+  }
+  if (never_written == 0) return;
+  warn_of_loss(
+      trace,
+      fmt::format("{} nothing: the process could not write a file, or was killed as it started.",
+                  counted(never_written, "collector recorded", "collectors recorded")));
+}
+
+void report_missing_files(const std::filesystem::path& rank_folder,
+                          const std::vector<ListedFile>& files, RankBuilder& rank) {
+  constexpr size_t most_named = 3;
+  std::vector<std::string> names = missing_files(rank_folder);
+  if (const size_t count = names.size(); count > most_named) {
+    names.resize(most_named);
+    names.push_back(fmt::format("and {} more", count - most_named));
+  }
+  // The ledger also runs ahead of the files when recording stops, or the job is killed.
+  const bool trusts_ledger = !rank.trace.has_losses && rank.trace.recording &&
+                             std::ranges::all_of(files, [](const ListedFile& file) {
+                               return file.header && file.header->version == 1;
+                             });
+  if (trusts_ledger && ledger_shows_missing_file(rank_folder, rank.further_threads))
+    names.emplace_back("a record file");
+  if (names.empty()) return;
+  warn_of_loss(rank.trace, fmt::format("Missing from {}: {}. Copy the capture again, whole.",
+                                       rank_folder.filename().native(), join(names, ", ")));
+}
+
+void report_stops(const std::vector<ListedFile>& files, RankBuilder& rank) {
+  const auto warn = [&](std::string text) { warn_of_loss(rank.trace, std::move(text)); };
   uint64_t lost = 0;
-  bool is_partial = false;
-  int64_t headless = 0;
   std::optional<std::pair<int64_t, std::string>> first_stop;
-  for (const auto& [path, header] : files) {
-    headless += header ? 0 : 1;
+  for (const ListedFile& file : files) {
+    const std::optional<FileHeader>& header = file.header;
     if (!header) continue;
     lost += header->lost_records;
     if (header->stop_reason == StopReason::none) continue;
@@ -45,34 +92,46 @@ void report_losses(const std::vector<ListedFile>& files, RankBuilder& rank) {
                        text_in(header->program), header->pid, describe_stop(*header),
                        records(header->lost_records)));
       lost -= header->lost_records;
-      is_partial = true;
       continue;
     }
     const int64_t time = add_wrapping(header->stop_time, rank.clock_offset(*header));
     if (!first_stop || time < first_stop->first) first_stop = {time, describe_stop(*header)};
   }
 
-  std::optional<Interval>& recording = rank.trace.recording;
   if (first_stop) {
     warn(fmt::format("Recording stopped after {}, because {}. The program ran on, and {} lost.",
                      readable_time(static_cast<double>(first_stop->first)), first_stop->second,
                      records(lost)));
+    rank.trace.is_partial = true;
+    // What came after was not observed, and must not pass for idle time.
+    if (std::optional<Interval>& recording = rank.trace.recording)
+      recording->end = std::max(recording->start, std::min(recording->end, first_stop->first));
   } else if (lost > 0) {
     warn(
         fmt::format("{} lost, because a signal handler interrupted the collector.", records(lost)));
-  } else if (const int64_t untimed = rank.commands_queued - rank.commands_timed;
-             untimed > 0 && !is_partial) {
+  }
+}
+
+}  // namespace
+
+void report_losses(const std::filesystem::path& rank_folder, const std::vector<ListedFile>& files,
+                   RankBuilder& rank) {
+  Trace& trace = rank.trace;
+  const auto warn = [&](std::string text) { warn_of_loss(trace, std::move(text)); };
+  report_stops(files, rank);
+  // Damage and a stop leave commands without times too, and have been reported.
+  const bool knows_why = trace.has_losses;
+  if (const int64_t untimed = rank.commands_queued - rank.commands_timed;
+      untimed > 0 && !knows_why) {
     warn(fmt::format("{} no device times: failed, or still queued when the process ended.",
                      counted(untimed, "kernel or transfer has", "kernels or transfers have")));
   }
   for (const auto& [cause, count] : rank.vendor_losses)
     warn(fmt::format("{} lost: {}.", records(count), cause));
-  if (headless > 0) {
-    warn(fmt::format("{} nothing: the process could not write a file, or was killed as it started.",
-                     counted(headless, "collector recorded", "collectors recorded")));
-  }
+  report_headers(files, trace);
   if (rank.unfinished_batches > 0) {
-    warn(
+    // This is no known loss: workers that end through _exit after a quiet moment are common.
+    trace.warnings.push_back(
         fmt::format("The last 50 ms of {} may be missing. This file system is written in batches, "
                     "and a process that is killed or calls _exit or exec leaves its last one "
                     "unwritten; a local disk loses nothing.",
@@ -82,14 +141,12 @@ void report_losses(const std::vector<ListedFile>& files, RankBuilder& rank) {
     warn(fmt::format("The last moments of CUDA work may be missing from {} not exit normally.",
                      counted(rank.unflushed_processes, "process that did", "processes that did")));
   }
-  rank.trace.has_losses = lost > 0 || is_partial || headless > 0 || !rank.vendor_losses.empty() ||
-                          rank.commands_queued > rank.commands_timed;
-  if (!recording) {
-    warn("The capture has no end: the job is still running, or was killed along with accelkit.");
-  } else if (first_stop) {
-    // What came after was not observed, and must not pass for idle time.
-    rank.trace.is_partial = true;
-    recording->end = std::max(recording->start, std::min(recording->end, first_stop->first));
+  trace.has_losses |= rank.has_failed;
+  report_missing_files(rank_folder, files, rank);
+  if (!trace.recording) {
+    trace.warnings.emplace_back(
+        "The capture has no end: the job is still running, or was killed along with accelkit.");
+    trace.is_partial = true;
   }
 }
 

@@ -40,6 +40,8 @@ MemoryDecoder::MemoryDecoder(FileContext& file, std::string path)
 void MemoryDecoder::decode(const StoredRecord& record) {
   if (record.type == RecordType::access_setting)
     add_setting(record.as<AccessSettingRecord>(), record.text);
+  // Damage may have taken the setting.
+  if (record.type == RecordType::access_launch) file_.trace.is_instrumented = true;
   if (wants(memory_part::regions)) decode_region(record);
   if (wants(memory_part::launches)) decode_launch(record);
   if (wants(memory_part::transfers)) decode_transfer(record);

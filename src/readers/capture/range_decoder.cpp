@@ -54,11 +54,13 @@ void RangeDecoder::close_started(uint64_t id, Event& range) {
   file_.rank.add_range(range, end.mapped().time);
 }
 
-void RangeDecoder::finish() {
+void RangeDecoder::finish(bool is_damaged) {
   for (const auto& [place, stack] : pushed_) {
     for (const Event& range : stack) file_.rank.add_open_range(range);
   }
-  for (auto& [id, range] : started_) close_started(id, range);
+  for (auto& [id, range] : started_) {
+    if (!is_damaged || ends_.contains(id)) close_started(id, range);
+  }
 }
 
 }  // namespace accelkit::capture

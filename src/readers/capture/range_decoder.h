@@ -14,8 +14,11 @@ class RangeDecoder {
   void start(const RangeStartRecord& record, std::string_view text);
   void end(const RangeEndRecord& record);
 
-  // Adds the ranges that never closed.
-  void finish();
+  // Drops the pushed ranges that are open. After damage, a pop might be that of a lost push.
+  void drop_pushed() { pushed_.clear(); }
+
+  // Adds the ranges that never closed. In a damaged file, those whose end may be lost are left out.
+  void finish(bool is_damaged);
 
  private:
   struct End {

@@ -1,5 +1,7 @@
 #include "readers/capture/rank_builder.h"
 
+#include "base/error.h"
+#include "base/units.h"
 #include "readers/capture/device_clock.h"
 #include "trace/activity.h"
 #include "trace/communication.h"
@@ -19,6 +21,29 @@ std::vector<Interval> gaps_between(std::vector<Interval> intervals) {
   }
   if (covered_to < max_time) gaps.push_back({covered_to, max_time});
   return gaps;
+}
+
+std::vector<Interval> union_of(std::vector<Interval> intervals, std::span<const Interval> more) {
+  intervals.insert(intervals.end(), more.begin(), more.end());
+  return gaps_between(gaps_between(std::move(intervals)));
+}
+
+// A run that is shorter than the least cost is too short for its times to matter.
+void warn_of_heavy_recording(const std::map<uint32_t, int64_t>& records_by_thread, Trace& trace) {
+  constexpr double nanoseconds_per_record = 100;  // measured: 50 for NVTX, to 150 for an MPI call
+  constexpr double least_cost = 2e8;
+  constexpr double least_share = 0.1;
+  if (!trace.recording || trace.is_instrumented) return;
+  int64_t records = 0;
+  for (const auto& [thread, count] : records_by_thread) records = std::max(records, count);
+  const double cost = nanoseconds_per_record * static_cast<double>(records);
+  const auto time = static_cast<double>(recorded_length(trace, *trace.recording));
+  if (cost < least_cost || cost < least_share * time) return;
+  trace.warnings.push_back(fmt::format(
+      "Recording was heavy: one thread wrote {:.1f} million records in {}, which slowed it by an "
+      "estimated {}. Short calls and ranges look longer than they are.",
+      static_cast<double>(records) / 1e6, readable_time(time),
+      readable_time(std::min(cost, time))));
 }
 
 }  // namespace
@@ -73,16 +98,15 @@ Trace RankBuilder::finish() && {
   }
   trace.memory = std::move(memory).finish(trace);
   if (!windows.empty()) trace.pauses = gaps_between(windows);
-  if (switched_on) {
-    std::ranges::copy(gaps_between(*switched_on), std::back_inserter(trace.pauses));
-    trace.pauses = gaps_between(gaps_between(trace.pauses));  // their union
-  }
+  if (switched_on) trace.pauses = union_of(trace.pauses, gaps_between(*switched_on));
   const Interval run = trace.recording.value_or(Interval{0, max_time});
   if (!trace.pauses.empty() && recorded_length(trace, run) == 0) {
     trace.warnings.emplace_back(
         "Recording never started: the delay did not pass, or the trigger did not occur. A range in "
         "a domain is named range:NAME@DOMAIN.");
   }
+  if (!hidden_times.empty()) trace.pauses = union_of(trace.pauses, hidden_times);
+  warn_of_heavy_recording(records_by_thread, trace);
   return std::move(trace);
 }
 

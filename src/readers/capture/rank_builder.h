@@ -42,10 +42,14 @@ class RankBuilder {
   KernelSpelling spelling;
   uint32_t memory_parts;
   MemoryBuilder memory;
-  std::vector<Interval> windows;  // of all its processes; none if the whole run was recorded
+  std::vector<Interval> windows;       // of all its processes; none if the whole run was recorded
+  std::vector<Interval> hidden_times;  // whose records were lost to damage
   std::optional<std::vector<Interval>> switched_on;  // with the manual trigger
   std::map<std::string, uint64_t> vendor_losses;     // by cause
   std::map<uint32_t, ProcessState> processes;
+  std::map<uint32_t, int64_t> records_by_thread;  // that the program's threads wrote themselves
+  bool has_failed = false;       // the program was killed, or its exit status is not 0
+  uint64_t further_threads = 0;  // summed over the files: the threads that wrote in it, less one
   int64_t ranges_begun = 0;
   int64_t commands_queued = 0;
   int64_t commands_timed = 0;

@@ -26,30 +26,17 @@ std::optional<uint32_t> number_after(std::string_view prefix, std::string_view t
   return number;
 }
 
-void check_manifest(const std::string& path) {
+// Returns false if the manifest is damaged. Each record file names its format too.
+bool check_manifest(const std::string& path) {
   const std::optional<uint32_t> version = number_after(manifest_start, InputFile(path).head(64));
-  if (!version) throw Error("{}: this is not the file that `accelkit profile` wrote", path);
-  if (*version > format_version) {
+  if (version > format_version) {
     throw Error("{}: written in format {} by a later accelkit; upgrade to read it", path, *version);
   }
+  return version.has_value();
 }
 
-// In the order in which they were made.
-std::vector<ListedFile> list_files(const fs::path& rank_folder) {
-  std::vector<ListedFile> files;
-  for (const fs::path& path : fs::directory_iterator(rank_folder)) {
-    // Names that start with a dot are the shadows that macOS and rsync leave.
-    if (path.extension() != record_file_suffix || path.filename().native()[0] == '.') continue;
-    files.push_back({path, StoredFile(path).header()});
-  }
-  std::ranges::sort(files, {}, [](const ListedFile& file) {
-    return std::pair(file.header ? file.header->anchor.unix_time : 0, std::string_view(file.path));
-  });
-  return files;
-}
-
-bool is_supervisors(const ListedFile& file) {
-  return file.header && text_in(file.header->collector) == supervisor_name;
+fs::path rank_folder(const fs::path& capture, int64_t rank) {
+  return capture / (rank_prefix + std::to_string(rank));
 }
 
 std::optional<std::vector<Interval>> read_switches(const fs::path& folder, int64_t job_start) {
@@ -68,17 +55,19 @@ std::optional<std::vector<Interval>> read_switches(const fs::path& folder, int64
 }
 
 Trace read_rank(const fs::path& folder, const std::vector<ListedFile>& files, int64_t number,
-                int64_t job_start, const Needs& needs) {
+                int64_t job_start, bool has_lost_ranks, const Needs& needs) {
   RankBuilder rank(needs, job_start);
   rank.trace.rank = number;
   rank.switched_on = read_switches(folder, job_start);
   std::vector<ListedFile> current;  // a running job changes its headers
   for (const ListedFile& listed : files) {
     const StoredFile file(listed.path);
-    if (file.header()) decode_file(file, *file.header(), rank);
-    current.push_back({listed.path, file.header()});
+    const ListedFile& now = current.emplace_back(
+        listed.has_damaged_header ? listed : ListedFile{listed.path, file.header()});
+    if (now.header) decode_file(file, *now.header, rank);
   }
-  report_losses(current, rank);
+  report_losses(rank_folder(folder, number), current, rank);
+  rank.trace.has_losses |= has_lost_ranks;
   return std::move(rank).finish();
 }
 
@@ -94,9 +83,13 @@ const ListedFile* supervisor_of(uint32_t rank, const ListedFile& sample,
   return best == supervisors.end() ? nullptr : &*best;
 }
 
-// "1, 4-7".
-std::string missing_ranks(const fs::path& folder, int32_t count,
-                          const std::map<uint32_t, std::vector<ListedFile>>& present) {
+struct MissingRanks {
+  std::string list;       // "1, 4-7"
+  bool are_lost = false;  // some had records, or may have had; the others are known to have none
+};
+
+MissingRanks missing_ranks(const fs::path& folder, int32_t count,
+                           const std::map<uint32_t, std::vector<ListedFile>>& present) {
   std::optional<std::string> chosen;
   for (const std::string& line : split(InputFile(folder / manifest_name).head(1 << 16), '\n')) {
     if (line.starts_with(chosen_ranks_key)) chosen = line.substr(strlen(chosen_ranks_key));
@@ -106,18 +99,24 @@ std::string missing_ranks(const fs::path& folder, int32_t count,
     const auto files = present.find(rank);
     const bool is_present =
         files != present.end() && std::ranges::any_of(files->second, [](const ListedFile& file) {
-          return !is_supervisors(file) && (!file.header || file.header->rank_count > 0);
+          return !is_supervisors(file) &&
+                 (!file.header || file.has_damaged_header || file.header->rank_count > 0);
         });
     return rank < count && !is_present && is_listed(rank, chosen ? chosen->c_str() : nullptr);
   };
   std::vector<std::string> runs;
+  bool are_lost = false;
   for (int32_t rank = 0; rank < count; ++rank) {
     if (!is_missing(rank)) continue;
     const int32_t first = rank;
     while (is_missing(rank + 1)) ++rank;
+    for (int32_t each = first; each <= rank && !are_lost; ++each) {
+      const fs::path own = rank_folder(folder, each);
+      are_lost = !fs::exists(own / file_list_name) || !missing_files(own).empty();
+    }
     runs.push_back(first == rank ? std::to_string(rank) : fmt::format("{}-{}", first, rank));
   }
-  return join(runs, ", ");
+  return {join(runs, ", "), are_lost};
 }
 
 Job open_ranks(const fs::path& folder) {
@@ -128,7 +127,8 @@ Job open_ranks(const fs::path& folder) {
   int32_t rank_count = 0;
   for (const fs::path& path : fs::directory_iterator(folder)) {
     const std::optional<uint32_t> rank = number_after(rank_prefix, path.filename().native());
-    for (const ListedFile& file : rank ? list_files(path) : std::vector<ListedFile>()) {
+    for (const ListedFile& file :
+         rank ? list_files(path, static_cast<int32_t>(*rank)) : std::vector<ListedFile>()) {
       (is_supervisors(file) ? supervisors : ranks[*rank]).push_back(file);
       if (!file.header) continue;
       job_start = std::min(job_start, file.header->anchor.unix_time);
@@ -142,20 +142,21 @@ Job open_ranks(const fs::path& folder) {
   }
 
   Job job;
+  const MissingRanks missing = missing_ranks(folder, rank_count, ranks);
   if (ranks.empty())
     job.ranks.emplace_back(
-        std::bind_front(read_rank, folder, std::vector{supervisors[0]}, 0, job_start));
+        std::bind_front(read_rank, folder, std::vector{supervisors[0]}, 0, job_start, false));
   for (auto& [rank, files] : ranks) {
     if (const ListedFile* supervisor = supervisor_of(rank, files[0], supervisors))
       files.insert(files.begin(), *supervisor);
-    job.ranks.emplace_back(std::bind_front(read_rank, folder, files, rank, job_start));
+    job.ranks.emplace_back(
+        std::bind_front(read_rank, folder, files, rank, job_start, missing.are_lost));
   }
-  if (const std::string missing = missing_ranks(folder, rank_count, ranks);
-      !missing.empty() && !ranks.empty()) {
+  if (!missing.list.empty()) {
     job.warnings.push_back(
         fmt::format("Missing ranks, of {}: {}. They have not started, recorded nothing, or cannot "
                     "reach the capture's folder.",
-                    rank_count, missing));
+                    rank_count, missing.list));
   } else if (!ranks.empty() && std::ssize(ranks) < rank_count) {
     job.warnings.push_back(fmt::format(
         "The capture holds {} of the job's {} ranks, as --ranks chose.", ranks.size(), rank_count));
@@ -170,8 +171,14 @@ std::optional<Job> open_capture(const Source& source, const ExportOptions& /*opt
   namespace fs = std::filesystem;
   const fs::path path = source.path;
   if (source.is_folder && fs::exists(path / capture::manifest_name)) {
-    capture::check_manifest(path / capture::manifest_name);
-    return capture::open_ranks(path);
+    const fs::path manifest = path / capture::manifest_name;
+    if (capture::check_manifest(manifest)) return capture::open_ranks(path);
+    if (!fs::is_directory(capture::rank_folder(path, 0)))
+      throw Error("{}: this is not the file that `accelkit profile` wrote", manifest.string());
+    Job job = capture::open_ranks(path);
+    job.warnings.push_back(
+        fmt::format("{} is damaged. It holds no records, so none is lost.", manifest.string()));
+    return job;
   }
   const fs::path parent = fs::canonical(path).parent_path();
   const bool is_rank_or_manifest = fs::canonical(path).filename().native().starts_with(

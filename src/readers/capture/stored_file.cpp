@@ -3,33 +3,62 @@
 #include <unistd.h>
 
 #include <array>
-#include <vector>
+#include <filesystem>
 
 #include "base/error.h"
+#include "base/numbers.h"
+#include "base/text.h"
 #include "capture/process_identity.h"
+#include "capture/writer.h"
 
 namespace accelkit::capture {
 namespace {
 
-template <class Header>
-size_t read_into(Header& header, const InputFile& file, uint64_t offset) {
-  return file.read(offset, {reinterpret_cast<char*>(&header), sizeof header});
+bool is_whole(const FileHeader& header, size_t stored_bytes) {
+  const size_t header_bytes = header.version == 1 ? offsetof(FileHeader, checksum) : sizeof header;
+  return header.magic == file_magic && header.version > 0 && stored_bytes >= header_bytes &&
+         header.first_chunk_offset >= header_bytes &&
+         header.first_chunk_offset <= max_chunk_bytes &&
+         header.first_chunk_offset % record_alignment == 0 &&
+         header.stop_reason <= StopReason::system_error &&
+         (header.version == 1 || header.checksum == header_checksum(header));
+}
+
+// A process that was killed as it started leaves an empty file, or one page of zeros.
+bool was_never_written(const InputFile& file) {
+  return file.size() <= static_cast<uint64_t>(getpagesize()) && is_all_zero(file.head(file.size()));
+}
+
+std::optional<FileHeader> rebuilt_header(const InputFile& file) {
+  const std::optional<StoredChunk> chunk = find_first_chunk(file);
+  if (!chunk) return std::nullopt;
+  FileHeader header{
+      .magic = file_magic, .version = chunk->version, .anchor = chunk->anchor, .clock = clock_id};
+  // The name is COLLECTOR-PID-SERIAL.rec.
+  const std::vector<std::string> parts =
+      split(std::filesystem::path(file.path()).stem().native(), '-');
+  if (parts.size() == 3) {
+    parts[0].copy(header.collector, sizeof header.collector - 1);
+    header.pid = parse_count(parts[1]).value_or(0);
+  }
+  return header;
 }
 
 }  // namespace
 
 StoredFile::StoredFile(const std::string& path) : file_(path) {
-  FileHeader header{};
-  const size_t bytes = read_into(header, file_, 0);
-  if (header.magic == 0) return;
-  if (header.magic != file_magic) fail("it does not start as a record file does");
-  if (header.version > format_version) {
+  const std::string bytes = file_.head(sizeof(FileHeader));
+  const auto header = struct_in<FileHeader>(bytes);
+  if (header.magic == file_magic && header.version > format_version) {
     throw Error("{}: written in format {} by a later accelkit; upgrade to read it", path,
                 header.version);
   }
-  if (bytes < sizeof header || file_.size() < header.file_bytes) fail("it is truncated");
-  if (header.first_chunk_offset < sizeof header) fail("its header is wrong");
-  header_ = header;
+  if (is_whole(header, bytes.size())) {
+    header_ = header;
+  } else if (!was_never_written(file_)) {
+    has_damaged_header_ = true;
+    header_ = rebuilt_header(file_);
+  }
 }
 
 bool StoredFile::is_being_written() const {
@@ -39,43 +68,15 @@ bool StoredFile::is_being_written() const {
          header_->process_start_ticks == process_start_ticks(header_->pid);
 }
 
-void StoredFile::for_each_record(const std::function<void(const StoredRecord&)>& visit) const {
+void StoredFile::for_each_record(const RecordVisitor& visit) const {
   if (!header_) return;
-  std::vector<char> buffer;
-  ChunkHeader chunk{};
-  for (uint64_t offset = header_->first_chunk_offset;; offset += chunk.bytes) {
-    chunk = {};
-    const size_t header_bytes = read_into(chunk, file_, offset);
-    if (chunk.magic == 0) return;  // the end, or room that was reserved and never used
-    if (header_bytes < sizeof chunk) fail("it is truncated");
-    if (chunk.magic != chunk_magic || chunk.bytes < sizeof chunk || chunk.bytes > max_chunk_bytes) {
-      fail(fmt::format("there is no chunk at byte {}", offset));
-    }
-    buffer.resize(chunk.bytes - sizeof chunk);
-    if (file_.read(offset + sizeof chunk, buffer) < buffer.size()) fail("it is truncated");
-
-    std::string_view rest(buffer.data(), buffer.size());
-    while (rest.size() >= sizeof(RecordHeader)) {
-      RecordHeader record{};
-      memcpy(&record, rest.data(), sizeof record);
-      if (record.type == RecordType{}) break;
-      if (record_bytes(record) > rest.size()) {
-        fail(fmt::format("a record overruns the chunk at byte {}", offset));
-      }
-      const size_t text_start = sizeof record + record.body_bytes;
-      visit({record.type, rest.substr(sizeof record, record.body_bytes),
-             rest.substr(text_start, record.text_bytes),
-             offset + chunk.bytes - rest.size() + text_start});
-      rest.remove_prefix(record_bytes(record));
-    }
-  }
-}
-
-void StoredFile::fail(std::string_view what) const {
-  throw Error(
-      "{}: the file is damaged: {}. Copy the capture again, or remove this file to read "
-      "the others",
-      path(), what);
+  bool is_damaged = false;
+  const auto note_damage = [&](const Damage& damage) {
+    is_damaged = true;
+    if (visit.damage) visit.damage(damage);
+  };
+  scan_records(file_, *header_, !is_verified_, {visit.record, note_damage});
+  is_verified_ = !is_damaged;
 }
 
 }  // namespace accelkit::capture

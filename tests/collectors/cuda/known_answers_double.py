@@ -24,6 +24,13 @@ def overlap():
         gpu.kernel("spin", start=start, duration=50_000_000, stream=stream, correlation=correlation)
 
 
+def polling():
+    start = gpu.cupti.double_now()
+    for i in range(1000):
+        gpu.call("cudaEventQuery_v3020", 600 if i < 999 else 0, start=start + 1000 * i)
+    print(1000)
+
+
 def managed():
     gpu.unified(gpu.HOST_FAULT, 0x1000, 0x7F0000000000)
     gpu.unified(gpu.DEVICE_FAULT, 0x1000, 2)

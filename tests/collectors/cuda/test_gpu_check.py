@@ -62,7 +62,8 @@ def script(text):
 
 
 @pytest.mark.parametrize(
-    "name", ["streams", "timing", "graph", "managed_memory", "kill_when_idle", "every_device"]
+    "name",
+    ["streams", "timing", "polling", "graph", "managed_memory", "kill_when_idle", "every_device"],
 )
 def test_a_check_tells_right_answers_from_wrong(name, module, rig, cupti_double, monkeypatch):
     monkeypatch.setenv("NVTX_CALLS", str(cupti_double.parents[1] / "libnvtx_calls.so"))

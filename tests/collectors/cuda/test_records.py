@@ -202,3 +202,21 @@ def test_a_buffer_that_ends_badly_is_reported(record):
     """)
     assert kernel_counts("cap") == {"before": 1}
     assert "CUPTI_ERROR_INVALID_KIND" in result.stderr
+
+
+def test_queries_that_are_not_ready_are_merged(record):
+    record("""
+        start = init().double_now()
+        names = ["cudaEventQuery_v3020", "cudaStreamQuery_v3020"]
+        for i in range(4000):  # each takes 300 ns, and the program works for 700 ns after it
+            when = {"start": start + 1000 * i, "duration": 300}
+            correlation = call(names[i % 2], 600 if i < 3999 else 0, **when)
+            call("cuEventQuery", 600, correlation, **when)
+    """)
+    totals = table("calls", ["Name", "Num Calls", "Total Time (ns)", "Med (ns)"], "cap")
+    assert sorted(totals) == [
+        ("cudaEventQuery", 2000, 600_000, 300),
+        ("cudaStreamQuery", 2000, 600_000, 300),
+    ]
+    listed = table("call_list", ["Name", "Result", "Duration (ns)"], "cap")
+    assert len(listed) < 20 and listed[-1] == ("cudaStreamQuery", 0, 300)

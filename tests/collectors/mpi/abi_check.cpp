@@ -16,6 +16,7 @@ constexpr Abi abi = open_mpi_abi;
 constexpr Abi abi = mpich_abi;
 static_assert(mpich_world == Handle{MPI_COMM_WORLD} && mpich_self == Handle{MPI_COMM_SELF});
 static_assert(mpich_no_communicator == Handle{MPI_COMM_NULL} && mpich_byte == Handle{MPI_BYTE});
+static_assert(mpich_no_request == Handle{MPI_REQUEST_NULL});
 #endif
 
 static_assert(abi.handle_bytes == sizeof(MPI_Comm) && abi.handle_bytes == sizeof(MPI_Datatype));

@@ -26,6 +26,7 @@ foreach(mpi openmpi mpich)
 
   add_mpi_test_target(calls_${mpi} EXECUTABLE calls.c with_${mpi})
   add_mpi_test_target(communicators_${mpi} EXECUTABLE communicators.c with_${mpi})
+  add_mpi_test_target(polls_${mpi} EXECUTABLE polls.c with_${mpi} Threads::Threads)
   add_mpi_test_target(ring_${mpi} EXECUTABLE ring.c with_${mpi})
   add_mpi_test_target(ring_module_${mpi} MODULE ring.c with_${mpi})
   add_mpi_test_target(tool_${mpi} MODULE tool.c with_${mpi})

@@ -26,6 +26,13 @@ def request(number, opcode, first, step=4, lanes=32, context=1):
 COUNTS = ["Loads", "Stores", "Atomics", "Bytes (B)"]
 
 
+@pytest.fixture(autouse=True)
+def driver_double(monkeypatch):
+    if not program("cuda/libcuda.so.1").exists():
+        pytest.skip("the driver's double was not built, for lack of NVIDIA's wheels")
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(program("cuda")))
+
+
 def traced(script, *flags, tool="memory", level=0, launcher=(), **options):
     return profile(
         *launcher,

@@ -26,8 +26,9 @@ def double(release, monkeypatch):
     monkeypatch.setenv("CUBINS", str(DOUBLES))
     monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parent))
     monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
-    for name in ("ACCELKIT_SANITIZER", "LD_LIBRARY_PATH", *CUDA_PLACES):
+    for name in ("ACCELKIT_SANITIZER", *CUDA_PLACES):
         monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(DOUBLES.parent / "cuda"))  # the driver's double
     return path
 
 

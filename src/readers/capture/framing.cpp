@@ -1,0 +1,55 @@
+#include "readers/capture/framing.h"
+
+#include <array>
+
+#include "capture/access_format.h"
+
+namespace accelkit::capture {
+namespace {
+
+template <class... Records>
+constexpr std::array<RecordHeader, sizeof...(Records)> headers_of{
+    RecordHeader{Records::type, sizeof(Records)}...};
+
+constexpr auto known_headers =
+    headers_of<NameRecord, PropertyRecord, ThreadRecord, ThreadNameRecord, CpuSetRecord, ExitRecord,
+               WarningRecord, LossWarningRecord, DeviceRecord, ClockSampleRecord, CallRecord,
+               ReportedCallRecord, MergedCallsRecord, KernelRecord, DetailedKernelRecord,
+               TransferRecord, DetailedTransferRecord, PageFaultRecord, SynchronizationRecord,
+               CommunicationRecord, MergedCommunicationRecord, LossRecord, WindowRecord,
+               AllocationRecord, ReleaseRecord, RangePushRecord, RangePopRecord, MarkRecord,
+               RangeStartRecord, RangeEndRecord, AccessSettingRecord, AccessLaunchRecord,
+               AccessSummaryRecord, AccessSiteRecord, AccessBlocksRecord, AccessTraceRecord,
+               BufferTransferRecord, TensorAllocationRecord, TensorReleaseRecord>;
+
+}  // namespace
+
+std::optional<StoredChunk> chunk_at(std::string_view bytes, uint64_t offset) {
+  const auto header = struct_in<ChunkHeader>(bytes);
+  StoredChunk chunk{format_version, sizeof header, static_cast<uint32_t>(header.commit),
+                    header.bytes, header.anchor};
+  if (header.magic == format_1_chunk_magic) {
+    chunk = {1, offsetof(ChunkHeader, commit), header.bytes, header.bytes, header.anchor};
+  } else if (header.magic != chunk_magic ||
+             header.commit != commit_word(chunk_checksum(header, offset), chunk.used_bytes)) {
+    return std::nullopt;
+  }
+  const bool is_possible = bytes.size() >= chunk.header_bytes &&
+                           chunk.header_bytes <= chunk.used_bytes &&
+                           chunk.used_bytes <= chunk.bytes && chunk.bytes <= max_chunk_bytes &&
+                           chunk.bytes % record_alignment == 0;
+  return is_possible ? std::optional(chunk) : std::nullopt;
+}
+
+bool is_known(RecordHeader header) {
+  return std::ranges::any_of(known_headers, [&](RecordHeader known) {
+    return known.type == header.type && known.body_bytes == header.body_bytes;
+  });
+}
+
+bool is_all_zero(std::string_view bytes) {
+  return bytes.empty() ||
+         (bytes[0] == '\0' && memcmp(bytes.data(), bytes.data() + 1, bytes.size() - 1) == 0);
+}
+
+}  // namespace accelkit::capture
