@@ -19,6 +19,8 @@ dependencies:
   - simdjson
   - tomlplusplus
   - zlib
+  - zstd
+  - zstd-static  # one shared library fewer to load as each rank starts
   # For hwloc. This build keeps ICU out, which it and SQLite would load as each rank starts.
   - libxml2-devel=2.15.3=h530aa45_0
 

@@ -9,8 +9,14 @@ from typing import Any
 FOLDER = "share/doc/accelkit/licences"
 
 # Compiled in, from headers or a static library.
-FROM_DEBIAN = ["libeigen3-dev", "libsqlite3-dev", "libtomlplusplus-dev", "opencl-c-headers"]
-FROM_CONDA = ["eigen", "opencl-headers", "tomlplusplus"]
+FROM_DEBIAN = [
+    "libeigen3-dev",
+    "libsqlite3-dev",
+    "libtomlplusplus-dev",
+    "libzstd-dev",
+    "opencl-c-headers",
+]
+FROM_CONDA = ["eigen", "opencl-headers", "tomlplusplus", "zstd"]
 FROM_DEBIAN_IN_BOTH = ["liboclgrind-dev"]
 
 

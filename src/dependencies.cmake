@@ -51,6 +51,11 @@ need("toml++" TOML_INCLUDE_DIR)
 find_package(ZLIB QUIET)
 need("zlib" ZLIB_FOUND)
 
+# Each shared library adds to every rank's start-up, so the static zstd is taken if there is one.
+find_library(ZSTD_LIBRARY NAMES libzstd.a zstd NAMES_PER_DIR)
+find_path(ZSTD_INCLUDE_DIR zstd.h)
+need("zstd" ZSTD_LIBRARY AND ZSTD_INCLUDE_DIR)
+
 if(missing)
   list(JOIN missing "\n   " missing)
   message(FATAL_ERROR "Building accelkit needs these, with their headers:\n   ${missing}\n"

@@ -1,1 +1,2 @@
-target_link_libraries(accelkit_readers PRIVATE simdjson::simdjson ZLIB::ZLIB)
+target_link_libraries(accelkit_readers PRIVATE simdjson::simdjson ZLIB::ZLIB ${ZSTD_LIBRARY})
+target_include_directories(accelkit_readers SYSTEM PRIVATE ${ZSTD_INCLUDE_DIR})

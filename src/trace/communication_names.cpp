@@ -52,7 +52,9 @@ constexpr std::array computation_words{
     "matmul", "gemm", "warpallreduce", "blockallreduce", "allgathercopyin", "allgathercopyout"};
 
 bool starts_with_any(std::string_view name, Marks marks) {
-  return std::ranges::any_of(marks, [&](const char* mark) { return name.starts_with(mark); });
+  // Comparing the initials first spares nearly all calls of strlen and memcmp.
+  return std::ranges::any_of(
+      marks, [&](const char* mark) { return name.starts_with(mark[0]) && name.starts_with(mark); });
 }
 
 bool starts_word(std::string_view name, size_t at) {

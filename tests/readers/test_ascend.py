@@ -140,9 +140,12 @@ def test_task_time_has_more_than_kernels():
         ("N/A", "PROFILING_ENABLE", 0, 1),
         ("k", "MIX_AIC", 2, 5),
         ("N/A", "MEMCPY_ASYNC", 1, 9),
+        ("N/A", "NOTIFY_WAIT_SQE", 1, 10),
+        ("new", "NEW_CORE", 3, 11),
     ]
     path = write_csv("task_time_1.csv", [titles, *tasks])
     assert table("work_list", ["Name"], path) == [("k",), ("[memcpy Unknown]",)]
+    assert "1 device event that took 3.00 us ('NEW_CORE')" in accelkit("report", path).stderr
 
 
 def test_totals_are_refused_by_name():

@@ -16,6 +16,10 @@ def error_for(path):
     return accelkit("report", path, status=1).stderr
 
 
+def warnings(path):
+    return accelkit("report", "-r", "kernels", path).stderr
+
+
 def training_step():
     shape = {"grid": [4, 2, 1], "block": [128, 1, 1], "registers per thread": 30}
     trace = Kineto().span("Trace", "PyTorch Profiler (0)", EPOCH, 9000, "Spans", "PyTorch Profiler")
@@ -98,6 +102,60 @@ def test_intel():
         ("[memcpy Device-to-Host]", 64, "Pageable"),
     ]
     assert table("launches", ["API Name"], path) == [("urEnqueueKernelLaunch",)]
+
+
+def test_intels_collectives_and_waits():
+    trace = Kineto().span("collective_comm", "xccl::allreduce", 10, 50)
+    trace.span("xpu_runtime", "urEnqueueKernelLaunch", 20, 5, args={"correlation": 1})
+    trace.kernel("unknown", 30, 9, 1)
+    trace.span("xpu_sync", "zeEventHostSynchronize", 70, 7, -1, 100, {"Type": "HOST_EVENT"})
+    path = trace.write("t.json")
+    assert table("comm_list", ["Event", "Duration (ns)"], path) == [("xccl::allreduce", 50)]
+    assert table("breakdown", ["Comm (ns)"], path) == [(9,)]
+    assert table("syncs", ["Total Time (ns)"], path) == [(7,)]
+
+
+def test_cuspy_has_routes_in_arguments():
+    route = {"copy kind": "HtoD", "src kind": "pageable", "dst kind": "device_static"}
+    trace = Kineto().work("gpu_memcpy", "Memcpy", 10, 5, args=route)
+    trace.work("gpu_memcpy", "Memcpy", 20, 5, args={"copy kind": 9, "src kind": "pinned"})
+    trace.work("gpu_memset", "Memset", 30, 5, args={"memory kind": "managed"})
+    assert table("work_list", ["Name", "SrcMemKd", "DstMemKd"], trace.write("t.json")) == [
+        ("[memcpy Host-to-Device]", "Pageable", "Device Static"),
+        ("[memcpy Host-to-Host]", "Pinned", None),
+        ("[memset]", "Managed", None),
+    ]
+
+
+def test_a_rocm_copy_has_the_direction_of_its_call():
+    trace = Kineto()
+    for kind in (1, 2, 3):
+        name = "Memcpy DtoD (Device -> Device)"
+        trace.work("gpu_memcpy", name, 100 * kind, kind, kind, args={"kind": "DtoD"})
+        args = {"correlation": kind, "kind": str(kind)}
+        trace.span("cuda_runtime", "hipMemcpyAsync", 10 * kind, 5, args=args)
+    assert dict(table("transfers", ["Operation", "Total Time (ns)"], trace.write("t.json"))) == {
+        "[memcpy Host-to-Device]": 1,
+        "[memcpy Device-to-Host]": 2,
+        "[memcpy Device-to-Device]": 3,
+    }
+
+
+@pytest.mark.parametrize("make", [Kineto, Chrome])
+def test_device_events_of_an_unknown_type_are_reported(make):
+    trace = make().span("kernel", "k", 10, 5, 0, 7)
+    for start in (20, 40):
+        trace.span("npu_op", "new", start, 15, 0, 7, {"stream": 7})
+    assert "2 device events that took 30 ns ('npu_op')" in warnings(trace.write("t.json"))
+
+
+@pytest.mark.parametrize("duration", [0, 900, EPOCH])
+def test_a_kernel_at_time_zero_has_no_time(duration):
+    trace = Kineto().kernel("k", EPOCH, 5).kernel("untimed", 0, duration).kernel("k", EPOCH + 9, 1)
+    path = trace.write("t.json")
+    assert table("breakdown", ["Span (ns)", "Busy (ns)"], path) == [(10, 6)]
+    assert kernel_counts(path) == {"k": 2}
+    assert "for lack of a time or for ending before the start: 1 event" in warnings(path)
 
 
 def test_collectives():
@@ -191,6 +249,48 @@ def test_a_raw_byte_in_a_name_is_tolerated_and_placed(byte):
     assert f"at byte {text.index(byte)}" in accelkit("report", "t.json").stderr
 
 
+QUOTED_NAMES = [
+    '{"kind": "conv", "bias": "none"}(4): build',
+    'say "hi"',
+    '5" disk',
+    'x["a", "b"]',
+    'f("{")',
+]
+
+
+@pytest.mark.parametrize("name", QUOTED_NAMES)
+@pytest.mark.parametrize(("position", "indent"), [(0, 1), (2500, None), (2999, 1)])
+def test_quotes_that_pytorch_did_not_escape(name, position, indent):
+    trace = Kineto()
+    for i in range(3000):
+        trace.kernel("NAME" if i == position else "k", 10 + 10 * i, 5)
+    text = trace.text(indent=indent).replace("NAME", name)
+    assert kernel_counts(write_text("t.json.gz", text)) == {name: 1, "k": 2999}
+
+
+def test_unescaped_quotes_in_an_argument():
+    trace = Kineto().operator("op", 5, 9, {"Call stack": "A", "Inputs": ["B"]}).kernel("k", 10, 5)
+    text = trace.text(indent=1).replace('"A"', '"the 5" disk"').replace('"B"', '"f("x")"')
+    assert kernel_counts(write_text("t.json", text)) == {"k": 1}
+
+
+def zstd(data):
+    return subprocess.run(["zstd", "-c"], input=data, capture_output=True, check=True).stdout
+
+
+def test_zstd():
+    text = many_kernels(5000).encode()
+    packed = zstd(text[:1000]) + zstd(text[1000:])
+    Path("t.json.zst").write_bytes(packed)
+    assert len(kernel_counts("t.json.zst")) == 5000 and warnings("t.json.zst") == ""
+    Path("t.json.zst").write_bytes(packed[: len(packed) * 3 // 4])
+    assert 0 < len(kernel_counts("t.json.zst")) < 5000 and "cut short" in warnings("t.json.zst")
+    Path("t.json.zst").write_bytes(packed[:-1] + bytes([packed[-1] ^ 1]))
+    assert "the compressed data is damaged" in error_for("t.json.zst")
+    Path("bomb.zst").write_bytes(zstd(b'{"deviceProperties": [') + zstd(b" " * (1 << 24)) * 1000)
+    assert "expands more than 250 times" in error_for("bomb.zst")
+
+
 def test_what_writers_get_wrong_beside_the_data():
     text = Kineto().kernel("C:PATH", 0, 5, args={"rate": "INF"}).text()
     text = text.replace('"INF"', "inf").replace("PATH", r"\path").replace("}]}", "},]}")
@@ -210,6 +310,8 @@ def test_malformed_json_is_placed():
         r"t.json: at byte (\d+): the JSON is malformed", error_for(write_text("t.json", text))
     )
     assert 0 < text.index("k2500") - int(place[1]) < 40
+    no_comma = Kineto().kernel("k", 5, 5).text().replace('"k",', '"k"')
+    assert "the JSON is malformed" in error_for(write_text("t.json", no_comma))
     assert "more text follows" in error_for(write_text("t.json", many_kernels(1) * 2))
 
 
@@ -248,14 +350,36 @@ def test_unitrace():
     trace.command("zeCommandListAppendMemoryCopy(M2D)[4096]", EPOCH + 200, 9, 8)
     trace.command("zeCommandListAppendBarrier", EPOCH + 300, 500, 9)
     trace.host("zeCommandQueueExecuteCommandLists", EPOCH + 10, 20, commands=[7, 8])
-    path = trace.host("MPI_Allreduce", EPOCH + 950, 5, args={"ssize": 8}).write("t.json")
+    path = trace.host("MPI::MPI_Allreduce", EPOCH + 950, 5, args={"ssize": 8}).write("t.json")
     assert table("work_list", [*WORK, "GrdY", "BlkX", "Bytes (B)"], path) == [
         (100, 50, "gemm", 2, 64, None),
         (200, 9, "[memcpy Host-to-Device]", None, None, 4096),
     ]
     assert table("breakdown", ["Rank", "Device"], path) == [(3, 3)]
     assert table("range_work", ["Range", "Total Proj Time (ns)"], path) == [(":solve", 109)]
-    assert table("comm_list", ["Event", "Sent (B)"], path) == [("MPI_Allreduce", 8)]
+    assert table("comm_list", ["Event", "Sent (B)"], path) == [("MPI_Allreduce", None)]
+
+
+def test_unitrace_names_each_peer_but_no_mpi_size():
+    trace = Unitrace().host("MPI::MPI_Send", 10, 5, args={"dsize": 400, "dst": 1, "dtag": 7})
+    trace.host("MPI::MPI_Recv", 20, 5, args={"ssize": 400, "src": 2, "stag": 8})
+    both = {"ssize": 4, "src": 3, "stag": 9, "dsize": 4, "dst": 4, "dtag": 10}
+    trace.host("MPI::MPI_Sendrecv", 30, 5, args=both)
+    path = trace.host("oneCCL::allreduce", 40, 5, args={"ssize": 64}).write("t.json")
+    assert table("comm_list", ["Event", "Sent (B)", "Received (B)", "Peer", "Tag"], path) == [
+        ("MPI_Send", None, None, 1, 7),
+        ("MPI_Recv", None, None, 2, 8),
+        ("MPI_Sendrecv", None, None, 3, 9),
+        ("oneCCL::allreduce", 64, None, None, None),
+    ]
+
+
+def test_unitrace_gives_a_kernel_one_name_on_all_tiles():
+    trace = Unitrace().command("Tile #0: gemm[SIMD32 {8; 1; 1} {64; 1; 1}]", 10, 5, 1)
+    trace.command("Tile #1: gemm", 10, 5, 1).command("zeCommandListAppendBarrier", 20, 5, 2)
+    path = trace.command("zeCommandListAppendMemoryPrefetch", 30, 5, 3).write("t.json")
+    assert kernel_counts(path) == {"gemm": 2}
+    assert "1 device event that took 5 ns ('zeCommandListAppendMemoryPrefetch')" in warnings(path)
 
 
 @pytest.mark.parametrize(

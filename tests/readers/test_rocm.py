@@ -1,4 +1,6 @@
+import csv
 import functools
+import sqlite3
 from pathlib import Path
 
 import pytest
@@ -102,3 +104,50 @@ def test_damage_in_a_table_ends_every_report_alike():
     Path("t.json").write_text(whole + "\0" * 9 + '], "buffer_records": {' + part)
     for report in ("kernels", "calls"):
         assert "cut short" in accelkit("report", "-r", report, "t.json").stderr
+
+
+def test_the_tables_of_rocpd_convert():
+    timed = ["Correlation_Id", "Start_Timestamp", "End_Timestamp"]
+    regions = [["Guid", "Domain", "Function", "Process_Id", "Thread_Id", *timed]]
+    kernels = [["Guid", "Agent_Id", "Kernel_Name", *timed]]
+    for guid, pid in [("a", 500), ("b", 600)]:
+        regions.append([guid, "MARKER_CORE_RANGE_API", guid, pid, pid, 1, BOOT, BOOT + 90])
+        regions.append([guid, "HIP_RUNTIME_API_EXT", "hipLaunch", pid, pid, 2, BOOT + 5, BOOT + 9])
+        kernels.append([guid, "Agent 2", f"k{pid}", 2, BOOT + 20, BOOT + 50])
+    changes = [
+        ["Guid", "Operation", "Agent_Id", "Allocation_Size", "Address", *timed],
+        ["a", "MEMORY_ALLOCATION_ALLOCATE", "Agent 2", 700, "0x7F00", 3, BOOT + 1, BOOT + 2],
+        ["a", "MEMORY_ALLOCATION_FREE", '"', 0, "0x7F00", 4, BOOT + 7, BOOT + 8],
+    ]
+    for name, lines in {
+        "regions": regions,
+        "kernel": kernels,
+        "memory_allocation": changes,
+    }.items():
+        write_csv(f"csv/out_{name}_trace.csv", lines, quoting=csv.QUOTE_NONNUMERIC)
+    assert sorted(table("range_kernels", ["NVTX Range", "PID", "Kernel Name"], "csv")) == [
+        (":a", 500, "k500"),
+        (":b", 600, "k600"),
+    ]
+    assert table("live_memory", ["Live (B)"], "csv") == [(700,), (0,)]
+
+
+def test_a_later_schema_is_refused_by_its_version():
+    database = sqlite3.connect(write_rocpd("t.db", **RUN))
+    database.execute("UPDATE rocpd_metadata_00ab_12cd SET value = '4.1.0'")
+    database.commit()
+    assert "version 4.1.0 of rocpd's schema" in accelkit("report", "t.db", status=1).stderr
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_kernel_without_times_is_left_out(form):
+    FORMS[form](kernels=[Kernel("untimed", 0, 0), *RUN["kernels"]], calls=RUN["calls"])
+    assert table("work_list", ["Duration (ns)"], "out") == [(53,)]
+    assert table("call_list", ["Start (ns)"], "out") == [(0,), (190,)]
+
+
+def test_a_table_of_unknown_device_events_is_reported():
+    text = write_rocprof_json("t.json", **RUN).read_text()
+    more = '"page_migration": [{"start_timestamp": 5, "end_timestamp": 12}], "kernel_dispatch":'
+    Path("t.json").write_text(text.replace('"kernel_dispatch":', more))
+    assert "1 device event that took 7 ns ('page_migration')" in accelkit("report", "t.json").stderr

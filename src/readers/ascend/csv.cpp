@@ -4,7 +4,7 @@
 
 #include "readers/ascend/forms.h"
 #include "readers/ascend/tasks.h"
-#include "readers/csv/table.h"
+#include "readers/csv/events.h"
 #include "readers/text/numbers.h"
 
 namespace accelkit {
@@ -41,14 +41,16 @@ void read_table(const csv::Header& header, TraceBuilder& builder) {
   // A table that names no device is of one.
   const int64_t only_device = std::max<int64_t>(number_after(builder.path, "/device_"), 0);
   std::map<int64_t, Interval> steps;
-  csv::read_rows(builder.path, header, builder.trace.warnings, [&](csv::Row& row) {
+  csv::read_events(header, builder, [&](csv::Row& row) {
     const std::string_view name = row.name(column.name);
     const std::optional<Kind> kind =
         column.task_type ? kind_of_task(row.text(column.task_type), name) : Kind::kernel;
-    if (!kind) return;
     Event event =
         lasting(row.timestamp_in_microseconds(column.start), row.microseconds(column.duration));
-    if (const int64_t step = row.integer(column.step); step != no_value && builder.observe(event)) {
+    if (!kind) return leave_out_task(event, row.text(column.task_type), name, builder);
+    const int64_t step = row.integer(column.step);
+    if (step != no_value && builder.is_timed(*kind, event[Value::start], event[Value::duration]) &&
+        builder.observe(event)) {
       const Interval time{event[Value::start], event[Value::start] + event[Value::duration]};
       const auto known = steps.try_emplace(step, time).first;
       known->second = hull(known->second, time);

@@ -1,5 +1,7 @@
 #include "readers/ascend/database.h"
 
+#include <unordered_set>
+
 #include "base/error.h"
 #include "base/text.h"
 #include "readers/ascend/forms.h"
@@ -102,46 +104,52 @@ class DatabaseReader {
   }
 
   void read_tasks() {
-    std::unordered_map<int64_t, Operator> operators;
     tables_.read(
         "COMPUTE_TASK_INFO", {"globalTaskId", "name", "opType", "blockDim", "blockNum", "taskType"},
         [&](ResultRow row) {
-          operators[row.number(0)] = {row.number(1), row.number(2),
-                                      std::max(row.number(3), row.number(4)), row.number(5)};
+          operators_[row.number(0)] = {row.number(1), row.number(2),
+                                       std::max(row.number(3), row.number(4)), row.number(5)};
         });
-    std::unordered_map<int64_t, Copy> copies;
     tables_.read("MEMCPY_INFO", {"globalTaskId", "size", "memcpyOperation"},
-                 [&](ResultRow row) { copies[row.number(0)] = {row.number(1), row.number(2)}; });
+                 [&](ResultRow row) { copies_[row.number(0)] = {row.number(1), row.number(2)}; });
     tables_.read("COMMUNICATION_OP", {"connectionId"},
                  [&](ResultRow row) { collective_lanes_[row.number(0)]; });
-    Labels routes = labels("ENUM_MEMCPY_OPERATION");
+    routes_ = labels("ENUM_MEMCPY_OPERATION");
 
+    tables_.read("COMMUNICATION_TASK_INFO", {"globalTaskId"},
+                 [&](ResultRow row) { collective_steps_.insert(row.number(0)); });
     tables_.read(
         "TASK",
         {"startNs", "endNs", "globalTaskId", "taskType", "deviceId", "streamId", "connectionId"},
-        [&](ResultRow row) {
-          const Lane lane{unless_none(row.number(4)), unless_none(row.number(5))};
-          if (any_device_ == no_value) any_device_ = lane.device;
-          const auto collective = collective_lanes_.find(row.number(6));
-          if (collective != collective_lanes_.end()) collective->second = lane;
+        [&](ResultRow row) { add_task_row(row); });
+  }
 
-          const auto computes = operators.find(row.number(2));
-          const std::string& type = strings_[row.number(3)];
-          std::optional<Kind> kind =
-              computes != operators.end() ? Kind::kernel : kind_of_task(type, {});
-          // Without an operator, a kernel's type is also that of a collective's steps.
-          const bool may_be_step = !operators.empty() || collective != collective_lanes_.end();
-          if (computes == operators.end() && kind == Kind::kernel && may_be_step) return;
-          Event event = event_of(row);
-          if (!kind || !builder_.admit(*kind, event)) return;
-          place(event, lane, row.number(6));
-          if (computes != operators.end()) return add_operator(event, computes->second);
-          if (kind != Kind::copy)
-            return add_task(event, *kind, {.name = type, .core = type}, builder_);
-          const Copy& copy = copies[row.number(2)];
-          event[Value::bytes] = unless_negative(copy.bytes);
-          add_task(event, Kind::copy, {routes[copy.route]}, builder_);
-        });
+  void add_task_row(ResultRow row) {
+    const Lane lane{unless_none(row.number(4)), unless_none(row.number(5))};
+    if (any_device_ == no_value) any_device_ = lane.device;
+    const auto collective = collective_lanes_.find(row.number(6));
+    if (collective != collective_lanes_.end()) collective->second = lane;
+
+    Event event = event_of(row);
+    const auto computes = operators_.find(row.number(2));
+    const bool has_operator = computes != operators_.end();
+    const std::string& type = strings_[row.number(3)];
+    const std::optional<Kind> kind = has_operator ? Kind::kernel : kind_of_task(type, {});
+    // The steps of a collective have the types of kernels, but no operator.
+    const bool is_step =
+        collective != collective_lanes_.end() || collective_steps_.contains(row.number(2));
+    if (is_step && !has_operator && kind.value_or(Kind::kernel) == Kind::kernel) return;
+    if (!kind) return leave_out_task(event, type, {}, builder_);
+    if (kind == Kind::kernel && !has_operator && !operators_.empty()) {
+      return builder_.count_unknown(type + " without an operator", event);
+    }
+    if (!builder_.admit(*kind, event)) return;
+    place(event, lane, row.number(6));
+    if (has_operator) return add_operator(event, computes->second);
+    if (kind != Kind::copy) return add_task(event, *kind, {.name = type, .core = type}, builder_);
+    const Copy& copy = copies_[row.number(2)];
+    event[Value::bytes] = unless_negative(copy.bytes);
+    add_task(event, Kind::copy, {routes_[copy.route]}, builder_);
   }
 
   void place(Event& event, Lane lane, int64_t connection) {
@@ -264,6 +272,10 @@ class DatabaseReader {
   TraceBuilder& builder_;
   TaskQueue queue_;
   Labels strings_;
+  Labels routes_;
+  std::unordered_map<int64_t, Operator> operators_;  // by task
+  std::unordered_map<int64_t, Copy> copies_;         // by task
+  std::unordered_set<int64_t> collective_steps_;
   std::unordered_map<int64_t, Lane> collective_lanes_;  // by connection
   int64_t any_device_ = no_value;
 };

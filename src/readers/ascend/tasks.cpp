@@ -62,6 +62,18 @@ std::optional<Kind> kind_of_task(std::string_view type, std::string_view name) {
   return std::nullopt;
 }
 
+void leave_out_task(const Event& event, std::string_view type, std::string_view name,
+                    TraceBuilder& builder) {
+  constexpr std::array no_work{"event", "notify",      "writevalue", "memwait",  "memwrite",
+                               "dma",   "placeholder", "profil",     "label",    "stream",
+                               "model", "ffts",        "capture",    "endgraph", "maintenance",
+                               "nop",   "cond",        "ccu"};
+  if (has_any(folded(type), no_work) || name.starts_with("PROFILING_") ||
+      name.starts_with("EVENT_"))
+    return;
+  builder.count_unknown(type, event);
+}
+
 bool is_collective(std::string_view name) {
   return name.starts_with("hcom_");
 }

@@ -11,6 +11,10 @@ int64_t unless_none(int64_t id);
 // The table for a task of a stream, if it is more than a marker or a step within a collective.
 std::optional<Kind> kind_of_task(std::string_view type, std::string_view name);
 
+// Counts a task that has no kind, unless it is known to be a marker or a step within a collective.
+void leave_out_task(const Event& event, std::string_view type, std::string_view name,
+                    TraceBuilder& builder);
+
 // What a row of any form says about a task on a stream. Any of the texts may be empty.
 struct Task {
   std::string_view name;

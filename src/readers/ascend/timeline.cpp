@@ -41,8 +41,9 @@ class TimelineDecoder : public chrome::Decoder {
   void add_span(Span& span) override {
     const json::Record& record = span.record;
     if (record.has(arg::task_type)) {
-      if (const auto kind = kind_of_task(record.text(arg::task_type), span.name))
-        add_work(*kind, span);
+      const std::string_view type = record.text(arg::task_type);
+      const std::optional<Kind> kind = kind_of_task(type, span.name);
+      kind ? add_work(*kind, span) : leave_out_task(span.event, type, span.name, builder);
     } else if (record.has(arg::level)) {
       add_call(span);
     } else if (is_collective(span.name) && span.category.empty()) {

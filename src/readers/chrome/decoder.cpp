@@ -21,6 +21,10 @@ void Decoder::ignore_arguments(std::string_view category) {
       {key::category, category, json::Selection::Shortcut::ignore_inner_objects});
 }
 
+void Decoder::keep_arguments(std::string_view name) {
+  selection_.shortcuts.push_back({key::name, name, json::Selection::Shortcut::read_all});
+}
+
 void Decoder::decode(const json::Record& record) {
   const std::string_view letter = record.text(key::phase);
   const char phase = letter.empty() ? '\0' : letter[0];
@@ -43,10 +47,14 @@ void Decoder::decode(const json::Record& record) {
 }
 
 void Decoder::add_metadata(const json::Record& record) {
-  const auto [pid, tid] = lane(record);
+  const Lane place = lane(record);
   const std::string_view label = trimmed(record.text(key::label));
-  if (record.text(key::name) == "thread_name") builder.name_thread(pid, tid, label);
-  if (record.text(key::name) == "process_name") name_process(pid, label);
+  if (record.text(key::name) == "thread_name") name_thread(place, label);
+  if (record.text(key::name) == "process_name") name_process(place.first, label);
+}
+
+void Decoder::name_thread(Lane place, std::string_view name) {
+  builder.name_thread(place.first, place.second, name);
 }
 
 void Decoder::end_span(const json::Record& record) {

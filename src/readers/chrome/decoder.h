@@ -33,33 +33,36 @@ class Decoder {
   void finish();
 
  protected:
+  using Lane = std::pair<int64_t, int64_t>;  // a pid and a tid
+
   // The dialect's own paths follow the common ones, from key::count_ on.
   Decoder(TraceBuilder& builder, const std::vector<std::string_view>& own_paths);
 
   virtual void add_span(Span& span) = 0;
   virtual void add_other(const json::Record& /*record*/, char /*phase*/) {}
   virtual void name_process(int64_t /*pid*/, std::string_view /*name*/) {}
+  virtual void name_thread(Lane place, std::string_view name);
   virtual void complete() {}
 
   // For speed: events that the dialect has no use for, or of which it needs only the times.
   void leave_out(size_t key, std::initializer_list<std::string_view> texts);
   void ignore_arguments(std::string_view category);
+  void keep_arguments(std::string_view name);  // makes an exception to ignore_arguments()
 
   // Tools also use words as ids. Those get negative numbers.
   int64_t id(const json::Record& record, size_t key);
+  Lane lane(const json::Record& record) { return {id(record, key::pid), id(record, key::tid)}; }
   uint32_t thread(const json::Record& record);
 
   TraceBuilder& builder;
 
  private:
-  using Lane = std::pair<int64_t, int64_t>;
   struct Begun {
     NameId category;
     NameId name;
     int64_t start;
   };
 
-  Lane lane(const json::Record& record) { return {id(record, key::pid), id(record, key::tid)}; }
   void add_metadata(const json::Record& record);
   void end_span(const json::Record& record);
 

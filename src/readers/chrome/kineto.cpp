@@ -33,7 +33,13 @@ enum : size_t {
   memory_device,
   memory_address,
   memory_change,
-  memory_total
+  memory_total,
+  hip_kind,
+  copy_kind,
+  source_kind,
+  target_kind,
+  fill_kind,
+  wait_type
 };
 }
 
@@ -46,16 +52,21 @@ bool wants_shape(const Needs& needs) {
   return wants_any(needs, Kind::kernel, {grid_x, grid_y, grid_z, block_x, block_y, block_z});
 }
 
+bool wants_routes(const Needs& needs) {
+  return wants_any(needs, Kind::copy,
+                   {Ref::name, Ref::direction, Ref::source_memory, Ref::target_memory});
+}
+
 // Picking an argument costs time, so the most frequent are picked only when they are wanted.
 std::vector<std::string_view> argument_paths(const Needs& needs) {
   const auto when = [](bool is_wanted, std::string_view path) { return is_wanted ? path : ""; };
   const auto of_kernels = [&](Value value, std::string_view path) {
     return when(needs[Kind::kernel].has(value), path);
   };
-  const bool wants_correlation =
-      wants_shape(needs) || std::ranges::any_of(needs.fields, [](const Fields& fields) {
-        return fields.has(Value::correlation);
-      });
+  const bool wants_correlation = wants_shape(needs) || wants_routes(needs) ||
+                                 std::ranges::any_of(needs.fields, [](const Fields& fields) {
+                                   return fields.has(Value::correlation);
+                                 });
   return {"args/device",
           "args/stream",
           when(wants_correlation, "args/correlation"),
@@ -78,7 +89,13 @@ std::vector<std::string_view> argument_paths(const Needs& needs) {
           "args/Device Id",
           "args/Addr",
           "args/Bytes",
-          "args/Total Allocated"};
+          "args/Total Allocated",
+          "args/kind",
+          "args/copy kind",
+          "args/src kind",
+          "args/dst kind",
+          "args/memory kind",
+          "args/Type"};
 }
 
 enum class Category {
@@ -91,11 +108,13 @@ enum class Category {
   range,
   python,
   wait,
+  xpu_wait,
+  collective,
   overhead,
   span
 };
 
-// The capitalised ones are from 2021.
+// The capitalised categories are those of 2021.
 Category category_of(std::string_view text) {
   if (text == "cpu_op" || text == "user_annotation" || text == "Operator") return Category::range;
   if (text == "kernel" || text == "Kernel") return Category::kernel;
@@ -108,10 +127,17 @@ Category category_of(std::string_view text) {
   if (text == "cuda_sync") return Category::wait;
   if (text == "overhead") return Category::overhead;
   if (text == "Trace") return Category::span;
-  return text == "gpu_user_annotation" ? Category::ignored : Category::unknown;
+  if (text == "xpu_sync") return Category::xpu_wait;
+  if (text == "collective_comm") return Category::collective;
+  // These repeat other events, or are marks and counters.
+  constexpr std::array<std::string_view, 10> ignored{
+      "gpu_user_annotation", "cuda_event",          "graph_event_node",   "external_correlation",
+      "cpu_instant_event",   "cuda_profiler_range", "xpu_scope_profiler", "hardware_counters",
+      "mtia_counters",       "mtia_insight"};
+  return std::ranges::count(ignored, text) > 0 ? Category::ignored : Category::unknown;
 }
 
-// By the name of a c10::ScalarType.
+// `type` is the name of a c10::ScalarType.
 int64_t element_bytes(std::string_view type) {
   static const std::map<std::string_view, int64_t> sizes{
       {"Bool", 1},   {"Byte", 1},   {"Char", 1},     {"Short", 2},        {"Half", 2},
@@ -126,6 +152,28 @@ std::string_view wait_label_of(std::string_view name) {
   constexpr std::array<std::string_view, 4> names{"Event Sync", "Stream Wait Event", "Stream Sync",
                                                   "Context Sync"};
   return wait_label(std::ranges::find(names, name) - names.begin() + 1);
+}
+
+// `type` is such as "HOST_EVENT", "HOST_COMMAND_QUEUE" or "GPU_BARRIER_EXECUTION".
+std::string_view xpu_wait_label_of(std::string_view type) {
+  if (type == "HOST_EVENT" || type == "HOST_FENCE") return wait_label_of("Event Sync");
+  if (type.starts_with("HOST_COMMAND")) return wait_label_of("Stream Sync");
+  return wait_label_of(type.starts_with("GPU_BARRIER") ? "Stream Wait Event" : "");
+}
+
+// Returns the direction that a HIP call asks for if it is between the host and a device, or else 0.
+uint32_t direction_of_hip_call(std::string_view function, int64_t kind) {
+  if (kind == 1 || function.starts_with("hipMemcpyHtoD")) return direction_between('H', 'D');
+  return kind == 2 || function.starts_with("hipMemcpyDtoH") ? direction_between('D', 'H') : 0;
+}
+
+// Cuspy names every copy "Memcpy", and has the route in its arguments.
+Route route_of_copy(const json::Record& record, std::string_view name) {
+  if (!record.has(arg::copy_kind)) return route_of(name);
+  const int64_t number = record.number(arg::copy_kind);
+  return route_with_memory(number == no_value ? direction_in_letters(record.text(arg::copy_kind))
+                                              : copy_direction(number),
+                           record.text(arg::source_kind), record.text(arg::target_kind));
 }
 
 std::array<int64_t, 3> triple(std::span<const json::Token> list) {
@@ -162,6 +210,12 @@ class KinetoDecoder : public Decoder {
     ignore_arguments("python_function");
     if (!builder.wants(Kind::communication)) ignore_arguments("cpu_op");
     if (!builder.wants(Kind::call) && !wants_shape_) ignore_arguments("cuda_runtime");
+    if (!wants_routes_) return;
+    for (const char* function :
+         {"hipMemcpy", "hipMemcpyAsync", "hipMemcpyWithStream", "hipMemcpy2D", "hipMemcpy2DAsync",
+          "hipMemcpyHtoD", "hipMemcpyHtoDAsync", "hipMemcpyDtoH", "hipMemcpyDtoHAsync"}) {
+      keep_arguments(function);
+    }
   }
 
  private:
@@ -170,12 +224,16 @@ class KinetoDecoder : public Decoder {
       case Category::kernel:
         return add_kernel(span);
       case Category::copy:
-        if (admit_work(Kind::copy, span)) builder.add_copy(span.event, route_of(span.name));
-        return;
+        return add_copy(span);
       case Category::fill:
         return add_fill(span);
       case Category::wait:
         return add_wait(span);
+      case Category::xpu_wait:
+        return add_xpu_wait(span);
+      case Category::collective:
+        add_exchange(span);
+        return add_range(span, "PyTorch");
       case Category::call:
         return add_call(span);
       case Category::range:
@@ -185,13 +243,14 @@ class KinetoDecoder : public Decoder {
         if (span.name.starts_with("nn.Module: ")) add_range(span, "PyTorch");
         return;
       case Category::overhead:
-        return add_overhead(span);
+        if (builder.admit(Kind::overhead, span.event)) builder.add_overhead(span.event, span.name);
+        return;
       case Category::span:
         builder.observe(span.event);
         return;
       case Category::unknown:
-        if (is_generic_) add_range(span, span.category);
-        return;
+        if (is_generic_ && !span.record.has(arg::stream)) return add_range(span, span.category);
+        return builder.count_unknown(span.category, span.event);
       case Category::ignored:
         return;
     }
@@ -243,10 +302,38 @@ class KinetoDecoder : public Decoder {
     }
   }
 
+  // ROCm reports many copies to and from the host as between devices, but their calls know better.
+  void add_copy(Span& span) {
+    if (!admit_work(Kind::copy, span)) return;
+    const Route route = route_of_copy(span.record, span.name);
+    const bool is_doubtful = wants_routes_ && route.direction == direction_between('D', 'D') &&
+                             (span.record.has(arg::hip_kind) || !hip_directions_.empty());
+    is_doubtful ? doubtful_copies_.push_back(span.event) : builder.add_copy(span.event, route);
+  }
+
+  void add_doubtful_copies() {
+    for (Event& copy : doubtful_copies_) {
+      const auto call = hip_directions_.find(copy[Value::correlation]);
+      const uint32_t direction =
+          call == hip_directions_.end() ? direction_between('D', 'D') : call->second;
+      builder.add_copy(copy, route_with_memory(direction, {}, {}));
+    }
+  }
+
   void add_fill(Span& span) {
     if (!admit_work(Kind::fill, span)) return;
-    span.event[Ref::source_memory] = builder.name(memory_kind_of(in_parentheses(span.name)));
+    const std::string_view memory = span.record.has(arg::fill_kind)
+                                        ? span.record.text(arg::fill_kind)
+                                        : in_parentheses(span.name);
+    span.event[Ref::source_memory] = builder.name(memory_kind_of(memory));
     builder.add_fill(span.event);
+  }
+
+  void add_xpu_wait(Span& span) {
+    if (!admit_work(Kind::synchronization, span)) return;
+    span.event[Value::stream] = no_value;  // its tid is that of the waiting thread
+    span.event[Ref::name] = builder.name(xpu_wait_label_of(span.record.text(arg::wait_type)));
+    builder.add(Kind::synchronization, span.event);
   }
 
   void add_wait(Span& span) {
@@ -266,20 +353,17 @@ class KinetoDecoder : public Decoder {
         (span.name == "hipExtModuleLaunchKernel" || span.name == "hipHccModuleLaunchKernel")) {
       launches_in_items_.insert(record.number(arg::correlation));
     }
+    if (wants_routes_ && span.name.starts_with("hipMemcpy")) {
+      const uint32_t direction = direction_of_hip_call(span.name, record.number(arg::hip_kind));
+      if (direction != 0 && record.has(arg::correlation))
+        hip_directions_[record.number(arg::correlation)] = direction;
+    }
     if (!builder.admit(Kind::call, span.event)) return;
     if (wants_only_launches_ && span.name.find("Launch") == std::string_view::npos) return;
     if (builder.needs[Kind::call].has(Ref::name)) span.event[Ref::name] = builder.name(span.name);
     span.event[Ref::thread] = thread(record);
     span.event[Value::correlation] = record.number(arg::correlation);
     builder.add(Kind::call, span.event);
-  }
-
-  void add_overhead(Span& span) {
-    if (!builder.admit(Kind::overhead, span.event)) return;
-    span.event[Ref::name] = builder.name(span.name);
-    span.event[Ref::thread] =
-        builder.thread(no_value, no_value);  // its pid is -1, not the program's
-    builder.add(Kind::overhead, span.event);
   }
 
   void add_range(Span& span, std::string_view domain) {
@@ -290,8 +374,10 @@ class KinetoDecoder : public Decoder {
   }
 
   void add_exchange(const Span& span) {
-    if (!builder.wants(Kind::communication) || !builder.observe(span.event)) return;
     Event event = span.event;
+    if (!builder.wants(Kind::communication) ||
+        !builder.is_timed(Kind::range, event[Value::start], event[Value::duration]))
+      return;
     event[Ref::thread] = thread(span.record);
     if (!span.record.has(arg::collective)) return builder.add_communication(event, span.name);
     set_collective(span.record, event);
@@ -314,6 +400,7 @@ class KinetoDecoder : public Decoder {
   void name_process(int64_t pid, std::string_view name) override { process_names_[pid] = name; }
 
   void complete() override {
+    add_doubtful_copies();
     builder.trace.program = process_names_[builder.pid];
     builder.trace.is_excerpt = true;
     if (has_several_processes_) {
@@ -326,9 +413,12 @@ class KinetoDecoder : public Decoder {
   bool is_generic_;
   bool wants_shape_;
   bool wants_only_launches_ = wants_only_collective_operators(builder.needs);
+  bool wants_routes_ = wants_routes(builder.needs);
   bool has_calls_ = false;
   bool has_several_processes_ = false;
   std::unordered_set<int64_t> launches_in_items_;
+  std::unordered_map<int64_t, uint32_t> hip_directions_;  // by correlation
+  std::vector<Event> doubtful_copies_;
   std::map<int64_t, std::string> process_names_;
 };
 

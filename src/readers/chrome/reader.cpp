@@ -6,6 +6,9 @@
 #include "readers/chrome/unitrace.h"
 #include "readers/json/file.h"
 #include "readers/refusal.h"
+#include "readers/xla/forms.h"
+#include "readers/xla/json.h"
+#include "readers/xla/lines.h"
 
 namespace accelkit {
 namespace chrome {
@@ -53,7 +56,7 @@ void read_member(const std::string& key, json::Splitter& splitter, TraceBuilder&
 
 void read_trace(MakeDecoder* make_decoder, TraceBuilder& builder) {
   const std::unique_ptr<Decoder> decoder = make_decoder(builder);
-  json::read_file(builder.path, builder.trace.warnings, [&](json::Splitter& splitter) {
+  json::read_file(builder, [&](json::Splitter& splitter) {
     const auto read_events = [&] {
       json::read_records(splitter, decoder->selection(), builder.trace.warnings,
                          [&](const json::Record& record) { decoder->decode(record); });
@@ -88,6 +91,7 @@ class Sample {
   bool has_kineto_events = false;
   bool has_unitrace_events = false;
   bool has_ascend_events = false;
+  bool has_xla_planes = false;
   bool has_legacy_rocprof_events = false;
   int64_t rank = no_value;
   int64_t rank_count = no_value;
@@ -117,7 +121,9 @@ class Sample {
     const std::string_view name = record.text(label);
     const bool is_span = record.text(phase) == "X";
     is_trace |= record.has(phase);
-    if (is_span && first_time == no_value) first_time = record.number(start, micro_to_nano);
+    if (is_span && (first_time == no_value || first_time == 0)) {  // an untimed event has 0
+      first_time = record.number(start, micro_to_nano);
+    }
     has_kineto_events |= is_kineto_category(kind);
     has_unitrace_events |= kind == "gpu_op" || (kind == "cpu_op" && record.has(flow)) ||
                            name.find("HOST<") != std::string_view::npos;
@@ -125,6 +131,7 @@ class Sample {
     has_ascend_events |= record.has(connection) || name == "Ascend Hardware" || name == "CANN" ||
                          kind == "enqueue" ||
                          (is_bare_ && has_quoted_time && record.text(start).size() >= 16);
+    has_xla_planes |= record.text(phase) == "M" && xla::is_plane_name(name);
     has_legacy_rocprof_events |= record.has(begin_ns);
   }
 
@@ -152,6 +159,8 @@ std::optional<VendorFile> recognize_chrome_trace(const Source& source) {
                       .first_time = sample.first_time};
   };
   if (sample.has_kineto_header) return file_of(kineto_form, make_kineto_decoder);
+  if (sample.has_xla_planes)
+    return xla::at_home(file_of(xla::json_form, xla::make_json_decoder), true);
   if (sample.has_ascend_events) {
     const Form& form = sample.has_kineto_events ? ascend::torch_timeline : ascend::msprof_timeline;
     return ascend::at_home(file_of(form, ascend::make_timeline_decoder));

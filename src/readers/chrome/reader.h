@@ -4,7 +4,7 @@
 
 namespace accelkit {
 
-// Chrome's JSON trace format, as PyTorch, unitrace, Ascend's profilers and others write it.
+// Chrome's JSON trace format, as PyTorch, JAX, unitrace, Ascend's profilers and others write it.
 Recognizer recognize_chrome_trace;
 
 }  // namespace accelkit

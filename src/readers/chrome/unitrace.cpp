@@ -1,20 +1,13 @@
 #include "readers/chrome/unitrace.h"
+
 #include "base/text.h"
+#include "trace/communication_names.h"
 
 namespace accelkit::chrome {
 namespace {
 
 namespace arg {
-enum : size_t {
-  command = key::count_,
-  flow,
-  sent,
-  received,
-  target,
-  source,
-  target_tag,
-  source_tag
-};
+enum : size_t { command = key::count_, flow, source_bytes, target, source, target_tag, source_tag };
 }
 
 constexpr size_t nowhere = std::string_view::npos;
@@ -30,6 +23,21 @@ std::pair<std::string_view, std::string_view> split_details(std::string_view nam
   const std::string_view details = name.substr(open + 1, name.size() - open - 2);
   if (!details.starts_with("SIMD") && parse_decimal(details) == no_value) return {name, {}};
   return {name.substr(0, open), details};
+}
+
+// A command that ran on both tiles of a card has a row for each, such as "Tile #0: gemm".
+std::string_view without_tile(std::string_view name) {
+  const size_t colon = name.find(": ");
+  return name.starts_with("Tile #") && colon != nowhere ? name.substr(colon + 2) : name;
+}
+
+// Returns nothing for a command of the runtime that is neither a copy nor a fill.
+std::optional<Kind> kind_of_command(std::string_view name) {
+  if (!is_function_of(name, {"zeCommandList", "clEnqueue"})) return Kind::kernel;
+  if (has(name, "Timestamp")) return std::nullopt;
+  if (has_any(name, std::array{"Fill", "Memset"})) return Kind::fill;
+  if (has_any(name, std::array{"Copy", "cpy", "Read", "Write"})) return Kind::copy;
+  return std::nullopt;
 }
 
 void set_shape(std::string_view details, Event& event) {
@@ -52,13 +60,15 @@ Route command_route(std::string_view name) {
 class UnitraceDecoder : public Decoder {
  public:
   explicit UnitraceDecoder(TraceBuilder& builder)
-      : Decoder(builder, {"args/id", "id", "args/ssize", "args/dsize", "args/src", "args/dst",
-                          "args/stag", "args/dtag"}) {}
+      : Decoder(builder,
+                {"args/id", "id", "args/ssize", "args/dst", "args/src", "args/dtag", "args/stag"}) {
+  }
 
  private:
   void add_span(Span& span) override {
     if (span.category == "gpu_op") return add_command(span);
     builder.pid = id(span.record, key::pid);
+    if (span.name.starts_with("MPI::")) span.name.remove_prefix(std::string_view("MPI::").size());
     Kind kind = Kind::range;
     if (is_function_of(span.name, {"ze", "zes", "zex", "cl", "ur", "pi"})) kind = Kind::call;
     if (span.name.starts_with("MPI_") || span.name.starts_with("oneCCL::"))
@@ -74,28 +84,30 @@ class UnitraceDecoder : public Decoder {
     builder.add(Kind::call, event);
   }
 
-  // The "source" is the send buffer.
+  // A send has its peer in "dst" and a receive in "src", but MPI_Sendrecv has them the other way
+  // round. MPI's sizes are not read, since unitrace multiplies the count by the size of the
+  // datatype's handle.
   void add_exchange(Span& span) {
     const json::Record& record = span.record;
-    const bool sends = record.has(arg::sent);
-    span.event[Value::bytes] = unless_negative(record.number(arg::sent));
-    span.event[Value::received_bytes] = unless_negative(record.number(arg::received));
-    span.event[Value::peer] = unless_negative(record.number(sends ? arg::target : arg::source));
+    const bool has_target = record.has(arg::target) && span.name != "MPI_Sendrecv";
+    span.event[Value::peer] =
+        unless_negative(record.number(has_target ? arg::target : arg::source));
     span.event[Value::tag] =
-        unless_negative(record.number(sends ? arg::target_tag : arg::source_tag));
+        unless_negative(record.number(has_target ? arg::target_tag : arg::source_tag));
+    if (!span.name.starts_with("MPI_"))
+      span.event[Value::bytes] = unless_negative(record.number(arg::source_bytes));
     builder.add_communication(span.event, span.name);
   }
 
   void add_command(Span& span) {
-    const auto [name, details] = split_details(span.name);
-    Kind kind = Kind::kernel;
-    if (is_function_of(name, {"zeCommandList", "clEnqueue"})) {
-      const bool copies =
-          has(name, "Copy") || has(name, "cpy") || has(name, "Read") || has(name, "Write");
-      const bool fills = has(name, "Fill") || has(name, "Memset");
-      if ((!copies && !fills) || has(name, "Timestamp")) return;  // a barrier, a signal or the like
-      kind = fills ? Kind::fill : Kind::copy;
+    const auto [name, details] = split_details(without_tile(span.name));
+    const std::optional<Kind> known = kind_of_command(name);
+    if (!known) {
+      const bool only_orders = has_any(name, std::array{"Barrier", "Event", "Timestamp", "Marker"});
+      if (!only_orders) builder.count_unknown(name, span.event);
+      return;
     }
+    const Kind kind = *known;
     if (!builder.admit(kind, span.event)) return;
 
     Event& event = span.event;

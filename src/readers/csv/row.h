@@ -43,6 +43,7 @@ class Row {
 
   std::vector<std::string> cells;
   size_t line = 0;
+  bool has_line_end = true;  // only a file's last row may lack one
 
  private:
   std::string plain_number(size_t column, bool may_have_fraction);

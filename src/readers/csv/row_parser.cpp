@@ -34,6 +34,12 @@ void RowParser::feed(std::string_view text) {
   }
 }
 
+void RowParser::drop_row() {
+  count_ = 0;
+  pending_bytes_ = 0;
+  state_ = State::before_cell;
+}
+
 std::string& RowParser::cell() {
   if (count_ == cells_.size()) cells_.emplace_back();
   if (state_ == State::before_cell) cells_[count_].clear();

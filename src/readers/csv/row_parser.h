@@ -22,6 +22,11 @@ class RowParser {
   void feed(std::string_view text);
   // Ends a last row that has no line end.
   void finish() { end_row(); }
+  // Forgets the row that has not ended yet.
+  void drop_row();
+
+  // Whether the text so far ends inside a cell's quotes.
+  [[nodiscard]] bool is_in_quotes() const { return state_ == State::quoted; }
 
   [[nodiscard]] size_t line() const { return line_; }
   // Of the row that has not ended yet.

@@ -10,10 +10,15 @@ namespace accelkit::csv {
 std::optional<Header> find_header(std::string_view text,
                                   const std::function<bool(const Header&)>& accepts);
 
-// Visits the rows below the header, but for blank ones and repeats of the header. A last row that
-// is cut short is left out, with a warning.
-void read_rows(const std::string& path, const Header& header, std::vector<std::string>& warnings,
-               const std::function<void(Row&)>& visit);
+struct Damage {
+  bool is_cut_short = false;
+  bool has_zeros = false;
+};
+
+// Visits the rows below the header, except blank ones and repeats of the header. A last row that is
+// cut short is left out with a warning, and so are rows that zeros have overwritten.
+Damage read_rows(const std::string& path, const Header& header, std::vector<std::string>& warnings,
+                 const std::function<void(Row&)>& visit);
 
 // The value of the first row within a file's first bytes, or no_value.
 int64_t first_value(const std::string& path, std::string_view text, const Header& header,

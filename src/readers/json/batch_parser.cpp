@@ -96,7 +96,9 @@ struct BatchParser::State {
     for (const Shortcut& shortcut : shortcuts[path]) {
       // Most differ at once, and most that do not are one letter long.
       if (text.size() != shortcut.text.size() || text[0] != shortcut.text[0]) continue;
-      if (text.size() == 1 || text == shortcut.text) action = shortcut.action;
+      if ((text.size() == 1 || text == shortcut.text) && action != Shortcut::read_all) {
+        action = shortcut.action;
+      }
     }
   }
 
@@ -132,7 +134,10 @@ struct BatchParser::State {
                                                const Level::Member& member) {
     const std::string_view raw = value.raw_json_token();
     if (raw.starts_with('{') != (member.inner != nullptr)) return simdjson::SUCCESS;
-    if (member.inner) return action ? simdjson::SUCCESS : add_members(value, *member.inner);
+    if (member.inner) {
+      const bool is_ignored = action == Shortcut::ignore_inner_objects;
+      return is_ignored ? simdjson::SUCCESS : add_members(value, *member.inner);
+    }
     if (raw.starts_with('[')) return add_elements(value, member.path);
     add_scalar(value, raw, member.path);
     return simdjson::SUCCESS;
@@ -201,7 +206,8 @@ BatchParser::~BatchParser() = default;
 std::optional<uint64_t> BatchParser::parse(Batch& batch) {
   std::optional<uint64_t> replaced;
   error_code error = state_->add_objects(batch);
-  if (error == simdjson::UTF8_ERROR || error == simdjson::UNESCAPED_CHARS) {
+  // Until the batch has been mended, a line end inside a string may be a sign of a stray quote.
+  if (error == simdjson::UTF8_ERROR || (error == simdjson::UNESCAPED_CHARS && batch.is_mended)) {
     if (const auto at = replace_forbidden_bytes(batch.text)) replaced = batch.offset + *at;
     error = state_->add_objects(batch);
   }

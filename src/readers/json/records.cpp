@@ -25,11 +25,15 @@ class Pipeline {
     for (Batch batch; !is_over_;) {
       size_t turn = 0;
       bool has_batch = false;
+      bool is_refused = false;
       std::optional<uint64_t> replaced;
       std::exception_ptr failure;
       try {
         has_batch = split(batch, turn);
         if (has_batch) replaced = parser.parse(batch);
+      } catch (const Malformed&) {
+        is_refused = has_batch;
+        failure = std::current_exception();
       } catch (...) {
         failure = std::current_exception();
       }
@@ -38,6 +42,7 @@ class Pipeline {
       turn_passed_.wait(lock, [&] { return turn == turn_; });
       if (has_batch && !failure && !failure_) failure = visit(parser);
       if (!first_replaced_) first_replaced_ = replaced;
+      if (failure && !failure_ && is_refused && !batch.is_mended) refused_batch_ = batch.offset;
       if (!failure_) failure_ = failure;
       if (failure_) is_over_ = true;
       ++turn_;
@@ -45,14 +50,16 @@ class Pipeline {
     }
   }
 
-  void finish(std::vector<std::string>& warnings) const {
+  // Returns the offset of a batch that the parser refused, and that may yet be mended.
+  std::optional<uint64_t> finish(std::vector<std::string>& warnings) const {
     if (first_replaced_) {
       warnings.push_back(fmt::format(
           "Control characters or invalid UTF-8 in the file's strings are read as '?'. The first is "
           "at byte {}.",
           *first_replaced_));
     }
-    if (failure_) std::rethrow_exception(failure_);
+    if (failure_ && !refused_batch_) std::rethrow_exception(failure_);
+    return refused_batch_;
   }
 
  private:
@@ -89,6 +96,7 @@ class Pipeline {
   std::condition_variable turn_passed_;
   size_t turn_ = 0;
   std::optional<uint64_t> first_replaced_;
+  std::optional<uint64_t> refused_batch_;
   std::exception_ptr failure_;
 };
 
@@ -107,9 +115,13 @@ void Record::assign(std::span<const Token> tokens) {
 void read_records(Splitter& splitter, const Selection& selection,
                   std::vector<std::string>& warnings, const RecordVisitor& visit) {
   splitter.enter_array();
-  Pipeline pipeline(splitter, selection, visit);
-  parallel_for(std::min(worker_count(), most_workers), [&](size_t, size_t) { pipeline.work(); });
-  pipeline.finish(warnings);
+  for (;;) {
+    Pipeline pipeline(splitter, selection, visit);
+    parallel_for(std::min(worker_count(), most_workers), [&](size_t, size_t) { pipeline.work(); });
+    const std::optional<uint64_t> refused_batch = pipeline.finish(warnings);
+    if (!refused_batch) return;
+    splitter.mend_from(*refused_batch);
+  }
 }
 
 void sample_records(Splitter& splitter, const Selection& selection, const RecordVisitor& visit) {
@@ -117,7 +129,14 @@ void sample_records(Splitter& splitter, const Selection& selection, const Record
   Batch batch;
   if (!splitter.next_batch(batch)) return;
   BatchParser parser(splitter, selection);
-  parser.parse(batch);
+  try {
+    parser.parse(batch);
+  } catch (const Malformed&) {
+    if (batch.is_mended) throw;
+    splitter.mend_from(batch.offset);
+    if (!splitter.next_batch(batch)) return;
+    parser.parse(batch);
+  }
   parser.visit(visit);
 }
 

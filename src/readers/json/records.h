@@ -14,7 +14,7 @@ namespace accelkit::json {
 struct Selection {
   // Saves work on objects that have this text at this path, which is one without a slash.
   struct Shortcut {
-    enum Action { leave_out, ignore_inner_objects };
+    enum Action { leave_out, ignore_inner_objects, read_all };  // read_all overrides the others
     size_t path;
     std::string_view text;
     Action action;

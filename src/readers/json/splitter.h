@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 
 #include "base/column.h"
@@ -15,17 +16,27 @@ class CutShort : public Error {
   using Error::Error;
 };
 
+// The text is not JSON, or is past a limit.
+class Malformed : public Error {
+ public:
+  using Error::Error;
+};
+
 // Consecutive objects of an array, as an array of their own, with readable bytes after it.
 struct Batch {
   static constexpr size_t padding = 64;
 
   std::span<char> text;
   uint64_t offset = 0;  // of the text in the file
+  bool is_mended = false;
   Column<char> storage;
 };
 
 // Walks the outer levels of a JSON file of any size, in bounded memory, and cuts its long arrays
 // into batches. It checks no more of the syntax than it needs to find its way.
+//
+// Once it meets a fault it mends each object, which is slower: it escapes quotes that the writer
+// did not, and passes over objects that zeros have overwritten.
 class Splitter {
  public:
 #ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
@@ -51,6 +62,13 @@ class Splitter {
   void enter_array() { expect('['); }
   bool next_batch(Batch& batch);
 
+  // Goes back to a batch that the parser refused, in order to mend it and all that follow.
+  void mend_from(uint64_t batch_offset);
+
+  // These are the offsets of the first run of zeros, and of the first quote that was mended.
+  [[nodiscard]] std::optional<uint64_t> first_zeros() const { return first_zeros_; }
+  [[nodiscard]] std::optional<uint64_t> first_quote() const { return first_quote_; }
+
   // Throws Error if more than blanks is left.
   void expect_end();
 
@@ -64,6 +82,12 @@ class Splitter {
   bool take(char mark);
   void expect(char mark);
   bool scan_block(Scan& scan);
+  bool cut_batch(Batch& batch);
+  void mend_batch(Batch& batch);
+  bool mend_next_object(std::string& text);
+  bool fill_twice_as_much();
+  void skip_past_zeros();
+  [[nodiscard]] std::string_view held() const { return {&buffer_[position_], end_ - position_}; }
   [[noreturn]] void cut_short() const;
   [[nodiscard]] uint64_t offset() const { return file_bytes_ - (end_ - position_); }
 
@@ -73,6 +97,9 @@ class Splitter {
   Column<char> buffer_;      // its first byte is spare, for a batch's bracket
   size_t position_ = 1;      // the text not yet taken is buffer_[position_, end_)
   size_t end_ = 1;
+  bool is_mending_ = false;
+  std::optional<uint64_t> first_zeros_;
+  std::optional<uint64_t> first_quote_;
 };
 
 }  // namespace accelkit::json

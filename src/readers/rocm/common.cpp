@@ -14,7 +14,8 @@ std::string home_of(const std::string& path) {
   for (const char* table :
        {"results", "agent_info", "kernel_trace", "hip_api_trace", "hsa_api_trace",
         "marker_api_trace", "rccl_api_trace", "memory_copy_trace", "memory_allocation_trace",
-        "rocdecode_api_trace", "rocjpeg_api_trace"}) {
+        "rocdecode_api_trace", "rocjpeg_api_trace", "regions_trace", "ompt_trace",
+        "rocshmem_api_trace"}) {
     if (const size_t at = name.rfind(table); at != std::string::npos) end = at;
   }
   return std::filesystem::path(path).replace_filename(name.substr(0, end)).lexically_normal();
@@ -66,13 +67,9 @@ void add_copy(Event event, std::string_view operation, int64_t source_agent, int
 
 void add_memory_change(AllocationLog::Change change, std::string_view operation,
                        TraceBuilder& builder) {
+  if (operation.starts_with("SCRATCH")) return;  // the runtime's own memory
   change.allocates = operation.ends_with("ALLOCATE") || operation == "ALLOC";
   if (change.allocates || operation.ends_with("FREE")) builder.admit_change(change);
-}
-
-NameId kernel_name(std::string_view symbol, TraceBuilder& builder) {
-  if (symbol.ends_with(".kd")) symbol.remove_suffix(3);
-  return builder.kernel_name(symbol);
 }
 
 }  // namespace accelkit::rocm

@@ -37,7 +37,4 @@ void add_copy(Event event, std::string_view operation, int64_t source_agent, int
 void add_memory_change(AllocationLog::Change change, std::string_view operation,
                        TraceBuilder& builder);
 
-// A kernel's symbol names its descriptor.
-NameId kernel_name(std::string_view symbol, TraceBuilder& builder);
-
 }  // namespace accelkit::rocm

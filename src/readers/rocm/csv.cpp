@@ -1,7 +1,7 @@
 #include "readers/rocm/csv.h"
 
 #include "base/text.h"
-#include "readers/csv/table.h"
+#include "readers/csv/events.h"
 #include "readers/rocm/common.h"
 #include "readers/text/numbers.h"
 
@@ -20,16 +20,24 @@ struct Common {
       : start(header.find({"Start_Timestamp"})),
         end(header.find({"End_Timestamp"})),
         correlation(header.find({"Correlation_Id"})),
-        stream(header.find({"Stream_Id", "Queue_Id"})) {}
+        stream(header.find({"Stream_Id", "Queue_Id"})),
+        guid(header.find({"Guid"})) {}
 
-  Event event(Row& row) const {
+  // `rocpd convert` may put several processes in one table, and tells them apart only by a GUID.
+  // This returns a key for it that is no pid, or no_value.
+  int64_t process(const Row& row, TraceBuilder& builder) const {
+    return guid ? -1 - int64_t{builder.name(row.text(guid))} : no_value;
+  }
+
+  Event event(Row& row, TraceBuilder& builder) const {
     Event event = between(row.timestamp(start), row.timestamp(end));
     event[Value::correlation] = row.integer(correlation);
     event[Value::stream] = row.integer(stream);
+    event[Ref::process] = builder.process(process(row, builder));
     return event;
   }
 
-  Place start, end, correlation, stream;
+  Place start, end, correlation, stream, guid;
 };
 
 // "Agent 4", or "4" before ROCm 6.4. With --agent-index type-relative it is "GPU 0" or "CPU 0".
@@ -56,12 +64,12 @@ RowReader kernel_reader(const Header& header, TraceBuilder& builder) {
           shared = header.find({"LDS_Block_Size", "Group_Segment_Size"}),
           grid = axes(header, "Grid_Size"), block = axes(header, "Workgroup_Size")](Row& row) {
     const std::string_view symbol = row.name(name);
-    Event event = common.event(row);
+    Event event = common.event(row, builder);
     if (!builder.admit(Kind::kernel, event)) return;
     const auto triple = [&](const std::array<Place, 3>& places) {
       return std::array{row.integer(places[0]), row.integer(places[1]), row.integer(places[2])};
     };
-    event[Ref::name] = kernel_name(symbol, builder);
+    event[Ref::name] = builder.kernel_name(symbol);
     event[Ref::device] = builder.device(agent_of(row, agent, builder));
     event[Value::registers] = row.integer(registers);
     event[Value::static_shared_bytes] = row.integer(shared);
@@ -75,11 +83,13 @@ RowReader call_reader(const Header& header, TraceBuilder& builder) {
   return [&builder, common = Common(header), domain = header.find({"Domain"}),
           function = header.find({"Function"}), pid = header.find({"Process_Id"}),
           tid = header.find({"Thread_Id"})](Row& row) {
-    Event event = common.event(row);
+    Event event = common.event(row, builder);
     const Kind kind = kind_of_domain(row.name(domain));
     builder.pid = row.integer(pid);
+    const int64_t process = common.guid ? common.process(row, builder) : builder.pid;
+    if (common.guid) builder.describe_process(process, builder.pid);
     if (!builder.admit(kind, event)) return;
-    event[Ref::thread] = builder.thread(builder.pid, row.integer(tid));
+    event[Ref::thread] = builder.thread(process, row.integer(tid));
     add_call(event, kind, row.text(function), {}, builder);
   };
 }
@@ -89,7 +99,7 @@ RowReader copy_reader(const Header& header, TraceBuilder& builder) {
           source = header.find({"Source_Agent_Id"}), target = header.find({"Destination_Agent_Id"}),
           bytes = header.find({"Bytes", "Size"})](Row& row) {
     const std::string_view operation = row.name(direction);
-    Event event = common.event(row);
+    Event event = common.event(row, builder);
     if (!builder.admit(Kind::copy, event)) return;
     event[Value::bytes] = unless_negative(row.integer(bytes));
     add_copy(event, operation, agent_of(row, source, builder), agent_of(row, target, builder),
@@ -102,8 +112,10 @@ RowReader allocation_reader(const Header& header, TraceBuilder& builder) {
   return [&builder, common = Common(header), operation = header.find({"Operation"}),
           agent = header.find({"Agent_Id"}), bytes = header.find({"Allocation_Size"}),
           address = header.find({"Address"})](Row& row) {
+    // `rocpd convert` writes a lone quote for the agent of a release.
+    const bool has_agent = row.text(agent) != "\"";
     add_memory_change({.time = row.timestamp(common.start),
-                       .device = agent_of(row, agent, builder),
+                       .device = has_agent ? agent_of(row, agent, builder) : no_value,
                        .address = parse_address(row.text(address)),
                        .bytes = row.integer(bytes)},
                       row.text(operation), builder);
@@ -144,8 +156,7 @@ std::optional<VendorFile> recognize_rocprof_csv(const Source& source) {
   if (!header) return std::nullopt;
   const csv::Place start = header->find({"Start_Timestamp"});
   const auto read = [header = *header](TraceBuilder& builder) {
-    csv::read_rows(builder.path, header, builder.trace.warnings,
-                   rocm::reader_for(header)(header, builder));
+    csv::read_events(header, builder, rocm::reader_for(header)(header, builder));
   };
   return VendorFile{
       .path = source.path,

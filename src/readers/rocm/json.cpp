@@ -5,6 +5,7 @@
 #include "readers/json/file.h"
 #include "readers/json/records.h"
 #include "readers/rocm/common.h"
+#include "trace/communication_names.h"
 
 namespace accelkit {
 namespace rocm {
@@ -175,7 +176,7 @@ class ProcessReader {
     if (table == "kernel_dispatch") add = &ProcessReader::add_kernel;
     if (table == "memory_copy") add = &ProcessReader::add_transfer;
     if (table == "memory_allocation") add = &ProcessReader::add_allocation;
-    if (add == nullptr) return splitter.skip();
+    if (add == nullptr) return count_unknown(table, splitter);
     json::read_records(splitter, {{event_paths.begin(), event_paths.end()}},
                        builder_.trace.warnings, [&](const Record& record) {
                          Event event = between(record.number(key::start), record.number(key::end));
@@ -185,6 +186,16 @@ class ProcessReader {
                          event[Ref::process] = builder_.process(pid_);
                          (this->*add)(record, event);
                        });
+  }
+
+  void count_unknown(const std::string& table, json::Splitter& splitter) {
+    // These tables repeat the kernels, or hold no work of a device.
+    const bool is_known =
+        has_any(table, std::array{"scratch", "graph", "event", "counter", "sampl", "ompt"});
+    if (is_known || splitter.peek() != '[') return splitter.skip();
+    each(splitter, {"start_timestamp", "end_timestamp"}, [&](const Record& record) {
+      if (record.has(0)) builder_.count_unknown(table, between(record.number(0), record.number(1)));
+    });
   }
 
   // The names of the record's domain and operation.
@@ -204,7 +215,7 @@ class ProcessReader {
     };
     Symbol& symbol = symbols_[record.number(key::kernel)];
     if (symbol.name.empty()) symbol.name = fmt::format("[kernel {}]", record.text(key::kernel));
-    if (symbol.spelled == 0) symbol.spelled = kernel_name(symbol.name, builder_);
+    if (symbol.spelled == 0) symbol.spelled = builder_.kernel_name(symbol.name);
     event[Ref::name] = symbol.spelled;
     event[Ref::device] = builder_.device(record.number(key::kernel_agent));
     event[Value::registers] = symbol.registers;
@@ -253,7 +264,7 @@ void read_results(TraceBuilder& builder) {
   for (int pass = 0; pass < 2 && !is_complete; ++pass) {
     is_complete = true;
     size_t next = 0;
-    json::read_file(builder.path, builder.trace.warnings, [&](json::Splitter& splitter) {
+    json::read_file(builder, [&](json::Splitter& splitter) {
       splitter.for_each_member([&](const std::string& member) {
         if (member != root_key) return splitter.skip();
         splitter.for_each_element([&] {

@@ -1,8 +1,10 @@
 #include "readers/rocm/rocpd.h"
 
 #include "base/error.h"
+#include "base/text.h"
 #include "readers/rocm/common.h"
 #include "readers/sqlite/database.h"
+#include "readers/text/numbers.h"
 
 namespace accelkit {
 namespace rocm {
@@ -32,6 +34,7 @@ class ProcessReader {
       : database_(database), suffix_(std::move(suffix)), builder_(builder) {}
 
   void read() {
+    check_version();
     read_lists();
     read_kernels();
     read_calls();
@@ -49,7 +52,8 @@ class ProcessReader {
   bool is_wanted(std::string_view table, std::initializer_list<Kind> kinds) {
     if (std::ranges::any_of(kinds, [&](Kind kind) { return builder_.wants(kind); })) return true;
     database_.query(
-        fmt::format("SELECT min(start), max([end]) FROM {}{} WHERE [end] >= start", table, suffix_),
+        fmt::format("SELECT min(start), max([end]) FROM {}{} WHERE [end] >= start AND start > 0",
+                    table, suffix_),
         [&](ResultRow row) { builder_.observe(between(row.number(0), row.number(1))); });
     return false;
   }
@@ -63,6 +67,19 @@ class ProcessReader {
   }
 
   int64_t pid_of(int64_t id) { return pids_.try_emplace(id, id).first->second; }
+
+  // Schema 4 moves each event's process, agent and stream into a table of tracks.
+  void check_version() const {
+    constexpr int64_t latest_known = 3;
+    query("SELECT value FROM rocpd_metadata{0} WHERE tag = 'schema_version'", [&](ResultRow row) {
+      if (number_after(row.text(0), "") <= latest_known) return;
+      throw Error(
+          "{}: this database has version {} of rocpd's schema, and accelkit reads version {}; "
+          "convert "
+          "it with `rocpd convert -f csv`, or record with `--output-format json`",
+          builder_.path, clipped(printable(row.text(0)), 20), latest_known);
+    });
+  }
 
   void read_lists() {
     query("SELECT hostname FROM rocpd_info_node{0}",
@@ -100,7 +117,7 @@ class ProcessReader {
           [&](ResultRow row) {
             const bool is_raw =
                 builder_.needs.spelling == KernelSpelling::mangled || row.text(2).empty();
-            symbols[row.number(0)] = {kernel_name(row.text(is_raw ? 1 : 2), builder_),
+            symbols[row.number(0)] = {builder_.kernel_name(row.text(is_raw ? 1 : 2)),
                                       row.number(3)};
           });
     query(
