@@ -77,6 +77,13 @@ def test_on_rocm_a_threads_calls_and_annotations_are_on_two_lines(write):
     ]
 
 
+def test_a_kernel_on_a_line_of_an_unknown_name(write):
+    profile = Profile().gpu("k", 10, 5, line="Queue 1", kernel_details=DETAILS)
+    path = write(profile.event("/device:NPU:0", "Queue 1", "task", 10, 8))
+    assert kernel_counts(path) == {"k": 1}
+    assert "1 device event that took 8 ns ('task')" in accelkit("report", path).stderr
+
+
 def test_a_jitted_call_is_one_range(write):
     profile = Profile().cpu("PjitFunction(f)", 10, 90).cpu("PjitFunction(f)", 11, 88)
     assert range_counts(write(profile.cpu("PjitFunction(f)", 200, 9))) == {"XLA:PjitFunction(f)": 2}

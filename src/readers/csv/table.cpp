@@ -23,8 +23,8 @@ bool is_data(const Header& header, const RowParser::Cells& cells, size_t line) {
   return line > header.line && !std::ranges::all_of(cells, is_blank) && cells != header.titles;
 }
 
-// Feeds a parser all but the rows that hold a zero byte. What follows the zeros belongs to a later
-// row than what precedes them, so the two must never be joined.
+// Feeds a parser all but the rows that hold a run of zeros. What follows the zeros belongs to a
+// later row than what precedes them, so the two must never be joined.
 class ZeroFilter {
  public:
   explicit ZeroFilter(RowParser& parser) : parser_(parser) {}
@@ -36,7 +36,7 @@ class ZeroFilter {
         text.remove_prefix(std::min(text.find_first_of("\r\n"), text.size()));
         is_in_damaged_row_ = text.empty();
       }
-      const size_t zero = text.find('\0');
+      const size_t zero = find_zeros(text);
       parser_.feed(text.substr(0, zero));
       if (zero == std::string_view::npos) break;
       text.remove_prefix(zero);
@@ -128,7 +128,7 @@ int64_t first_value(const std::string& path, std::string_view text, const Header
     row.line = line;
     row.cells = cells;
     value = value_of(row);
-  }).feed(text.substr(0, text.find('\0')));
+  }).feed(text.substr(0, find_zeros(text)));
   return value;
 }
 

@@ -97,7 +97,9 @@ Line LineReader::open_line(std::string_view plane, std::string_view name, int64_
     builder_.device_word = "TPU";
     return {Line::tpu_operations, tpu};
   }
-  return {is_derived(name) ? Line::derived : Line::unknown};
+  if (is_derived(name)) return {Line::derived};
+  // A GPU's events say what they are, even on a line whose name is not a stream's.
+  return {gpu == no_value ? Line::unknown : Line::gpu_stream, gpu};
 }
 
 void LineReader::add(const Line& line, const LineEvent& event) {
