@@ -169,7 +169,9 @@ int dynamic_tiling_drop_in(const Arguments& arguments) {
        {0, "retry", nullptr, "run again the tilings that gave no result",
         [&](Text) { options.resume = tune::Resume::retrying; }},
        {0, "restart", nullptr, "move the earlier trials aside, and start anew",
-        [&](Text) { options.resume = tune::Resume::nothing; }}}};
+        [&](Text) { options.resume = tune::Resume::nothing; }},
+       {0, "accept-changes", nullptr, "keep the earlier trials, although something has changed",
+        store(options.accepts_changes)}}};
   const Arguments operands = parse(command_line, arguments);
   if (operands.size() != 3 && operands.size() != 5)
     throw UsageError("usage: {}", command_line.usage);

@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include <algorithm>
 #include <filesystem>
 
@@ -24,8 +26,10 @@ using tune::Spec;
 
 constexpr size_t runtime_budget = 30;
 
-void save_results(const Spec& spec, const Result& result, const std::string& folder) {
-  const Format csv{.layout = Layout::csv};
+void save_results(const Spec& spec, const Result& result, const std::string& folder,
+                  bool guard_formulas = true) {
+  if (result.cases.empty()) return;  // It was interrupted at its start, and the old files stand.
+  const Format csv{.layout = Layout::csv, .guard_formulas = guard_formulas, .keep_bytes = true};
   write_document(tune::all_results(spec, result), {Destination::Kind::file, folder + "/result.csv"},
                  csv);
   write_document(tune::best_results(spec, result),
@@ -39,9 +43,16 @@ int tell_interrupted(int signal_number) {
   return -signal_number;
 }
 
-int tune_spec(const Spec& spec, const Options& options, const Format& format) {
+void tell_what_ran(const Result& result, const Options& options) {
+  if (result.is_resumed && options.verbosity != tune::Verbosity::quiet)
+    tell(tune::what_ran_now(result));
+}
+
+int tune_spec(const Spec& spec, const Options& options, Format format) {
+  format.keep_bytes = isatty(STDOUT_FILENO) == 0;
+  for (const std::string& warning : spec.cases.warnings) tell(warning);
   const Result result = tune::tune(spec, options);
-  save_results(spec, result, options.folder);
+  save_results(spec, result, options.folder, format.guard_formulas);
   if (result.interrupt != 0) return tell_interrupted(result.interrupt);
   if (format.layout == Layout::html) {
     write_page(tune::result_page(spec, result), subject_of(options.folder), {});
@@ -49,6 +60,11 @@ int tune_spec(const Spec& spec, const Options& options, const Format& format) {
     write_document(
         format.is_for_people() ? tune::summary(spec, result) : tune::best_results(spec, result), {},
         format);
+  }
+  if (!format.is_for_people()) {
+    tell_what_ran(result, options);
+    if (std::ranges::any_of(result.cases, &tune::CaseResult::has_run_dry))
+      tell(std::string(tune::run_dry_note));
   }
   const bool has_winners = std::ranges::all_of(
       result.cases, [](const tune::CaseResult& one) { return one.winner.has_value(); });
@@ -73,6 +89,7 @@ int find_preset(const Spec& spec, const Options& options) {
   const tune::RuntimeResult result = tune::tune_runtime(spec, options);
   save_results(spec, result.search, options.folder);
   if (result.interrupt != 0) return tell_interrupted(result.interrupt);
+  tell_what_ran(result.search, options);
   const tune::CaseResult& search = result.search.cases[0];
   const std::string preset = options.folder + "/preset.toml";
   if (result.settings.empty()) {
@@ -137,6 +154,8 @@ int tune_command(const Arguments& arguments) {
         set(options.resume, tune::Resume::retrying)},
        {0, "restart", nullptr, "move the earlier trials aside, and start anew",
         set(options.resume, tune::Resume::nothing)},
+       {0, "accept-changes", nullptr, "keep the earlier trials, although something has changed",
+        store(options.accepts_changes)},
        {'v', "verbose", nullptr, "print a line for each trial",
         set(options.verbosity, tune::Verbosity::lines)},
        {'q', "quiet", nullptr, "print only the result",

@@ -21,6 +21,7 @@ struct Format {
   bool units_in_header = true;
   bool group_digits = true;    // in the layouts for people
   bool guard_formulas = true;  // in CSV and TSV
+  bool keep_bytes = false;     // in CSV and TSV, for text that may be in any encoding
   size_t widest_text = 0;      // 0 for as wide as the terminal allows
   bool like_nsys = false;      // in the details that scripts may parse
 

@@ -19,4 +19,14 @@ Descriptor lock_file(const std::string& path, bool wait);
 // Sixteen digits, the same in every release.
 std::string checksum_of(const std::string& text);
 
+// A checksum of the whole file, the same in every release. Throws Error.
+std::string checksum_of_file(const std::string& path);
+
+// Text that changes whenever the file is written, replaced or removed.
+std::string stamp_of_file(const std::string& path);
+
+// Opens a log for a program's output, with `flags` added. Room for its first lines is set aside,
+// so that a program can still say that the disk is full.
+Descriptor open_log(const std::string& path, int flags);
+
 }  // namespace accelkit::tune

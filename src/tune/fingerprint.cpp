@@ -1,17 +1,14 @@
-#include <glob.h>
-#include <unistd.h>
-#include <zlib.h>
+#include "tune/fingerprint.h"
 
 #include <algorithm>
-#include <array>
 #include <filesystem>
 
 #include "base/error.h"
-#include "base/file.h"
 #include "base/text.h"
+#include "place/placement.h"
 #include "tune/files.h"
-#include "tune/spec.h"
 #include "tune/step.h"
+#include "tune/used_files.h"
 
 namespace accelkit::tune {
 namespace {
@@ -31,75 +28,12 @@ std::string spelled(Variables pairs) {
   return spelled(words);
 }
 
-// Of a very large file, one piece in each 256th.
-std::string checksum_of_file(const std::string& path) {
-  const InputFile file(path);
-  std::vector<char> buffer(1 << 18);
-  const uint64_t stride = std::max<uint64_t>(buffer.size(), file.size() / 256);
-  uLong sum = 0;
-  for (uint64_t offset = 0; offset < file.size(); offset += stride)
-    sum = crc32_z(sum, reinterpret_cast<const Bytef*>(buffer.data()), file.read(offset, buffer));
-  return fmt::format("{}-{:08x}", file.size(), sum);
-}
-
-// The files that a path may be, whatever its placeholders stand for.
-std::vector<std::string> files_named(const Spec& spec, const fs::path& pattern) {
-  Bindings anything;
-  for (const std::string& name : placeholders_in({pattern})) {
-    if (name == "dir" || name.ends_with("_dir")) return {};
-    anything[name] = {'\0'};  // which no path has
-  }
-  // A name may have brackets and stars of its own.
-  std::string escaped;
-  for (const char c : (fs::path(spec.folder) / filled(pattern, anything)).string()) {
-    if (c != '\0' && c != '/') escaped += '\\';
-    escaped += c == '\0' ? '*' : c;
-  }
-  glob_t found{};
-  glob(escaped.c_str(), 0, nullptr, &found);
-  std::vector<std::string> files;
-  for (const char* path : std::span(found.gl_pathv, found.gl_pathc)) {
-    if (fs::is_regular_file(path)) files.push_back(fs::path(path).lexically_proximate(spec.folder));
-  }
-  globfree(&found);
-  return files;
-}
-
-void add_files(const Spec& spec, const std::string& pattern, Bindings& parts) {
-  for (const std::string& name : files_named(spec, pattern))
-    parts["the file " + name] = checksum_of_file(fs::path(spec.folder) / name);
-}
-
-// Other files in a command may be data that the trials write.
-bool is_code(const fs::path& path, bool only_source) {
-  constexpr std::array endings{".py",  ".sh", ".jl", ".R",   ".js",  ".c",   ".cc",
-                               ".cpp", ".cu", ".cl", ".hip", ".f90", ".F90", ".rs"};
-  std::error_code ignored;
-  return fs::is_regular_file(path, ignored) &&
-         ((!only_source && access(path.c_str(), X_OK) == 0) ||
-          std::ranges::count(endings, path.extension().native()) > 0);
-}
-
-void add_programs(const Spec& spec, const Command& command, bool may_be_built, Bindings& parts) {
-  for (const std::string& word : command) {
-    fs::path path = fs::path(spec.folder) / word;
-    if (&word == command.data() && word.find('/') == std::string::npos) {
-      const std::vector<std::string> found = find_programs(word);
-      path = found.empty() ? "" : found[0];
-    }
-    if (!is_code(path, may_be_built) || fs::equivalent(path, own_executable())) continue;
-    parts["the file " + word] = checksum_of_file(path);
-  }
-}
-
-}  // namespace
-
-Bindings fingerprint(const Spec& spec) {
+Bindings parts_of_spec(const Spec& spec) {
   const Measure& measure = spec.measure;
   std::string verify;
   for (const Verification& verification : spec.verifications)
     verify += spelled(verification.command) + spelled(verification.settings) + ';';
-  std::vector<std::string> names = spec.cases.titles;
+  std::vector<std::string> names;
   for (const Parameter& parameter : spec.parameters) names.push_back(parameter.name);
   std::ranges::sort(names);
   Bindings parts{{"command", spelled(spec.command)},
@@ -111,38 +45,115 @@ Bindings fingerprint(const Spec& spec) {
                  {"devices", spelled(spec.devices)},
                  {"env", spelled(spec.env)},
                  {"derived", spelled(spec.derived)},
-                 {"the names of parameters and columns", spelled(names)},
+                 {"the names of parameters", spelled(names)},
                  {"verify", verify},
                  {"measure", fmt::format("{} {} {} {} {} {} {}", static_cast<int>(measure.source),
                                          measure.what, measure.backend, measure.maximize,
                                          measure.skip, measure.warmup, measure.repeats)}};
   // Values may be secret, and a journal is passed around.
   for (auto& [part, text] : parts) text = checksum_of(text);
+  return parts;
+}
 
-  // A build that works in place changes the program with every configuration.
-  const bool builds_in_place = works_in_place(spec.build, "build_dir");
-  // Another trial's log, say, must not match a bare ./{name}.
-  const fs::path program = spec.command[0];
-  if (!builds_in_place && program.has_parent_path() &&
-      !program.filename().native().starts_with('{'))
-    add_files(spec, program, parts);
-  // Nor do data stay the same that are made anew in place.
-  if (!works_in_place(spec.prepare, "case_dir")) {
-    for (const std::string& input : spec.inputs) add_files(spec, input, parts);
-    for (const Verification& verification : spec.verifications) {
-      for (const auto& [key, value] : verification.settings) {
-        if (key == "golden" || key == "baseline") add_files(spec, value, parts);
-      }
+// srun runs the trials on other nodes, of which this one tells nothing.
+void add_machine(const Spec& spec, Bindings& parts) {
+  if (!spec.launcher.empty() && fs::path(spec.launcher[0]).filename() == "srun") return;
+  const place::Machine machine = place::allowed_machine();
+  parts["the number of CPUs"] = checksum_of(std::to_string(place::usable_cpus(machine).size()));
+  std::vector<std::string> gpus;
+  for (const place::Gpu& gpu : machine.gpus)
+    gpus.push_back(fmt::format("{} {}", place::vendor_name(gpu.vendor), gpu.model));
+  std::ranges::sort(gpus);
+  parts["the kind or number of GPUs"] = checksum_of(spelled(gpus));
+}
+
+std::string part_of_file(const std::string& name) {
+  return "the file " + name;
+}
+
+}  // namespace
+
+Fingerprint::Fingerprint(const Spec& spec, const std::string& tuning_folder)
+    : parts_(parts_of_spec(spec)) {
+  add_machine(spec, parts_);
+  add_data(spec);
+  for (const std::string& name : spec.watch) add_file(spec, name);
+  add_code(spec, tuning_folder);
+}
+
+void Fingerprint::add_file(const Spec& spec, const std::string& name) {
+  parts_[part_of_file(name)] = checksum_of_file(fs::path(spec.folder) / name);
+}
+
+void Fingerprint::add_data(const Spec& spec) {
+  // Data that are made anew in place differ from case to case.
+  if (works_in_place(spec.prepare, "case_dir")) return;
+  std::vector<std::string> patterns = spec.inputs;
+  for (const Verification& verification : spec.verifications) {
+    for (const auto& [key, value] : verification.settings) {
+      if (key == "golden" || key == "baseline") patterns.push_back(value);
     }
   }
-  add_programs(spec, spec.command, builds_in_place, parts);
-  add_programs(spec, spec.build, builds_in_place, parts);
-  add_programs(spec, spec.prepare, builds_in_place, parts);
-  for (const Verification& verification : spec.verifications)
-    add_programs(spec, verification.command, builds_in_place, parts);
-  for (const std::string& name : spec.watch)
-    parts["the file " + name] = checksum_of_file(fs::path(spec.folder) / name);
-  return parts;
+  for (const std::string& pattern : patterns) {
+    for (const std::string& name : files_matching(spec, pattern)) add_file(spec, name);
+  }
+}
+
+void Fingerprint::add_code(const Spec& spec, const std::string& tuning_folder) {
+  for (const Command& command : spec.commands()) {
+    if (command[0].find('/') != std::string::npos) continue;
+    const std::vector<std::string> found = find_programs(command[0]);
+    if (!found.empty() && !fs::equivalent(found[0], own_executable()))
+      parts_[part_of_file(command[0])] = checksum_of_file(found[0]);
+  }
+  const bool builds_in_place = works_in_place(spec.build, "build_dir");
+  const bool may_write_code = builds_in_place || works_in_place(spec.prepare, "case_dir");
+  for (const UsedFile& file : used_files(spec, tuning_folder)) {
+    // Such a build changes the program with every configuration. Step compares what it produces.
+    if (builds_in_place && file.kind == UsedFile::Kind::binary) continue;
+    if (parts_.contains(part_of_file(file.name))) continue;
+    if (file.is_whole_word && file.is_code() && !may_write_code) {
+      add_file(spec, file.name);
+      continue;
+    }
+    const std::string path = fs::path(spec.folder) / file.name;
+    mentioned_.push_back({part_of_file(file.name), path, stamp_of_file(path),
+                          checksum_of_file(path),
+                          file.kind == UsedFile::Kind::source && !may_write_code});
+  }
+}
+
+std::vector<std::string> Fingerprint::changes_since(const Bindings& stored) const {
+  Bindings all = parts_;
+  for (const MentionedFile& file : mentioned_) all[file.part] = file.checksum;
+  std::vector<std::string> changed;
+  for (const auto& [part, checksum] : all) {
+    // A journal may have only the start of a large file's checksum, which covers a sample of it.
+    const auto old = stored.find(part);
+    if (old != stored.end() && !checksum.starts_with(old->second)) changed.push_back(part);
+  }
+  return changed;
+}
+
+void Fingerprint::continue_from(const Bindings& stored) {
+  for (const MentionedFile& file : mentioned_) {
+    if (stored.contains(file.part)) parts_[file.part] = file.checksum;
+  }
+  parts_.insert(stored.begin(), stored.end());
+}
+
+bool Fingerprint::review(bool has_run_a_trial) {
+  bool has_changed = false;
+  std::erase_if(mentioned_, [&](const MentionedFile& file) {
+    if (stamp_of_file(file.path) == file.stamp) {
+      if (has_run_a_trial) has_changed |= parts_.emplace(file.part, file.checksum).second;
+      return false;
+    }
+    // A source that earlier trials left alone has been edited, which the next tuning must notice.
+    if (!file.is_only_edited_by_people) has_changed |= parts_.erase(file.part) > 0;
+    return true;
+  });
+  return has_changed;
 }
 
 }  // namespace accelkit::tune

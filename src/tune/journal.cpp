@@ -38,19 +38,38 @@ Bindings bindings_in(simdjson::dom::object object) {
   return bindings;
 }
 
-// The parts that differ.
-std::vector<std::string> changes_since(const std::string& line, const Bindings& fingerprint) {
+// JSON holds only Unicode, so a cell in another encoding is also stored as its bytes.
+std::string bytes_member(const Bindings& cells) {
+  std::vector<std::string> members;
+  for (const auto& [name, cell] : cells) {
+    if (simdjson::validate_utf8(cell)) continue;
+    const std::vector<uint8_t> bytes(cell.begin(), cell.end());
+    members.push_back(fmt::format("{}:[{}]", json_string(name), fmt::join(bytes, ",")));
+  }
+  return members.empty() ? "" : R"(,"case_bytes":{)" + join(members, ",") + '}';
+}
+
+Bindings cells_in(simdjson::dom::element entry) {
+  Bindings cells = bindings_in(entry["case"]);
+  simdjson::dom::object exact;
+  if (entry["case_bytes"].get(exact) != simdjson::SUCCESS) return cells;
+  for (const auto [name, bytes] : exact) {
+    std::string& cell = cells[std::string(name)];
+    cell.clear();
+    for (const simdjson::dom::element byte : simdjson::dom::array(bytes))
+      cell += static_cast<char>(uint64_t(byte));
+  }
+  return cells;
+}
+
+Bindings fingerprint_in(const std::string& line, const std::string& path) {
   simdjson::dom::parser parser;
   const simdjson::dom::element header = parser.parse(line);
-  if (int64_t(header["accelkit_journal"]) > format_version)
-    throw Error("a later accelkit wrote it");
-  const Bindings stored = bindings_in(header["fingerprint"]);
-  std::vector<std::string> changed;
-  for (const auto& [part, checksum] : fingerprint) {
-    const auto old = stored.find(part);
-    if (old != stored.end() && old->second != checksum) changed.push_back(part);
-  }
-  return changed;
+  if (const int64_t version = header["accelkit_journal"]; version > format_version)
+    throw Error(
+        "{}: a later accelkit wrote it, in format {}; upgrade accelkit, or give -o another folder",
+        path, version);
+  return bindings_in(header["fingerprint"]);
 }
 
 // A run that was killed a moment ago may still be ending its trial.
@@ -82,18 +101,18 @@ void move_aside(const std::string& folder) {
 
 std::string entry_line(const Entry& entry) {
   return fmt::format(
-      R"({{"case":{},"parameters":{},"final":{},"outcome":"{}","values":[{}],"ranks":{},"detail":{}}})"
+      R"({{"case":{}{},"parameters":{},"final":{},"outcome":"{}","values":[{}],"ranks":{},"detail":{}}})"
       "\n",
-      object_of(entry.cells), object_of(entry.parameters), json_string(entry.final),
-      name_of(entry.trial.outcome), fmt::join(entry.trial.values, ","), entry.trial.ranks,
-      json_string(entry.trial.detail));
+      object_of(entry.cells), bytes_member(entry.cells), object_of(entry.parameters),
+      json_string(entry.final), name_of(entry.trial.outcome), fmt::join(entry.trial.values, ","),
+      entry.trial.ranks, json_string(entry.trial.detail));
 }
 
 Entry parse_entry(const std::string& line) {
   simdjson::dom::parser parser;
   const simdjson::dom::element object = parser.parse(line);
   const auto* name = std::ranges::find(outcome_names, std::string_view(object["outcome"]));
-  Entry entry{bindings_in(object["case"]),
+  Entry entry{cells_in(object),
               bindings_in(object["parameters"]),
               std::string(std::string_view(object["final"])),
               {static_cast<Outcome>(name - outcome_names.begin()),
@@ -108,57 +127,65 @@ Entry parse_entry(const std::string& line) {
   return entry;
 }
 
-Journal::Journal(const std::string& folder, const Bindings& fingerprint, Resume resume)
-    : path_(folder + journal_name), lock_(lock_folder(folder)) {
+Journal::Journal(const std::string& folder, std::vector<std::string> case_names, Resume resume)
+    : path_(folder + journal_name), case_names_(std::move(case_names)), lock_(lock_folder(folder)) {
   if (resume == Resume::nothing && fs::exists(path_)) move_aside(folder);
-  const std::string header = fmt::format("{{\"accelkit_journal\":{},\"fingerprint\":{}}}\n",
-                                         format_version, object_of(fingerprint));
-  write_file(path_, header + (fs::exists(path_) ? load(fingerprint, resume) : ""));
+  if (fs::exists(path_)) load(resume);
+}
+
+Bindings Journal::key_of(Bindings cells) const {
+  std::erase_if(cells,
+                [&](const auto& cell) { return std::ranges::count(case_names_, cell.first) == 0; });
+  return cells;
+}
+
+void Journal::load(Resume resume) {
+  const InputFile file(path_);
+  std::vector<std::string> lines = split(file.head(file.size()), '\n');
+  is_file_current_ = lines.back().empty();
+  lines.pop_back();  // This is nothing, or a line that was not finished.
+  size_t number = 0;
+  try {
+    // The header comes first, since it says whether the other lines can be understood.
+    if (!lines.empty()) fingerprint_ = fingerprint_in(lines[0], path_);
+    while (++number < lines.size()) {
+      Entry entry = parse_entry(lines[number]);
+      // A result that was wrong once may be a race, which a second try would hide.
+      if (resume == Resume::retrying && !entry.trial.ok() &&
+          entry.trial.outcome != Outcome::wrong) {
+        is_file_current_ = false;
+        continue;
+      }
+      lines_ += lines[number] + '\n';
+      entries_[key_of(entry.cells)].push_back(std::move(entry));
+    }
+  } catch (const simdjson::simdjson_error&) {
+    throw Error("{}, line {}: damaged; {}start anew with --restart", path_, number + 1,
+                number == 0 ? "" : "remove the line, or ");
+  }
+}
+
+void Journal::save(const Bindings& fingerprint) {
+  if (!is_file_current_ || fingerprint != fingerprint_) {
+    write_file(path_, fmt::format("{{\"accelkit_journal\":{},\"fingerprint\":{}}}\n{}",
+                                  format_version, object_of(fingerprint), lines_));
+  }
+  fingerprint_ = fingerprint;
+  is_file_current_ = true;
   file_ = Descriptor(open(path_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
   if (!file_) throw Error("{}: {}", path_, errno_text());
 }
 
-// Returns the lines to keep.
-std::string Journal::load(const Bindings& fingerprint, Resume resume) {
-  const InputFile file(path_);
-  std::vector<std::string> lines = split(file.head(file.size()), '\n');
-  lines.pop_back();  // nothing, or a line that was not finished
-  std::string kept;
-  size_t number = 1;
-  try {
-    for (; number < lines.size(); ++number) {
-      Entry entry = parse_entry(lines[number]);
-      // A result that was wrong once may be a race, which a second try would hide.
-      if (resume == Resume::retrying && !entry.trial.ok() && entry.trial.outcome != Outcome::wrong)
-        continue;
-      kept += lines[number] + '\n';
-      entries_[entry.cells].push_back(std::move(entry));
-    }
-    number = 0;
-    const std::vector<std::string> changed =
-        lines.empty() ? lines : changes_since(lines[0], fingerprint);
-    if (changed.empty()) return kept;
-    if (!kept.empty()) throw Error("{} changed since its trials were run", join(changed, " and "));
-    for (const char* outdated : {"builds", "cases"})
-      fs::remove_all(fs::path(path_).replace_filename(outdated));
-  } catch (const simdjson::simdjson_error&) {
-    throw Error("{}, line {}: damaged; remove the line, or start anew with --restart", path_,
-                number + 1);
-  } catch (const Error& error) {
-    throw Error("{}: {}. Start anew with --restart, which keeps them, or give -o another folder",
-                path_, error.what());
-  }
-  return kept;
-}
-
 void Journal::add(Entry entry) {
-  write_all(file_.get(), entry_line(entry), path_);
+  const std::string line = entry_line(entry);
+  write_all(file_.get(), line, path_);
+  lines_ += line;
   // A kill loses nothing that is written. Against a power cut, a second's trials may wait together.
   if (const auto now = std::chrono::steady_clock::now(); now - synced_ > 1s) {
     fdatasync(file_.get());
     synced_ = now;
   }
-  entries_[entry.cells].push_back(std::move(entry));
+  entries_[key_of(entry.cells)].push_back(std::move(entry));
 }
 
 }  // namespace accelkit::tune

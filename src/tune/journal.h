@@ -1,5 +1,5 @@
-// Every trial of a tuning, written as it ends. docs/tune.md has the format. Stored journals must
-// open in every later release.
+// Every trial of a tuning, written as it ends. docs/journal-format.md has the format. Stored
+// journals must open in every later release.
 #pragma once
 
 #include <chrono>
@@ -28,21 +28,37 @@ enum class Resume {
 
 class Journal {
  public:
-  // Makes or opens the tuning's folder. Throws Error if it is something else, is in use, or was
-  // written with another fingerprint.
-  Journal(const std::string& folder, const Bindings& fingerprint, Resume resume);
+  // Makes or opens the tuning's folder, and reads its journal. Cases are told apart by the columns
+  // of these names. Throws Error if the folder is something else or is in use, or if the journal
+  // cannot be read.
+  Journal(const std::string& folder, std::vector<std::string> case_names, Resume resume);
 
-  // In order.
-  [[nodiscard]] const std::vector<Entry>& of_case(const Bindings& cells) { return entries_[cells]; }
+  [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] bool is_empty() const { return lines_.empty(); }
+  [[nodiscard]] const Bindings& fingerprint() const { return fingerprint_; }
+
+  // Writes the journal with this fingerprint. The file is not changed until the first call, which
+  // must come before add().
+  void save(const Bindings& fingerprint);
+
+  // Returns the case's entries in order.
+  [[nodiscard]] const std::vector<Entry>& of_case(const Bindings& cells) {
+    return entries_[key_of(cells)];
+  }
 
   void add(Entry entry);
 
  private:
-  std::string load(const Bindings& fingerprint, Resume resume);
+  [[nodiscard]] Bindings key_of(Bindings cells) const;
+  void load(Resume resume);
 
   std::string path_;
+  std::vector<std::string> case_names_;
   Descriptor lock_;
   Descriptor file_;
+  Bindings fingerprint_;
+  std::string lines_;             // of the entries
+  bool is_file_current_ = false;  // so that a full disk need not hold a second copy
   std::map<Bindings, std::vector<Entry>> entries_;
   std::chrono::steady_clock::time_point synced_ = std::chrono::steady_clock::now();
 };

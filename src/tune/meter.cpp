@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "readers/reader.h"
 #include "trace/projection.h"
+#include "tune/printed_number.h"
 
 namespace accelkit::tune {
 namespace {
@@ -28,6 +29,26 @@ class NoTime : public Error {
 
 double mean_of(const std::vector<double>& values) {
   return std::reduce(values.begin(), values.end()) / static_cast<double>(values.size());
+}
+
+// Returns what the first brackets hold in each match. Where the pattern begins or ends with them
+// and they hold only a part of a number, as [0-9.]+ does of 1,204, the whole number is taken.
+std::vector<std::string> matched_numerals(const std::string& line, const std::regex& pattern) {
+  std::vector<std::string> numerals;
+  size_t done = 0;
+  for (std::sregex_iterator next(line.begin(), line.end(), pattern), end; next != end; ++next) {
+    const std::smatch& match = *next;
+    // A pattern such as ([0-9.]*) also matches the nothing between other characters.
+    if (match.length() == 0) continue;
+    const size_t start = match[1].matched ? match.position(1) : match.position();
+    if (start < done) continue;
+    const std::string_view numeral =
+        whole_numeral(line, start, match.length(1), match[1].first == match[0].first,
+                      match[1].second == match[0].second);
+    done = numeral.data() + numeral.size() - line.data();
+    numerals.emplace_back(numeral);
+  }
+  return numerals;
 }
 
 // The lengths of all but the first `skip`, in milliseconds.
@@ -101,14 +122,14 @@ std::vector<double> Meter::printed(const std::string& log) const {
   int to_skip = measure_.skip;
   for (std::string text; std::getline(file, text);) {
     for (const std::string& line : split(text, '\r')) {  // as a progress bar writes them
-      std::smatch match;
-      if (line.size() > most_matched_bytes || !std::regex_search(line, match, pattern_->regex) ||
-          to_skip-- > 0)
-        continue;
-      const Value value = parse_value(match[1]);
-      if (std::holds_alternative<std::string>(value) || number_of(value) <= 0)
-        throw NoTime("it printed '{}', which is not a number above zero", match[1].str());
-      numbers.push_back(number_of(value));
+      if (line.size() > most_matched_bytes) continue;
+      for (const std::string& numeral : matched_numerals(line, pattern_->regex)) {
+        if (to_skip-- > 0) continue;
+        const std::optional<double> number = parse_printed_number(numeral);
+        if (number.value_or(0) <= 0)
+          throw NoTime("it printed '{}', which is not a number above zero", numeral);
+        numbers.push_back(*number);
+      }
     }
   }
   return numbers;

@@ -54,9 +54,14 @@ std::vector<std::string> placeholders_in(const std::vector<std::string>& words) 
   return names;
 }
 
+bool is_name_character(char c) {
+  const auto byte = static_cast<unsigned char>(c);
+  return isalnum(byte) != 0 || c == '_' || byte >= 0x80;
+}
+
 bool is_name(std::string_view text) {
   return !text.empty() && isdigit(static_cast<unsigned char>(text[0])) == 0 &&
-         std::ranges::all_of(text, [](unsigned char c) { return isalnum(c) != 0 || c == '_'; });
+         std::ranges::all_of(text, is_name_character);
 }
 
 }  // namespace accelkit::tune

@@ -19,7 +19,8 @@ std::string literal(const std::string& text);
 
 std::vector<std::string> placeholders_in(const std::vector<std::string>& words);
 
-// Letters, digits and underscores, and no digit first.
+// A name has digits, underscores and the letters of any script, and no digit first.
+bool is_name_character(char c);
 bool is_name(std::string_view text);
 
 }  // namespace accelkit::tune

@@ -13,6 +13,7 @@
 #include "base/file.h"
 #include "base/message.h"
 #include "base/supervise.h"
+#include "tune/files.h"
 
 namespace accelkit::tune {
 namespace {
@@ -23,8 +24,7 @@ using Clock = std::chrono::steady_clock;
 constexpr auto grace = 5s;
 
 pid_t start(const Launch& launch, const std::string& folder, const HeldSignals& signals) {
-  const Descriptor log(
-      open(launch.log.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666));
+  const Descriptor log = open_log(launch.log, O_TRUNC);
   if (!log) throw Error("{}: {}", launch.log, errno_text());
   const pid_t child = fork();
   if (child < 0) throw Error("cannot run {}: {}", launch.command[0], errno_text());

@@ -99,8 +99,7 @@ void act_as_agent(const std::string& dir) {
   Variables variables = orders.variables;
   for (auto& [name, value] : variables) value = filled(value, bindings);
   const std::string path = rank_log(dir, rank.number);
-  const Descriptor log(
-      open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0666));
+  const Descriptor log = open_log(path, O_EXCL);
   if (!log) throw Error("{}: {}. The launcher must tell each rank its number", path, errno_text());
   for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) dup2(log.get(), stream);
 

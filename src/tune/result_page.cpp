@@ -1,16 +1,20 @@
 // A tuning as pictures: how the search converged, and what each parameter did.
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "tune/results.h"
+#include "tune/runner.h"
 
 namespace accelkit::tune {
 namespace {
 
 constexpr size_t most_drawn_cases = 12;
 constexpr size_t most_dots = 40'000;  // on the page: about 4 MB with their labels
+constexpr size_t most_shown_outputs = 20;
+constexpr size_t shown_lines = 20;
 
 // A configuration that did not fail.
 struct Success {
@@ -29,7 +33,8 @@ bool is_better(const Spec& spec, double value, double other) {
 }
 
 Plot::Axis value_axis(const Spec& spec) {
-  return is_time(spec) ? Plot::Axis{"Time", Unit::duration} : Plot::Axis{"Value"};
+  return is_time(spec) ? Plot::Axis{measure_title(spec.measure), Unit::duration}
+                       : Plot::Axis{"Value"};
 }
 
 std::vector<Success> successes_of(const Spec& spec, const CaseResult& result) {
@@ -92,9 +97,40 @@ Plot effect_of(const Spec& spec, size_t parameter, const std::vector<Success>& a
 
 std::string case_title(const Spec& spec, size_t index) {
   std::vector<std::string> cells;
-  for (size_t i = 0; i < spec.cases.titles.size(); ++i)
-    cells.push_back(spec.cases.titles[i] + '=' + spec.cases.rows[index][i]);
+  for (size_t i = 0; i < spec.cases.columns.size(); ++i)
+    cells.push_back(spec.cases.columns[i].title + '=' + spec.cases.rows[index][i]);
   return cells.empty() ? "The search" : fmt::format("Case {}: {}", index + 1, join(cells, " "));
+}
+
+Document last_lines(std::string title, const std::string& output) {
+  const std::vector<std::string> lines = split(trimmed(output), '\n');
+  std::vector<Row> rows;
+  for (const std::string& line : std::span(lines).last(std::min(lines.size(), shown_lines)))
+    rows.push_back({line});
+  return document_of({{std::move(title), Unit::text}}, stored_rows(std::move(rows)));
+}
+
+// Trials that printed the same are shown once.
+void add_failed_outputs(const Spec& spec, const Result& result, Page& page) {
+  std::set<std::string> details;
+  size_t shown = 0;
+  for (const CaseResult& one : result.cases) {
+    for (const Contender& contender : one.tried) {
+      const Trial& trial = contender.verdict();
+      if (trial.ok() || !details.insert(trial.detail).second) continue;
+      const std::string output = kept_output(result.folder, trial);
+      if (output.empty()) continue;
+      if (shown == most_shown_outputs) {
+        page.emplace_back(
+            Caption{"The output of the other failed trials is in the folder failed."});
+        return;
+      }
+      if (shown++ == 0) page.emplace_back(SectionTitle{"The last lines of failed trials"});
+      page.emplace_back(last_lines(
+          fmt::format("{}: {}", spelled(spec, contender.parameters), name_of(trial.outcome)),
+          output));
+    }
+  }
 }
 
 }  // namespace
@@ -121,6 +157,7 @@ Page result_page(const Spec& spec, const Result& result) {
     page.emplace_back(Caption{
         fmt::format("Only the first {} of {} cases are drawn.", cases, result.cases.size())});
   page.insert(page.end(), {SectionTitle{"Every trial"}, all_results(spec, result)});
+  add_failed_outputs(spec, result, page);
   return page;
 }
 

@@ -28,7 +28,7 @@ std::string value_title(const Spec& spec, const char* title = nullptr) {
 
 std::vector<Heading> headings(const Spec& spec, const std::vector<Heading>& more) {
   std::vector<Heading> columns;
-  for (const std::string& title : spec.cases.titles) columns.push_back({title});
+  for (const Cases::Column& column : spec.cases.columns) columns.push_back({column.title});
   for (const Parameter& parameter : spec.parameters) columns.push_back({parameter.name});
   columns.insert(columns.end(), more.begin(), more.end());
   return columns;
@@ -44,10 +44,11 @@ Row row_of(const Spec& spec, size_t case_index, const Point* point, const Row& m
 }
 
 std::string verdict_of(const Spec& spec, const CaseResult& result, bool is_interrupted) {
+  if (!result.winner && is_interrupted) return "not finished";
+  if (!result.winner && !result.tried.empty()) return "all failed";
   if (!result.winner)
-    return is_interrupted         ? "not finished"
-           : result.tried.empty() ? "the constraints allow nothing"
-                                  : "all failed";
+    return result.is_exhaustive ? "the constraints allow nothing"
+                                : "no configuration was found, but there may be some";
   std::vector<std::string> ties;
   for (const Point& point : result.winner->ties)
     ties.push_back(point == result.default_point ? "the default"
@@ -62,24 +63,44 @@ bool is_interrupted(const Result& result, size_t index) {
   return result.interrupt != 0 && index + 1 == result.cases.size();
 }
 
+int64_t count_tried(const Result& result) {
+  int64_t total = 0;
+  for (const CaseResult& one : result.cases) total += std::ssize(one.tried);
+  return total;
+}
+
 std::string tally(const Result& result) {
   std::map<Outcome, int64_t> counts;
-  int64_t total = 0;
   for (const CaseResult& one : result.cases) {
     for (const Contender& contender : one.tried) ++counts[contender.verdict().outcome];
-    total += std::ssize(one.tried);
   }
   std::vector<std::string> parts;
   for (const auto& [outcome, count] : counts)
     parts.push_back(fmt::format("{} {}", count, name_of(outcome)));
   const bool is_all =
       result.interrupt == 0 && std::ranges::all_of(result.cases, &CaseResult::is_exhaustive);
-  return fmt::format("Tried {}{}{}{}.", counted(total, "configuration", "configurations"),
-                     is_all ? ", all that there are" : "", parts.empty() ? "" : ": ",
-                     join(parts, ", "));
+  return fmt::format(
+      "Tried {}{}{}{}.", counted(count_tried(result), "configuration", "configurations"),
+      is_all ? ", all that there are" : "", parts.empty() ? "" : ": ", join(parts, ", "));
 }
 
 }  // namespace
+
+std::string what_ran_now(const Result& result) {
+  if (!result.is_resumed) return "";
+  if (result.new_trials == 0) {
+    return fmt::format("0 trials ran now{}: these results come from the journal.",
+                       result.new_final_runs > 0 ? ", only the finalists" : "");
+  }
+  return fmt::format("{} ran now, and {} came from the journal.",
+                     counted(result.new_trials, "trial", "trials"),
+                     count_tried(result) - result.new_trials);
+}
+
+std::string measure_title(const Measure& measure) {
+  if (measure.source == Measure::Source::kernel) return "Time (sum of all launches)";
+  return measure.source == Measure::Source::pattern ? "Value" : "Time";
+}
 
 Document all_results(const Spec& spec, const Result& result) {
   std::vector<Row> rows;
@@ -140,11 +161,13 @@ Document summary(const Spec& spec, const Result& result) {
     cells.emplace_back(verdict_of(spec, result.cases[index], is_interrupted(result, index)));
     rows.push_back(row_of(spec, index, winner ? &winner->point : nullptr, cells));
   }
-  std::vector<Heading> more{{spec.measure.source == Measure::Source::pattern ? "Value" : "Time"},
-                            {"Verdict", Unit::text}};
+  std::vector<Heading> more{{measure_title(spec.measure)}, {"Verdict", Unit::text}};
   if (!spec.defaults.empty()) more.insert(more.begin() + 1, {"Gain on the default"});
   Document document = document_of(headings(spec, more), stored_rows(rows));
   document.lead = {tally(result)};
+  if (result.is_resumed) document.lead.push_back(what_ran_now(result));
+  if (std::ranges::any_of(result.cases, &CaseResult::has_run_dry))
+    document.lead.emplace_back(run_dry_note);
   return document;
 }
 

@@ -7,10 +7,12 @@
 #include "base/lists.h"
 #include "base/temporary_folder.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "place/allowance.h"
 #include "place/local_ranks.h"
 #include "place/runtime.h"
 #include "tune/files.h"
+#include "tune/full_disk.h"
 #include "tune/rank_agent.h"
 
 namespace accelkit::tune {
@@ -21,6 +23,10 @@ namespace fs = std::filesystem;
 // No noise makes up for this factor, so the other repeats are saved.
 constexpr double hopeless = 2;
 constexpr size_t kept_log_bytes = 1 << 16;
+constexpr std::string_view kept_log_mark = " (see failed/";
+
+// A run that has written this much to a full disk may have filled it alone, and would do so again.
+constexpr uint64_t runaway_bytes = 256 << 20;
 
 // A run that Ctrl-Z or a scheduler has held up says nothing of its configuration.
 volatile sig_atomic_t was_suspended = 0;
@@ -80,10 +86,13 @@ void copy_inputs(const Spec& spec, const Bindings& bindings, const std::string& 
 }  // namespace
 
 struct Runner::Run {
-  std::string dir;
   Bindings bindings;
+  std::string dir = {};
   std::vector<std::string> logs = {};  // of each rank
   double wall_ms = 0;
+  bool has_lacked_room = false;  // by what it said or left
+  bool was_checked_by_command = false;
+  FileSizes sizes = {};  // of the files that it has left
 
   [[nodiscard]] std::string capture() const { return dir + "/.capture"; }
 };
@@ -105,6 +114,11 @@ void Runner::prepare(Bindings& bindings) {
   if (const std::optional<std::string> reason = prepare_.ensure(bindings))
     throw Error("`{}` {}; its output is in {}", join(filled(spec_.prepare, bindings), " "), *reason,
                 prepare_.log());
+}
+
+bool Runner::has_build_changed(Bindings bindings) {
+  if (std::ranges::count(placeholders_in(spec_.build), "case_dir") > 0) prepare(bindings);
+  return build_.has_other_products(std::move(bindings));
 }
 
 std::vector<Launch> Runner::launches(const Run& run) const {
@@ -162,7 +176,8 @@ Trial Runner::execute(Run& run) const {
                  who + describe_failure(culprit, log, spec_.timeout), log);
 }
 
-Trial Runner::verify_one(const Verification& verification, const Bindings& bindings) const {
+Trial Runner::verify_one(const Verification& verification, const Bindings& bindings,
+                         Run& run) const {
   if (!verification.command.empty()) {
     const Launch launch{filled(verification.command, bindings),
                         bindings.at("dir") + "/.verify.log"};
@@ -170,6 +185,7 @@ Trial Runner::verify_one(const Verification& verification, const Bindings& bindi
         std::max<std::chrono::nanoseconds>(spec_.timeout, std::chrono::minutes(10));
     const Ended ended = run_all({launch}, spec_.folder, timeout, signals_);
     if (!ended.failed) return {};
+    run.was_checked_by_command = true;
     return failure(Outcome::wrong, "the check " + describe_failure(ended, launch.log, timeout),
                    launch.log);
   }
@@ -179,11 +195,13 @@ Trial Runner::verify_one(const Verification& verification, const Bindings& bindi
     if (key == "golden" || key == "baseline") value = fs::path(spec_.folder) / value;
   }
   const Verdict verdict = check(settings);
-  return verdict.passed ? Trial() : Trial{Outcome::wrong, verdict.summary};
+  if (verdict.passed) return {};
+  run.has_lacked_room = is_output_cut_short(settings, verdict);
+  return {Outcome::wrong, verdict.summary};
 }
 
 // What names a rank is checked for each of them.
-Trial Runner::verify(const Run& run) const {
+Trial Runner::verify(Run& run) const {
   const int ranks = std::ssize(run.logs);
   for (const Verification& verification : spec_.verifications) {
     std::vector<std::string> words = verification.command;
@@ -193,7 +211,7 @@ Trial Runner::verify(const Run& run) const {
         std::ranges::count(names, "rank") + std::ranges::count(names, "device") > 0;
     for (int rank = 0; rank < (is_by_rank ? ranks : 1); ++rank) {
       const Trial trial =
-          verify_one(verification, for_rank(run.bindings, rank, ranks, rank, spec_.devices));
+          verify_one(verification, for_rank(run.bindings, rank, ranks, rank, spec_.devices), run);
       if (!trial.ok())
         return {trial.outcome, (is_by_rank ? fmt::format("rank {}: ", rank) : "") + trial.detail};
     }
@@ -201,11 +219,7 @@ Trial Runner::verify(const Run& run) const {
   return {};
 }
 
-Trial Runner::run_once(Bindings bindings, bool is_measured) const {
-  const TemporaryFolder dir(folder_ + "/runs");
-  Run run{dir.path(), std::move(bindings)};
-  run.bindings["dir"] = run.dir;
-  run.bindings["port"] = std::to_string(place::free_port());
+Trial Runner::judge(Run& run, bool is_measured) const {
   copy_inputs(spec_, run.bindings, run.dir);
   Trial trial = execute(run);
   if (!trial.ok() || !is_measured) return trial;
@@ -214,17 +228,60 @@ Trial Runner::run_once(Bindings bindings, bool is_measured) const {
   return trial.ok() ? trial : failure(trial.outcome, trial.detail, run.logs.at(0));
 }
 
+Trial Runner::run_once(Run& run, bool is_measured) const {
+  const TemporaryFolder dir(folder_ + "/runs");
+  run.dir = run.bindings["dir"] = dir.path();
+  run.bindings["port"] = std::to_string(place::free_port());
+  try {
+    Trial trial = judge(run, is_measured);
+    run.sizes = sizes_in(run.dir);
+    if (trial.ok()) return trial;
+    require_room(folder_);
+    run.has_lacked_room |= std::ranges::any_of(run.logs, tells_of_full_disk);
+    if (!run.has_lacked_room) return trial;
+    return {Outcome::crashed, "its output was cut short, as on a full disk: " + trial.detail};
+  } catch (const std::exception&) {
+    // The disk is looked at before the run's files are removed.
+    const uint64_t written = total_of(sizes_in(run.dir));
+    if (written < runaway_bytes || has_room(folder_)) {
+      require_room(folder_);
+      throw;
+    }
+    return {Outcome::crashed, fmt::format("the disk was full after it had written {}",
+                                          readable_bytes(static_cast<double>(written)))};
+  }
+}
+
+// A run is repeated if it was suspended, or if the disk may have been full for a moment.
+Trial Runner::run_reliably(const Bindings& bindings, bool is_measured) const {
+  const auto attempt = [&](Run& run) {
+    Trial trial;
+    do {
+      was_suspended = 0;
+      run = {bindings};
+      trial = run_once(run, is_measured);
+    } while (was_suspended != 0);
+    return trial;
+  };
+  Run first;
+  Run second;
+  Trial trial = attempt(first);
+  if (trial.ok()) return trial;
+  if (first.has_lacked_room) return attempt(second);
+  if (!first.was_checked_by_command || !may_any_be_cut_short(first.sizes)) return trial;
+  // A check of the user's own cannot tell a cut file from a wrong one. A result that was wrong once
+  // stays wrong, unless the second run shows that a file was cut.
+  Trial again = attempt(second);
+  return has_a_cut_file_grown(first.sizes, second.sizes) ? again : trial;
+}
+
 Trial Runner::run(Bindings bindings, const Repetition& repetition) {
   prepare(bindings);
   if (const std::optional<std::string> reason = build_.ensure(bindings))
     return failure(Outcome::build_failed, *reason, build_.log());
   Trial whole;
   for (int number = -repetition.warmup; number < repetition.repeats; ++number) {
-    Trial one;
-    do {
-      was_suspended = 0;
-      one = run_once(bindings, number >= 0);
-    } while (was_suspended != 0);
+    Trial one = run_reliably(bindings, number >= 0);
     if (!one.ok()) return one;
     if (number < 0) continue;
     whole.values.push_back(one.values[0]);
@@ -238,10 +295,19 @@ Trial Runner::run(Bindings bindings, const Repetition& repetition) {
 Trial Runner::failure(Outcome outcome, const std::string& detail, const std::string& log) const {
   const std::string output = tail_of(log, kept_log_bytes);
   if (output.empty()) return {outcome, detail};
-  const std::string name = "failed/" + checksum_of(output) + ".log";
+  const std::string name = checksum_of(output) + ".log";
   fs::create_directories(folder_ + "/failed");
-  write_file(folder_ + '/' + name, output);
-  return {outcome, fmt::format("{} (see {})", detail, name)};
+  write_file(folder_ + "/failed/" + name, output);
+  return {outcome, fmt::format("{}{}{})", detail, kept_log_mark, name)};
+}
+
+std::string kept_output(const std::string& folder, const Trial& trial) {
+  const size_t mark = trial.detail.rfind(kept_log_mark);
+  if (mark == std::string::npos || !trial.detail.ends_with(".log)")) return "";
+  std::string name = trial.detail.substr(mark + kept_log_mark.size());
+  name.pop_back();
+  const fs::path path = fs::path(folder) / "failed" / fs::path(name).filename();
+  return tail_of(path, kept_log_bytes);
 }
 
 }  // namespace accelkit::tune

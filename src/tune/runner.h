@@ -11,6 +11,9 @@ struct Repetition {
   std::optional<double> best = {};  // so far; what is far behind it is not repeated
 };
 
+// The last lines of a failed trial's output, if the tuning's folder has them.
+std::string kept_output(const std::string& folder, const Trial& trial);
+
 // Builds, runs, measures and verifies configurations.
 class Runner {
  public:
@@ -20,7 +23,10 @@ class Runner {
   // Runs the case's `prepare` step if need be, and adds {case_dir}. Throws Error if that fails.
   void prepare(Bindings& bindings);
 
-  // A failure of the program is an outcome; one of ours is an Error.
+  // Whether the configuration's build now produces something else than when it first ran.
+  bool has_build_changed(Bindings bindings);
+
+  // A failure of the program is an outcome. One of ours, or a full disk, is an Error.
   Trial run(Bindings bindings, const Repetition& repetition);
 
  private:
@@ -28,9 +34,11 @@ class Runner {
 
   [[nodiscard]] std::vector<Launch> launches(const Run& run) const;
   Trial execute(Run& run) const;
-  [[nodiscard]] Trial verify_one(const Verification& verification, const Bindings& bindings) const;
-  Trial verify(const Run& run) const;
-  Trial run_once(Bindings bindings, bool is_measured) const;
+  Trial verify_one(const Verification& verification, const Bindings& bindings, Run& run) const;
+  Trial verify(Run& run) const;
+  Trial judge(Run& run, bool is_measured) const;
+  Trial run_once(Run& run, bool is_measured) const;
+  [[nodiscard]] Trial run_reliably(const Bindings& bindings, bool is_measured) const;
   [[nodiscard]] Trial failure(Outcome outcome, const std::string& detail,
                               const std::string& log) const;
 

@@ -136,6 +136,8 @@ RuntimeResult tune_runtime(Spec spec, Options options) {
   }
   if (options.resume == Resume::nothing) options.resume = Resume::all;
   RuntimeResult result{tune(spec, options)};
+  result.search.is_resumed = first.is_resumed;
+  result.search.new_trials += first.new_trials;
   result.interrupt = result.search.interrupt;
   const std::optional<Winner>& winner = result.search.cases[0].winner;
   if (!has_sure_gain(winner)) return result;

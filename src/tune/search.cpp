@@ -3,19 +3,9 @@
 #include <algorithm>
 
 namespace accelkit::tune {
-namespace {
 
-constexpr size_t most_listed = 50'000;
-
-}  // namespace
-
-Search::Search(Space& space, Strategy strategy, size_t budget, uint64_t seed,
-               std::deque<Point> starts)
-    : space_(space),
-      budget_(budget),
-      random_(seed),
-      starts_(std::move(starts)),
-      listed_(space.list(std::max(budget, most_listed))) {
+Search::Search(Space& space, Strategy strategy, size_t budget, uint64_t seed)
+    : space_(space), budget_(budget), random_(seed), listed_(space.list()) {
   if (listed_) {
     // Even an exhaustive search gains from this: a machine that warms up favours no region.
     std::ranges::shuffle(*listed_, random_);
@@ -41,11 +31,15 @@ std::optional<Point> Search::choose() {
     std::optional<Point> point = draw();
     if (!point || !taken_.contains(*point)) return point;
   }
+  // Draws from a small sample of the space may keep hitting the same few.
+  for (const Point& point : space_.some(taken_.size() + 1)) {
+    if (!taken_.contains(point)) return point;
+  }
   return std::nullopt;
 }
 
 std::optional<Point> Search::next() {
-  if (taken_.size() >= budget_) return std::nullopt;
+  if (is_done()) return std::nullopt;
   std::optional<Point> point = choose();
   if (point) taken_.insert(*point);
   return point;

@@ -11,10 +11,14 @@ enum class Strategy { model, random };
 // Says which configuration to try next, and never the same one twice.
 class Search {
  public:
-  // `starts` are tried first.
-  Search(Space& space, Strategy strategy, size_t budget, uint64_t seed, std::deque<Point> starts);
+  // The space must have been solved for this budget.
+  Search(Space& space, Strategy strategy, size_t budget, uint64_t seed);
 
-  // Nothing once the budget is spent or the space is exhausted. Several may be out at once.
+  // These are tried before any others.
+  void start_with(std::deque<Point> starts) { starts_ = std::move(starts); }
+
+  // Returns nothing once the budget is spent or no other configuration is known. Several may be
+  // out at once.
   std::optional<Point> next();
 
   // Also for what an earlier run has tried.
@@ -22,6 +26,9 @@ class Search {
 
   // How many trials there will be in all.
   [[nodiscard]] size_t length() const { return budget_; }
+  [[nodiscard]] bool is_done() const { return taken_.size() >= budget_; }
+
+  // Whether the search is proven to cover the whole space.
   [[nodiscard]] bool is_exhaustive() const { return is_exhaustive_; }
 
  private:

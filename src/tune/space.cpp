@@ -2,132 +2,120 @@
 
 #include <algorithm>
 
-#include "base/error.h"
-
 namespace accelkit::tune {
 namespace {
 
-// About a third of a second.
-constexpr int64_t most_tries = 3'000'000;
-constexpr size_t most_tries_for_a_value = 256;
+constexpr size_t usually_listed = 50'000;
+
+// A sample of the valid configurations must be this large to give the model a choice.
+constexpr size_t least_sample = 2000;
+
+// A space is dense if one blind draw in twenty is valid.
+constexpr int test_draws = 1000;
+constexpr int least_valid_draws = 50;
+
+Bindings case_of(const Spec& spec, const std::vector<std::string>& cells) {
+  Bindings bindings = spec.cases.bindings(cells);
+  if (spec.ranks || spec.launcher.empty())
+    bindings["ranks"] = std::to_string(spec.ranks.value_or(1));
+  return bindings;
+}
+
+std::map<std::string, Value> values_of(const Bindings& bindings) {
+  std::map<std::string, Value> values;
+  for (const auto& [name, word] : bindings) values.emplace(name, parse_value(word));
+  return values;
+}
 
 }  // namespace
 
 Space::Space(const Spec& spec, const std::vector<std::string>& cells)
-    : spec_(spec), steps_(spec.parameters.size() + 1) {
-  std::vector<size_t> levels;
-  const auto add_slot = [&](const std::string& name, Value value, size_t level) {
-    names_.push_back(name);
-    slots_.push_back(std::move(value));
-    levels.push_back(level);
-  };
-  const auto add_step = [&](const std::string& text, std::optional<size_t> slot) {
-    size_t level = 0;
-    Expression expression = compile(text, [&](const std::string& name) {
-      const size_t used = std::ranges::find(names_, name) - names_.begin();
-      if (used == names_.size()) throw Error("{} has no value yet", name);
-      level = std::max(level, levels[used]);
-      return used;
-    });
-    steps_[level].push_back({text, std::move(expression), slot});
-    return level;
-  };
-  for (const Parameter& parameter : spec.parameters) add_slot(parameter.name, 0, names_.size() + 1);
-  for (size_t i = 0; i < cells.size(); ++i) {
-    add_slot(name_of_title(spec.cases.titles[i]), parse_value(cells[i]), 0);
-    case_[names_.back()] = cells[i];
+    : spec_(spec), case_(case_of(spec, cells)), evaluator_(spec, values_of(case_)) {
+  for (const Parameter& parameter : parameters()) {
+    auto& indexes = indexes_of_words_.emplace_back();
+    for (uint32_t i = 0; i < parameter.words.size(); ++i) indexes.emplace(parameter.words[i], i);
   }
-  if (spec.ranks || spec.launcher.empty()) add_slot("ranks", spec.ranks.value_or(1), 0);
-  for (const auto& [name, text] : spec.derived) add_slot(name, 0, add_step(text, names_.size()));
-  for (const std::string& text : spec.constraints) add_step(text, std::nullopt);
-}
-
-bool Space::passes(size_t level) {
-  for (const Step& step : steps_[level]) {
-    try {
-      Value value = step.expression(slots_);
-      if (!step.slot && !is_true(value)) return false;
-      if (step.slot) slots_[*step.slot] = std::move(value);
-    } catch (const Undefined&) {
-      return false;
-    } catch (const Error& error) {
-      throw Error("in \"{}\", {}", step.text, error.what());
-    }
-  }
-  return true;
-}
-
-bool Space::choose(size_t parameter, uint32_t value) {
-  slots_[parameter] = parameters()[parameter].values[value];
-  return passes(parameter + 1);
 }
 
 bool Space::has(const Point& point) {
-  bool is_valid = passes(0);
-  for (size_t i = 0; i < point.size() && is_valid; ++i) is_valid = choose(i, point[i]);
-  return is_valid;
+  for (size_t i = 0; i < point.size(); ++i)
+    evaluator_.set_value(i, parameters()[i].values[point[i]]);
+  return evaluator_.holds();
 }
 
-bool Space::extend(Point& point, std::vector<Point>& found, size_t most, int64_t& tries_left) {
-  const size_t parameter = point.size();
-  if (parameter == parameters().size()) {
-    found.push_back(point);
-    return found.size() <= most;
-  }
-  for (uint32_t value = 0; value < parameters()[parameter].values.size(); ++value) {
-    if (--tries_left < 0) return false;
-    if (!choose(parameter, value)) continue;
-    point.push_back(value);
-    if (!extend(point, found, most, tries_left)) return false;
-    point.pop_back();
-  }
-  return true;
-}
-
-std::optional<std::vector<Point>> Space::list(size_t most) {
-  std::vector<Point> found;
+Point Space::blind_draw(Random& random) const {
   Point point;
-  int64_t tries_left = most_tries;
-  if (passes(0) && !extend(point, found, most, tries_left)) return std::nullopt;
-  return found;
-}
-
-// Each value is drawn again until it fits those before it, which finds points even where only one
-// in a billion is valid.
-std::optional<Point> Space::sample(Random& random) {
-  if (!passes(0)) return std::nullopt;
-  Point point;
-  size_t failures = 0;
-  for (int64_t tries = 0; point.size() < parameters().size(); ++tries) {
-    if (tries == most_tries) return std::nullopt;
-    const size_t count = parameters()[point.size()].values.size();
-    const auto value = static_cast<uint32_t>(random() % count);
-    if (choose(point.size(), value)) {
-      point.push_back(value);
-      failures = 0;
-    } else if (++failures >= std::min(2 * count, most_tries_for_a_value)) {
-      point.clear();
-      failures = 0;
-    }
-  }
+  for (const Parameter& parameter : parameters())
+    point.push_back(random() % parameter.values.size());
   return point;
+}
+
+// Where the valid configurations are common and far too many to list, blind draws are quicker than
+// pruning, and exactly uniform.
+bool Space::is_dense() {
+  double volume = 1;
+  for (const Parameter& parameter : parameters())
+    volume *= static_cast<double>(parameter.values.size());
+  const auto too_many = static_cast<double>(4 * most_listed_);
+  if (volume <= too_many) return false;
+  Random random;
+  int valid = 0;
+  for (int i = 0; i < test_draws; ++i) valid += has(blind_draw(random)) ? 1 : 0;
+  return valid >= least_valid_draws && volume * valid / test_draws > too_many;
+}
+
+void Space::solve(size_t budget, const std::function<void()>& poll,
+                  std::span<const Effort> efforts) {
+  most_listed_ = std::max(budget, usually_listed);
+  diagram_.reset();
+  if (is_dense()) return;
+  diagram_ =
+      tune::solve(evaluator_, parameters(), std::max(least_sample, 4 * budget), efforts, poll);
+}
+
+std::optional<std::vector<Point>> Space::list() {
+  if (!diagram_ || !diagram_->is_complete() || diagram_->size() > static_cast<double>(most_listed_))
+    return std::nullopt;
+  std::vector<Point> points = some(most_listed_);
+  std::ranges::sort(points);
+  return points;
+}
+
+// The diagram keeps configurations for which an expression is mistyped, so that has() reports it.
+std::vector<Point> Space::some(size_t count) {
+  std::vector<Point> points = diagram_ ? diagram_->first(count) : std::vector<Point>();
+  std::erase_if(points, [&](const Point& point) { return !has(point); });
+  return points;
+}
+
+std::optional<Point> Space::sample(Random& random) {
+  if (diagram_) {
+    if (diagram_->size() == 0) return std::nullopt;
+    Point point = diagram_->sample(random);
+    return has(point) ? std::optional(std::move(point)) : std::nullopt;
+  }
+  for (;;) {
+    if (Point point = blind_draw(random); has(point)) return point;
+  }
 }
 
 Bindings Space::bindings(const Point& point) {
   has(point);
   Bindings all = case_;
-  for (size_t i = 0; i < point.size(); ++i) all[names_[i]] = parameters()[i].words[point[i]];
-  for (size_t i = point.size(); i < names_.size(); ++i) all.emplace(names_[i], text_of(slots_[i]));
+  for (size_t i = 0; i < point.size(); ++i)
+    all[parameters()[i].name] = parameters()[i].words[point[i]];
+  for (const auto& [name, text] : spec_.derived) all[name] = text_of(evaluator_.value_of(name));
   return all;
 }
 
 std::optional<Point> Space::find(const Bindings& words) {
   Point point;
-  for (const Parameter& parameter : parameters()) {
-    const auto word = words.find(parameter.name);
+  for (size_t i = 0; i < parameters().size(); ++i) {
+    const auto word = words.find(parameters()[i].name);
     if (word == words.end()) return std::nullopt;
-    point.push_back(std::ranges::find(parameter.words, word->second) - parameter.words.begin());
-    if (point.back() == parameter.words.size()) return std::nullopt;
+    const auto index = indexes_of_words_[i].find(word->second);
+    if (index == indexes_of_words_[i].end()) return std::nullopt;
+    point.push_back(index->second);
   }
   return has(point) ? std::optional(point) : std::nullopt;
 }

@@ -1,19 +1,15 @@
 #pragma once
 
 #include <optional>
-#include <random>
+#include <unordered_map>
 
-#include "tune/expression.h"
-#include "tune/spec.h"
+#include "tune/constraints/solver.h"
 
 namespace accelkit::tune {
 
-// A configuration: for each parameter, which of its values.
-using Point = std::vector<uint32_t>;
-using Random = std::mt19937_64;
-
 // The configurations that one case allows. One for which a constraint or a derived value is
-// undefined is not among them. The spec must outlive it.
+// undefined is not among them. Any method throws Error if it meets an expression that has text
+// where a number must be. The spec must outlive the space.
 class Space {
  public:
   Space(const Spec& spec, const std::vector<std::string>& cells);
@@ -21,11 +17,21 @@ class Space {
   [[nodiscard]] const std::vector<Parameter>& parameters() const { return spec_.parameters; }
   bool has(const Point& point);
 
-  // Nothing if there are more than `most`, or if finding them would take long.
-  std::optional<std::vector<Point>> list(size_t most);
+  // Finds the valid configurations, or many more than a search of this budget needs. It must be
+  // called before the next three methods. `poll` is called many times a second, and may throw.
+  void solve(
+      size_t budget, const std::function<void()>& poll = [] {},
+      std::span<const Effort> efforts = usual_efforts());
 
-  // Nothing if many tries find none.
+  // Returns all configurations in ascending order, if they are proven to be all and are few enough
+  // to list. They are few enough if they fit the budget.
+  std::optional<std::vector<Point>> list();
+
+  // Draws a configuration, uniformly or nearly so. Returns nothing if none is known.
   std::optional<Point> sample(Random& random);
+
+  // Returns up to `count` different configurations of those that are known.
+  std::vector<Point> some(size_t count);
 
   // The case's cells, and the parameters' and derived values. The point must be in the space.
   Bindings bindings(const Point& point);
@@ -34,22 +40,15 @@ class Space {
   std::optional<Point> find(const Bindings& words);
 
  private:
-  struct Step {
-    std::string text;
-    Expression expression;
-    std::optional<size_t> slot;  // of a derived value; else it is a constraint
-  };
-
-  bool passes(size_t level);
-  bool choose(size_t parameter, uint32_t value);
-  bool extend(Point& point, std::vector<Point>& found, size_t most, int64_t& tries_left);
+  Point blind_draw(Random& random) const;
+  bool is_dense();
 
   const Spec& spec_;
   Bindings case_;
-  std::vector<std::string> names_;  // of the slots: the parameters come first
-  std::vector<Value> slots_;
-  // By how many parameters they need, so that a branch is left as soon as it fails.
-  std::vector<std::vector<Step>> steps_;
+  Evaluator evaluator_;
+  size_t most_listed_ = 0;
+  std::optional<Diagram> diagram_;  // none if the space is dense enough for blind draws
+  std::vector<std::unordered_map<std::string_view, uint32_t>> indexes_of_words_;
 };
 
 }  // namespace accelkit::tune

@@ -7,7 +7,7 @@
 #include "base/lists.h"
 #include "base/text.h"
 #include "place/launcher.h"
-#include "tune/expression.h"
+#include "tune/constraints/expression.h"
 
 namespace accelkit::tune {
 namespace {
@@ -47,7 +47,9 @@ void check_names(const Spec& spec) {
     if (!is_name(name))
       throw Error("'{}' cannot be a name; use letters, digits and underscores", name);
   }
-  for (const std::string& title : spec.cases.titles) all.push_back(name_of_title(title));
+  std::set<std::string> columns;  // Two unused columns may have one name.
+  for (const Cases::Column& column : spec.cases.columns) columns.insert(column.name);
+  all.insert(all.end(), columns.begin(), columns.end());
   std::set<std::string> seen;
   for (const std::string& name : all) {
     if (!seen.insert(name).second)
@@ -110,6 +112,13 @@ void check_verification(const Verification& verification) {
 }
 
 }  // namespace
+
+std::vector<Command> Spec::commands() const {
+  std::vector<Command> all{command, build, prepare};
+  for (const Verification& verification : verifications) all.push_back(verification.command);
+  std::erase(all, Command());
+  return all;
+}
 
 Parameter parameter_of(std::string name, std::vector<std::string> words) {
   Parameter parameter{std::move(name), std::move(words)};

@@ -61,6 +61,10 @@ struct Spec {
   Bindings defaults;  // of every parameter, or of none
   Measure measure;
   std::vector<Verification> verifications;
+  std::vector<std::string> own_files;  // the spec's file and its cases' file, which may be edited
+
+  // The command, and the build, prepare and verify commands that there are.
+  [[nodiscard]] std::vector<Command> commands() const;
 };
 
 // Throws Error, with the line where it is known.
@@ -71,9 +75,5 @@ std::vector<std::string> free_names(const Spec& spec);
 
 // Throws Error for what contradicts itself.
 void check_spec(const Spec& spec);
-
-// What the journalled results rest on, by part: the spec but for its space and cases, and the
-// contents of its programs.
-Bindings fingerprint(const Spec& spec);
 
 }  // namespace accelkit::tune

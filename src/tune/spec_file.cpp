@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "base/toml_file.h"
 #include "base/units.h"
-#include "tune/expression.h"
+#include "tune/constraints/expression.h"
 #include "tune/spec.h"
 
 namespace accelkit::tune {
@@ -107,6 +107,8 @@ std::vector<std::string> series(Node node) {
 Parameter parameter(const std::string& name, Node node) {
   if (node.is_table()) return parameter_of(name, series(node));
   Parameter result{name, words(node)};
+  if (result.words.size() > max_values)
+    throw Error("a list may have at most {} values", max_values);
   for (Node element : *node.as_array()) {
     if (element.is_boolean()) {
       result.values.emplace_back(*element.value<bool>() ? 1 : 0);
@@ -241,12 +243,13 @@ std::optional<std::string> read_keys(Node file, Spec& spec) {
 Spec read_spec(const std::string& path) {
   const toml::table file = read_toml(path);
   const std::filesystem::path folder = std::filesystem::path(path).parent_path();
-  Spec spec{.folder = std::filesystem::absolute(path).parent_path()};
+  Spec spec{.folder = std::filesystem::absolute(path).parent_path(), .own_files = {path}};
   try {
     if (const std::optional<std::string> cases = read_keys(file, spec)) {
       if (free_names(spec).empty())
         throw Error("no column of {} is used; put one in the command, as in {{M}}", *cases);
       spec.cases = read_cases(folder / *cases, free_names(spec));
+      spec.own_files.push_back(folder / *cases);
     }
     if (!spec.ranks && spec.launcher.empty() && !spec.devices.empty())
       spec.ranks = std::ssize(spec.devices);

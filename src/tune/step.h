@@ -23,9 +23,18 @@ class Step {
   // Adds the folder to the bindings. Returns why the step failed, if it did.
   std::optional<std::string> ensure(Bindings& bindings);
 
+  // Runs a build again that an earlier tuning ran, and returns whether it now produces something
+  // else. A file that differs from one build to the next is not compared. Throws Error if the build
+  // fails.
+  bool has_other_products(Bindings bindings);
+
   [[nodiscard]] const std::string& log() const { return log_; }
 
  private:
+  std::string add_folder(Bindings& bindings) const;
+  std::optional<std::string> run(const std::string& folder, const Bindings& bindings);
+  [[nodiscard]] Bindings products(const std::string& folder, const Bindings& bindings) const;
+
   const Spec& spec_;
   Command command_;
   std::string folder_name_;

@@ -8,6 +8,8 @@
 
 #include "base/error.h"
 #include "base/message.h"
+#include "base/text.h"
+#include "tune/fingerprint.h"
 #include "tune/runner.h"
 #include "tune/workers.h"
 
@@ -15,6 +17,9 @@ namespace accelkit::tune {
 namespace {
 
 constexpr size_t borrowed_winners = 3;
+
+// A case is compared with only this many before it, so that each costs the same.
+constexpr size_t most_compared_cases = 500;
 
 Observation observation_of(const Point& point, const Trial& trial, const Measure& measure) {
   if (!trial.ok()) return {point};
@@ -27,23 +32,81 @@ class Tuner {
       : spec_(spec),
         options_(options),
         folder_(std::filesystem::absolute(options.folder)),
-        journal_(options.folder, fingerprint(spec), options.resume),
+        fingerprint_(spec, folder_),
+        journal_(options.folder, spec.cases.used_names(), options.resume),
         runner_(spec, folder_, signals_),
         progress_(spec, options.verbosity) {}
 
   Result run() && {
-    for (size_t index = 0; index < spec_.cases.rows.size() && result_.interrupt == 0; ++index)
-      tune_case(index);
+    result_.folder = folder_;
+    result_.is_resumed = !journal_.is_empty();
+    try {
+      resume();
+      for (size_t index = 0; index < spec_.cases.rows.size() && result_.interrupt == 0; ++index)
+        tune_case(index);
+    } catch (const Interrupted& interrupted) {
+      result_.interrupt = interrupted.signal;
+    } catch (const std::exception&) {
+      review_files_quietly();
+      throw;
+    }
+    review_files(false);
     std::error_code ignored;
     std::filesystem::remove_all(folder_ + "/runs", ignored);
     return std::move(result_);
   }
 
  private:
+  // One build is repeated: that of the best configuration of the first case that has one.
+  bool has_build_changed() {
+    if (spec_.build.empty()) return false;
+    for (const std::vector<std::string>& row : spec_.cases.rows) {
+      Space space(spec_, row);
+      for (const Contender& contender :
+           contenders(journal_.of_case(spec_.cases.bindings(row)), space, spec_.measure)) {
+        if (contender.search.outcome != Outcome::build_failed)
+          return runner_.has_build_changed(space.bindings(contender.point));
+      }
+    }
+    return false;
+  }
+
+  void resume() {
+    std::vector<std::string> changed = fingerprint_.changes_since(journal_.fingerprint());
+    if (changed.empty() && !options_.accepts_changes && has_build_changed())
+      changed = {"what the build produces"};
+    if (!changed.empty() && !journal_.is_empty() && !options_.accepts_changes) {
+      throw Error(
+          "{}: {} changed since its trials were run. Start anew with --restart, which moves them "
+          "aside, or give -o another folder. If the change cannot matter, add --accept-changes",
+          journal_.path(), join(changed, " and "));
+    }
+    if (!changed.empty() || journal_.is_empty() || options_.accepts_changes)
+      std::filesystem::remove_all(folder_ + "/builds");
+    if (!changed.empty()) std::filesystem::remove_all(folder_ + "/cases");
+    if (!journal_.is_empty()) fingerprint_.continue_from(journal_.fingerprint());
+    fingerprint_.review(false);
+    journal_.save(fingerprint_.parts());
+    is_journal_open_ = true;
+  }
+
+  void review_files(bool has_run_a_trial) {
+    if (is_journal_open_ && fingerprint_.review(has_run_a_trial))
+      journal_.save(fingerprint_.parts());
+  }
+
+  // The error that is under way matters more than a failure to save.
+  void review_files_quietly() {
+    try {
+      review_files(false);
+    } catch (const Error& error) {
+      tell(error.what());
+    }
+  }
+
   void tune_case(size_t index) {
     const std::vector<std::string>& row = spec_.cases.rows[index];
-    Bindings cells;
-    for (size_t i = 0; i < row.size(); ++i) cells[name_of_title(spec_.cases.titles[i])] = row[i];
+    const Bindings cells = spec_.cases.bindings(row);
     Space space(spec_, row);
     CaseResult result{.default_point =
                           spec_.defaults.empty() ? std::nullopt : space.find(spec_.defaults)};
@@ -66,30 +129,36 @@ class Tuner {
 
   // The default, and then the winners of the cases that are most like this one.
   std::deque<Point> starts(size_t index, Space& space, const CaseResult& result) const {
-    std::vector<std::pair<double, Point>> winners;
-    for (size_t other = 0; other < index; ++other) {
-      if (const std::optional<Winner>& winner = result_.cases[other].winner)
-        winners.emplace_back(distance_between(spec_.cases.rows[index], spec_.cases.rows[other]),
-                             winner->point);
+    std::map<Point, double> nearest;
+    for (size_t other = index - std::min(index, most_compared_cases); other < index; ++other) {
+      if (const std::optional<Winner>& winner = result_.cases[other].winner) {
+        double& distance = nearest.try_emplace(winner->point, HUGE_VAL).first->second;
+        distance = std::min(distance, distance_between(spec_.cases, index, other));
+      }
     }
+    std::vector<std::pair<double, Point>> winners;
+    for (const auto& [point, distance] : nearest) winners.emplace_back(distance, point);
     std::ranges::sort(winners);
     std::deque<Point> points;
     for (const auto& [distance, point] : winners) {
       if (points.size() == borrowed_winners || options_.strategy == Strategy::random) break;
-      if (space.has(point) && std::ranges::count(points, point) == 0) points.push_back(point);
+      if (space.has(point)) points.push_back(point);
     }
     if (result.default_point) points.push_front(*result.default_point);
     return points;
   }
 
   void record(Entry entry) {
+    review_files(entry.trial.outcome != Outcome::build_failed);
+    ++(entry.final.empty() ? result_.new_trials : result_.new_final_runs);
     progress_.note(entry, true);
     journal_.add(std::move(entry));
   }
 
   void search(size_t index, Space& space, const Bindings& cells, CaseResult& result) {
-    Search search(space, options_.strategy, options_.budget, options_.seed + index,
-                  starts(index, space, result));
+    check_interrupt(signals_);
+    space.solve(options_.budget, [&] { check_interrupt(signals_); });
+    Search search(space, options_.strategy, options_.budget, options_.seed + index);
     result.is_exhaustive = search.is_exhaustive();
     progress_.begin_case(index, search.length());
     for (const Entry& entry : journal_.of_case(cells)) {
@@ -98,6 +167,8 @@ class Tuner {
       if (point && entry.final.empty())
         search.tell(observation_of(*point, entry.trial, spec_.measure));
     }
+    if (search.is_done()) return;
+    search.start_with(starts(index, space, result));
     Workers workers(options_.jobs, folder_ + "/runs", signals_, [&](Entry entry) {
       search.tell(observation_of(*space.find(entry.parameters), entry.trial, spec_.measure));
       record(std::move(entry));
@@ -112,6 +183,7 @@ class Tuner {
       });
     }
     workers.finish();
+    result.has_run_dry = !search.is_done();
   }
 
   // Each round runs every finalist once, in a new order. One failure puts a finalist out.
@@ -144,7 +216,9 @@ class Tuner {
   const Spec& spec_;
   const Options& options_;
   std::string folder_;
+  Fingerprint fingerprint_;
   Journal journal_;
+  bool is_journal_open_ = false;
   const HeldSignals signals_;
   Runner runner_;
   Progress progress_;

@@ -14,6 +14,9 @@ namespace {
 using Operand = const Value&;
 using Operands = std::span<const Value>;
 
+// Derived values that each double a text would soon fill the memory.
+constexpr size_t max_text_bytes = 1 << 17;
+
 bool are_whole(Operand a, Operand b) {
   return std::holds_alternative<int64_t>(a) && std::holds_alternative<int64_t>(b);
 }
@@ -37,8 +40,11 @@ Value truth(bool is_so) {
 }
 
 Value add(Operand a, Operand b) {
-  if (std::holds_alternative<std::string>(a) && a.index() == b.index())
-    return text_of(a) + text_of(b);
+  if (std::holds_alternative<std::string>(a) && a.index() == b.index()) {
+    std::string text = text_of(a) + text_of(b);
+    if (text.size() > max_text_bytes) throw Error("a text is longer than {} bytes", max_text_bytes);
+    return text;
+  }
   int64_t sum = 0;
   if (are_whole(a, b) && !__builtin_add_overflow(whole_of(a), whole_of(b), &sum)) return sum;
   return defined(number_of(a) + number_of(b));

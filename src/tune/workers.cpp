@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/message.h"
 #include "base/system_files.h"
 #include "tune/files.h"
 #include "tune/processes.h"
@@ -23,7 +24,11 @@ namespace {
   } catch (const Interrupted& interrupted) {
     _exit(128 + interrupted.signal);
   } catch (const std::exception& error) {
-    write_file(answer_file, error.what());
+    try {
+      write_file(answer_file, error.what());
+    } catch (const Error&) {
+      tell(error.what());  // The disk may be full.
+    }
     _exit(1);
   }
 }

@@ -1,10 +1,9 @@
-#include "tune/expression.h"
-
 #include <gmock/gmock.h>
 #include <rapidcheck/gtest.h>
 
 #include "base/error.h"
 #include "damaged.h"
+#include "tune/constraints/evaluator.h"
 #include "tune/placeholders.h"
 
 namespace accelkit::tune {
@@ -12,8 +11,12 @@ namespace {
 
 // x is 12, and anything else is "row".
 std::string evaluate(const std::string& text) {
-  const std::vector<Value> slots{12, "row"};
-  return text_of(compile(text, [](const std::string& name) { return name == "x" ? 0 : 1; })(slots));
+  std::map<std::string, Value> constants;
+  for (const std::string& name : names_in_expression(text))
+    constants[name] = name == "x" ? Value(12) : Value("row");
+  Evaluator evaluator({.derived = {{"the result", text}}}, constants);
+  if (!evaluator.holds()) throw Undefined();
+  return text_of(evaluator.value_of("the result"));
 }
 
 TEST(Expression, MeansWhatItDoesInPython) {

@@ -25,7 +25,8 @@ using Cost = std::function<std::optional<double>(const Point&)>;
 std::vector<Point> tried(const Spec& spec, Strategy strategy, size_t budget, const Cost& cost,
                          uint64_t seed = 1) {
   Space space(spec, {});
-  Search search(space, strategy, budget, seed, {});
+  space.solve(budget);
+  Search search(space, strategy, budget, seed);
   std::vector<Point> points;
   while (const std::optional<Point> point = search.next()) {
     EXPECT_TRUE(space.has(*point));

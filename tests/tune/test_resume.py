@@ -84,9 +84,12 @@ def test_an_interrupted_trial_is_ended_and_not_counted(number):
 def test_more_values_add_only_their_trials():
     write_spec(SCRIPT, {"x": [2, 3]})
     first = tune().stdout
-    assert tune().stdout == first and len(logged()) == 6
+    note = "0 trials ran now: these results come from the journal.\n"
+    second = tune().stdout
+    assert note in second and second.replace(note, "") == first and len(logged()) == 6
+    assert note in tune("-f", "csv").stderr
     write_spec(SCRIPT, {"x": [1, 2]})
-    tune()
+    assert "1 trial ran now, and 1 came from the journal." in tune().stdout
     assert sorted(logged()[6:]) == ["1", "1", "1", "2", "2"] and list(outcomes()) == ["1", "2"]
 
 
@@ -123,6 +126,15 @@ def test_a_torn_line_is_dropped_and_a_damaged_one_named():
     assert len(logged()) == 4 and len(journal()) == 3
     path.write_text(path.read_text().replace('"ok"', '"?"', 1))
     assert "line 2: damaged" in tune(status=1).stderr
+
+
+def test_a_journal_of_a_later_format_is_not_called_damaged():
+    write_spec(SCRIPT, {"x": [1]})
+    Path("spec.tune").mkdir()
+    text = '{"accelkit_journal":2}\n{"outcome":"out of memory"}\n'
+    Path("spec.tune/journal.jsonl").write_text(text)
+    assert "a later accelkit wrote it" in tune(status=1).stderr
+    assert Path("spec.tune/journal.jsonl").read_text() == text
 
 
 def test_another_folder_is_never_taken_over():

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from specs import results, tune, winner, write_spec
+from specs import logged, results, tune, winner, write_spec
 
 CLEAN = "M,Transpose A\n256,0\n32,1\n"
 
@@ -25,15 +25,67 @@ def with_cases():
         CLEAN.replace(",", ";").strip(),
         CLEAN.replace(",", "\t").replace("\n", "\r"),
         'My shapes,,\n\n M , Transpose A ,\n"256", 0,\n,,\n\n32 ,1 ,\n\n',
+        CLEAN.lower(),
+        "M,TRANSPOSE A,名称,备注,тип,имя,note,note\n256,0,a,b,c,d,e,f\n32,1,a,b,c,d,e,f\n",
     ],
 )
 def test_cases_as_people_save_them(with_cases, content):
     with_cases(content)
     tune()
-    assert [list(row.values())[:3] for row in results()] == [
+    assert [[*list(row.values())[:2], row["Value"]] for row in results()] == [
         ["256", "0", "2560"],
         ["32", "1", "321"],
     ]
+
+
+def test_a_title_in_any_script_is_a_placeholder():
+    Path("cases.csv").write_text("尺寸,m,M\n4,2,3\n")
+    write_spec("echo ms={尺寸}{m}{M}", {}, cases="cases.csv", constraints=["尺寸 > 1"])
+    tune()
+    assert winner()["Value"] == "423"
+
+
+@pytest.mark.parametrize(
+    ("rows", "sizes"),
+    [
+        ("a,512\nb,2048\nTotal,2560", "512 2048"),
+        ("a,512\nb,2048\nTOTAL:,\n", "512 2048"),
+        ("a,512\nb,2048\n合计,2560\nAverage,1280", "512 2048"),
+        ("a,1\nb,2\nSubtotal,3\nc,8\nSubtotal,8\nGrand Total,11", "1 2 8"),
+        ("a,512\nb,2048\n,Total", "512 2048"),
+        ("a,1\nb,2\nc,3", "1 2 3"),
+        ("max,512\nmin,512\nmean,512\nsum,1024", "512 512 512 1024"),
+    ],
+)
+def test_rows_of_totals_are_not_tuned(rows, sizes):
+    Path("cases.csv").write_text(f"Name,M\n{rows}")
+    write_spec("echo ms={M}", {}, cases="cases.csv")
+    message = tune().stderr
+    assert [row["M"] for row in results()] == sizes.split()
+    assert ("row of totals" in message) == (len(rows.splitlines()) > len(sizes.split()))
+
+
+def test_a_total_that_is_in_doubt_is_named():
+    write_spec("echo ms={M}", {}, cases="cases.csv")
+    Path("cases.csv").write_text("Name,M\na,1\nb,2\nTotal,9\n")
+    assert "line 4: it is called a total" in tune(status=1).stderr
+    Path("cases.csv").write_text("Name,M\na,1\nb,2\nc,4\nYhteensä,7\n")
+    assert "line 5: this row is the total" in tune().stderr
+
+
+def test_bytes_stay_bytes_and_a_note_is_no_part_of_its_case():
+    write_spec("echo {name} | od -An -tx1 >> log; echo ms=1", {}, cases="cases.csv")
+    Path("cases.csv").write_bytes(b"name,r\xe9f\r\n\xe9,\xb4\xf3\r\n\xe8,old\r\n")
+    tune()
+    assert logged() == [" e9 0a"] * 3 + [" e8 0a"] * 3
+    assert b"\n\xe9,\xb4\xf3,1," in Path("spec.tune/best_result.csv").read_bytes()
+    Path("cases.csv").write_bytes(b"owner,name,remark\r\nme,\xe9,\r\nme,\xe8,new\r\n")
+    assert "0 trials ran now" in tune().stdout and len(logged()) == 6
+
+
+def test_a_list_has_the_limit_of_a_series():
+    write_spec("echo ms=$x", {"x": list(range(100_001))})
+    assert "at most 100000 values" in tune(status=1).stderr
 
 
 @pytest.mark.parametrize(

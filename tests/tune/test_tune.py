@@ -125,6 +125,54 @@ def test_values_reach_the_program_as_they_are(two_ranks):
     assert "\x1b" not in result.stdout + result.stderr and "'=1+1" in outcomes()
 
 
+def test_numbers_and_options_stay_plain_in_the_result_files():
+    plain = ["-0.5", "-1e-3", "-O3", "--unroll=4", "-O2 -ffast-math"]
+    formulas = ["-2+3", "-cmd|' /C calc'!A0", "-SUM(A1)", "+1", "@x"]
+    write_spec("echo ms=1", {"x": plain + formulas})
+    tune()
+    assert set(outcomes()) == {*plain, *(f"'{formula}" for formula in formulas)}
+    tune("-f", "csv:noguard")
+    assert set(outcomes()) == {*plain, *formulas}
+
+
+@pytest.mark.parametrize(
+    ("pattern", "line", "value"),
+    [
+        (r"ms=(\S+)", "ms=1 ms=9", "5"),
+        (r"tps: ([0-9,]+)", "tps: 12,100", "12100"),
+        (r"tps: (\S+)", "tps: 1_204.5", "1204.5"),
+        (r"tps: ([0-9.]+)", "tps: 1,204.5, loss 3", "1204.5"),
+        (r"([0-9.]+) tps", "12,100 tps", "12100"),
+        (r"([0-9.]+) s", "2.5e-03 s", "0.0025"),
+        (r"s=([0-9.]+)", "s=2.5e-03", "0.0025"),
+        (r"(\d+)", "1,204", "1204"),
+        (r"gemm,(\d+)", "gemm,5,128", "5"),
+        (r"ms=([0-9.]+)", "ms=1.5,128", "1.5"),
+        (r"ms=(\S+)", "ms=1,5", ""),
+    ],
+)
+def test_numbers_as_programs_print_them(pattern, line, value):
+    write_spec(f"echo '{line}'", {}, QUICK | {"pattern": pattern})
+    tune(status=0 if value else 1)
+    assert winner()["Value"] == value
+
+
+def test_the_page_has_the_last_lines_of_a_failure():
+    script = "echo 'k.c:3: error: no <tile>'; echo '  int a[TILE];'; echo make: Error 1; exit 2"
+    write_spec("echo ms=1", {}, build=["sh", "-c", script])
+    tune(status=1)
+    assert "status 2: k.c:3: error: no <tile>" in results()[0]["Detail"]
+    page = Path("spec.tune/result.html").read_text()
+    assert "int a[TILE];" in page and "make: Error 1" in page and "<tile>" not in page
+
+
+def test_a_sparse_space_is_tried_whole():
+    sizes = list(range(1, 513))
+    write_spec("echo ms=$x", dict.fromkeys("xyz", sizes), constraints=["x * y * z == 512"])
+    assert "Tried 55 configurations, all that there are" in tune("--seed", 2).stdout
+    assert winner()["x"] == "1"
+
+
 def test_wall_time():
     write_spec("sleep $x", {"x": [0.2]}, {"warmup": 0, "repeats": 1, "finals": 2})
     tune()
@@ -136,7 +184,7 @@ def test_device_time_after_the_warm_up(measure):
     # One step has three launches, and so nothing is left of it.
     measure = measure | {"skip": 3, "warmup": 0, "repeats": 1, "finals": 2}
     write_spec(f"exec {program('steps')} $x", {"x": [0, 1, 4]}, measure)
-    tune()
+    assert ("Time (sum of all launches)" in tune().stdout) == ("kernel" in measure)
     assert outcomes() == {"4": "ok", "1": "no time", "0": "no time"}
 
 
@@ -157,7 +205,8 @@ def test_steps_are_not_repeated_needlessly():
     ]
     write_spec(script, {"x": [1, 2, 3], "y": [0]}, cases="cases.csv", **steps)
     tune()
-    assert set(logged()[4:]) == {"build 3"} and outcomes()["3"] == "build failed"
+    # The best configuration is built once more, to see that the build produces the same.
+    assert logged()[4:] == ["build 1", "build 3"] and outcomes()["3"] == "build failed"
 
 
 def test_a_build_in_place_is_redone_for_each_configuration():

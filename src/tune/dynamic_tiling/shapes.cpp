@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/message.h"
 #include "base/numbers.h"
 #include "base/text.h"
 #include "tune/dynamic_tiling/job.h"
@@ -13,12 +14,13 @@ constexpr int max_length = 1 << 20;
 // Nothing for a transpose that the file leaves out.
 std::optional<size_t> find_column(const std::string& path, const tune::Cases& table, size_t place) {
   const std::vector<std::string> titles = split(shape_header, ',');
-  const auto found =
-      std::ranges::find(table.titles, tune::name_of_title(titles[place]), tune::name_of_title);
-  if (found != table.titles.end()) return found - table.titles.begin();
-  if (table.titles.size() == 3) return std::nullopt;
+  const auto found = std::ranges::find(table.columns, folded(titles[place]),
+                                       [](const auto& column) { return folded(column.title); });
+  if (found != table.columns.end()) return found - table.columns.begin();
+  if (table.columns.size() == 3) return std::nullopt;
   // The script went by position, whatever the header said.
-  if (table.titles.size() == titles.size() && std::ranges::count(titles, table.titles[place]) == 0)
+  if (table.columns.size() == titles.size() &&
+      std::ranges::count(titles, folded(table.columns[place].title), folded) == 0)
     return place;
   throw Error("{}: it has no column {}; its header must be {}, or M,K,N", path, titles[place],
               shape_header);
@@ -36,6 +38,7 @@ std::string Shape::file_name() const {
 
 std::vector<Shape> read_shapes(const std::string& path) {
   const tune::Cases table = tune::read_cases(path, {"M", "K", "N"});
+  std::ranges::for_each(table.warnings, [](const std::string& warning) { tell(warning); });
   std::vector<Shape> shapes;
   for (const std::vector<std::string>& row : table.rows) {
     const auto number = [&](size_t place, int least, int most) {
@@ -43,7 +46,7 @@ std::vector<Shape> read_shapes(const std::string& path) {
       const int value = column ? parse_count(row[*column]).value_or(-1) : 0;
       if (value >= least && value <= most) return value;
       throw Error("{}, shape {} ({}): {} must be a whole number from {} to {}", path, shapes.size(),
-                  join(row, ","), table.titles[*column], least, most);
+                  join(row, ","), table.columns[*column].title, least, most);
     };
     shapes.push_back({number(0, 1, max_length), number(1, 1, max_length), number(2, 1, max_length),
                       number(3, 0, 1), number(4, 0, 1)});

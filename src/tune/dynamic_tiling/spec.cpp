@@ -170,7 +170,9 @@ Spec spec_of(const Job& job) {
   spec.ranks = std::ssize(job.devices);
   spec.devices = job.devices;
   spec.timeout = job.timeout;
-  spec.cases = {split(shape_header, ','), {}};
+  spec.cases.rows.clear();
+  for (const std::string& title : split(shape_header, ','))
+    spec.cases.columns.push_back({title, tune::name_of_title(title)});
   for (const Shape& shape : job.shapes) spec.cases.rows.push_back(shape.cells());
   // Each shape's data replaces the last one's, so that many shapes need no more disk than one.
   spec.prepare = example_command(job, data_program(), {"ranks={ranks}"});
