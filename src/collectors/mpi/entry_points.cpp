@@ -7,7 +7,7 @@
 // misled.
 #include "collectors/mpi/collectives.h"
 #include "collectors/mpi/communicators.h"
-#include "collectors/mpi/intercept.h"
+#include "collectors/mpi/entry.h"
 #include "collectors/mpi/point_to_point.h"
 #include "collectors/warning.h"
 
@@ -71,13 +71,20 @@ constexpr Kind completion{Treatment::recorded, capture::Exchange::completion};
 constexpr Kind noted{Treatment::noted};
 constexpr Kind noted_before{Treatment::noted_before};
 
+template <size_t Arity>
+int forward(void* target, const Word* words) {
+  return [&]<size_t... Index>(std::index_sequence<Index...>) {
+    return reinterpret_cast<int (*)(decltype(Word{Index})...)>(target)(words[Index]...);
+  }(std::make_index_sequence<Arity>{});
+}
+
 template <size_t Arity, auto Describer>
 constexpr Function function_of(const char* event, Kind kind, bool has_large_counts) {
   using Typed = Adapter<Describer>;
   static_assert(Typed::parameter_count <= Arity);
   const int status_index = Typed::reads_status ? static_cast<int>(Arity) - 1 : -1;
   return {event,        kind.treatment,   kind.exchange,    Typed::describe,
-          status_index, has_large_counts, poll_slot(event), call_with<Arity>};
+          status_index, has_large_counts, poll_slot(event), forward<Arity>};
 }
 
 }  // namespace
@@ -97,10 +104,12 @@ constexpr Function function_of(const char* event, Kind kind, bool has_large_coun
 #define WORDS_11(type) WORDS_10(type), type w10
 #define WORDS_12(type) WORDS_11(type), type w11
 
+#define ENTER(symbol, function, ...) \
+  enter<function, #symbol[0]>(#symbol, __builtin_return_address(0) __VA_OPT__(, ) __VA_ARGS__)
+
 #define EXPORT(symbol, arity, function)                                                  \
   extern "C" [[gnu::visibility("default")]] int accelkit_##symbol(WORDS_##arity(Word)) { \
-    Word words[arity + 1]{WORDS_##arity()};                                              \
-    return enter<function, arity>(#symbol, __builtin_return_address(0), words);          \
+    return ENTER(symbol, function, WORDS_##arity());                                     \
   }                                                                                      \
   asm(".symver accelkit_" #symbol ", " #symbol "@ACCELKIT");
 

@@ -1,6 +1,7 @@
 #include "collectors/mpi/intercept.h"
 
 #include "capture/writer.h"
+#include "collectors/mpi/routes.h"
 #include "collectors/window/window.h"
 
 namespace accelkit::mpi {
