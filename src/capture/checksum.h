@@ -11,34 +11,52 @@ namespace accelkit::capture {
 
 inline constexpr uint64_t golden_ratio = 0x9e3779b97f4a7c15;  // 2^64 divided by it; an odd number
 
+inline uint64_t word_at(const char* bytes) {
+  uint64_t word = 0;
+  memcpy(&word, bytes, sizeof word);
+  return word;
+}
+
 // Makes the high bits depend on all bits of the number.
 constexpr uint64_t mixed(uint64_t number) {
   return (number ^ number >> 32) * golden_ratio;
 }
 
-// `bytes` is a multiple of 8. Each word has an odd factor of its own, so that a change in one word
-// always changes the sum, and the multiplications do not wait for each other.
-inline uint64_t checksum(uint64_t seed, const void* data, size_t bytes) {
-  uint64_t sum = mixed(seed);
-  uint64_t factor = golden_ratio;
-  for (size_t offset = 0; offset < bytes; offset += sizeof(uint64_t)) {
-    uint64_t word = 0;
-    memcpy(&word, static_cast<const char*>(data) + offset, sizeof word);
-    factor += 2 * golden_ratio;
-    sum += (word ^ word >> 32) * factor;
+// Each word has an odd factor of its own, so that a change in one word always changes the sum, and
+// the multiplications do not wait for each other.
+class Checksum {
+ public:
+  explicit Checksum(uint64_t seed) : sum_(mixed(seed)) {}
+
+  void add(uint64_t word) {
+    factor_ += 2 * golden_ratio;
+    sum_ += (word ^ word >> 32) * factor_;
   }
-  return mixed(sum);
-}
+
+  // `bytes` is a multiple of 8.
+  Checksum& add(const void* data, size_t bytes) {
+    for (size_t offset = 0; offset < bytes; offset += sizeof(uint64_t))
+      add(word_at(static_cast<const char*>(data) + offset));
+    return *this;
+  }
+
+  [[nodiscard]] uint64_t value() const { return mixed(sum_); }
+
+ private:
+  uint64_t sum_;
+  uint64_t factor_ = golden_ratio;
+};
 
 // Covers the fields that do not change after the file is made.
 inline uint64_t header_checksum(const FileHeader& header) {
   constexpr size_t first = offsetof(FileHeader, anchor);
-  return checksum(header.first_chunk_offset, reinterpret_cast<const char*>(&header) + first,
-                  offsetof(FileHeader, checksum) - first);
+  return Checksum(header.first_chunk_offset)
+      .add(reinterpret_cast<const char*>(&header) + first, offsetof(FileHeader, checksum) - first)
+      .value();
 }
 
 inline uint64_t chunk_checksum(const ChunkHeader& header, uint64_t offset) {
-  return checksum(offset, &header, offsetof(ChunkHeader, commit));
+  return Checksum(offset).add(&header, offsetof(ChunkHeader, commit)).value();
 }
 
 // ChunkHeader::commit holds the used bytes in its low half, and a checksum in its high half.
@@ -50,13 +68,21 @@ constexpr uint64_t commit_word(uint64_t chunk_checksum, uint32_t used_bytes) {
 // the size of the text (19) and a checksum (29).
 inline constexpr uint64_t record_size_bits = (uint64_t{1} << 35) - 1;
 
-// `contents` are the body, the text and the padding. `offset` is that of the record in its file.
-inline uint64_t pack_record_header(RecordHeader header, const char* contents, uint64_t offset) {
+// `offset` is that of the record in its file. `add_contents(checksum)` adds the words of the body,
+// the text and the padding.
+template <class AddContents>
+uint64_t pack_record_header_with(RecordHeader header, uint64_t offset, AddContents add_contents) {
   const uint64_t sizes = static_cast<uint64_t>(header.type) | uint64_t{header.body_bytes} << 8 |
                          uint64_t{header.text_bytes} << 16;
-  const uint64_t sum =
-      checksum(offset * golden_ratio + sizes, contents, record_bytes(header) - sizeof header);
-  return sizes | (sum & ~record_size_bits);
+  Checksum checksum(offset * golden_ratio + sizes);
+  add_contents(checksum);
+  return sizes | (checksum.value() & ~record_size_bits);
+}
+
+inline uint64_t pack_record_header(RecordHeader header, const char* contents, uint64_t offset) {
+  return pack_record_header_with(header, offset, [&](Checksum& checksum) {
+    checksum.add(contents, record_bytes(header) - sizeof header);
+  });
 }
 
 constexpr RecordHeader unpack_record_header(uint64_t word) {

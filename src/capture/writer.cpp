@@ -132,14 +132,38 @@ void schedule_batch() {
   if (writer.finished || !start_batch_thread()) write_batches();
 }
 
+// Copies the bytes and their padding, word by word. Summing the copy afterwards would cost more,
+// since a load must wait for the several stores that it overlaps.
+void copy_and_sum(char* target, const char* source, size_t bytes, Checksum& checksum) {
+  const auto put = [&](size_t offset, uint64_t word) {
+    memcpy(target + offset, &word, sizeof word);
+    checksum.add(word);
+  };
+  const size_t whole = bytes - bytes % sizeof(uint64_t);
+  for (size_t offset = 0; offset < whole; offset += sizeof(uint64_t))
+    put(offset, word_at(source + offset));
+  if (whole == bytes) return;
+  uint64_t last = 0;
+  for (size_t offset = bytes; offset > whole; --offset)
+    last = last << 8 | static_cast<uint8_t>(source[offset - 1]);
+  put(whole, last);
+}
+
 void store(Chunk& chunk, RecordHeader header, const void* body, const char* text) {
   const uint32_t used = chunk.used.load(std::memory_order_relaxed);
   char* record = chunk.memory + used;
-  memcpy(record + sizeof header, body, header.body_bytes);
-  if (header.text_bytes > 0) {
-    memcpy(record + sizeof header + header.body_bytes, text, header.text_bytes);
-  }
-  const uint64_t word = pack_record_header(header, record + sizeof header, chunk.offset + used);
+  char* contents = record + sizeof header;
+  const uint64_t word =
+      pack_record_header_with(header, chunk.offset + used, [&](Checksum& checksum) {
+        if (header.body_bytes % sizeof(uint64_t) == 0) {
+          copy_and_sum(contents, static_cast<const char*>(body), header.body_bytes, checksum);
+          copy_and_sum(contents + header.body_bytes, text, header.text_bytes, checksum);
+          return;
+        }
+        memcpy(contents, body, header.body_bytes);
+        std::copy_n(text, header.text_bytes, contents + header.body_bytes);
+        checksum.add(contents, record_bytes(header) - sizeof header);
+      });
   memcpy(record, &word, sizeof word);
   const auto end = static_cast<uint32_t>(used + record_bytes(header));
   __atomic_store_n(&reinterpret_cast<ChunkHeader*>(chunk.memory)->commit,

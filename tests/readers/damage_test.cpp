@@ -175,6 +175,20 @@ TEST_P(Damage, AMissingFileOrRankIsNoticed) {
   }
 }
 
+// The header is searched for records too, and what looks like one there must not be believed.
+TEST(DamagedCapture, OfFormat2ChecksWhatItFindsInALostHeader) {
+  const ScratchFolder scratch;
+  fs::copy(fixtures_folder() / "capture-format-2", scratch.path, fs::copy_options::recursive);
+  const Contents whole = read_all(scratch.path);
+  std::string page(4096, '\0');
+  page.replace(64, 2, {9, 40});  // the type and size of a call, with no checksum
+  std::fstream(record_files(scratch.path)[0], std::ios::in | std::ios::out) << page;
+  const Contents left = read_all(scratch.path);
+  EXPECT_TRUE(left.is_flagged);
+  EXPECT_EQ(left.durations, whole.durations);
+  EXPECT_EQ(open_job(scratch.path).ranks[0]({}).warnings.size(), 1);
+}
+
 TEST(DamagedCapture, OfFormat2NoticesAnyChangedBit) {
   const ScratchFolder scratch;
   fs::copy(fixtures_folder() / "capture-format-2", scratch.path, fs::copy_options::recursive);

@@ -130,7 +130,7 @@ def test_heavy_recording_is_estimated():
     pair = struct.pack("<HHIqQ", 14, 16, 0, 5, 0) + struct.pack("<HHIqQ", 15, 16, 0, 6, 0)
     write(b"nvtx", [pair * (ranges // 100)] * 100)
     message = accelkit("report", "-r", "kernels", "cap").stderr
-    assert "3.0 million records in 500 ms, which slowed it by an estimated 300 ms" in message
+    assert "3.0 million records in 500 ms, which slowed it by an estimated 210 ms" in message
 
 
 def test_a_part_points_to_the_whole(capture):

@@ -14,10 +14,13 @@
 namespace accelkit::capture {
 namespace {
 
-// These collectors write in the program's own threads. The others convert what a vendor recorded.
-bool writes_in_programs_threads(const FileHeader& header) {
+// About what a record costs the program's thread, in nanoseconds, with the collector's own work.
+// These were measured on a 2.4 GHz x86-64 core. The other collectors convert a vendor's records.
+int64_t cost_of_a_record(const FileHeader& header) {
   const std::string name = text_in(header.collector);
-  return name == "mpi" || name == "nvtx" || name == "opencl" || name == "torch";
+  if (name == "nvtx") return 70;
+  if (name == "mpi" || name == "torch") return 150;
+  return name == "opencl" ? 300 : 0;
 }
 
 class Decoder {
@@ -66,7 +69,10 @@ class Decoder {
  private:
   void count_threads_records() {
     const int64_t count = std::exchange(threads_records_, 0);
-    if (writes_in_programs_threads(file_.header)) rank_.records_by_thread[file_.thread] += count;
+    if (record_cost_ == 0) return;
+    RankBuilder::Overhead& overhead = rank_.overhead_by_thread[file_.thread];
+    overhead.records += count;
+    overhead.nanoseconds += count * record_cost_;
   }
 
   void decode(const StoredRecord& record) {
@@ -209,6 +215,7 @@ class Decoder {
   RangeDecoder ranges_{file_};
   WorkDecoder work_{file_};
   DamageTracker damage_{file_};
+  const int64_t record_cost_ = cost_of_a_record(file_.header);
   int64_t threads_records_ = 0;  // since the last thread record
   bool has_exit_ = false;
   std::vector<MemoryChange> memory_changes_;

@@ -28,7 +28,8 @@ FileContext::FileContext(const StoredFile& file, const FileHeader& header, RankB
       tids_.insert(record.as<ThreadRecord>().tid);
     }
   };
-  file.for_each_record({define, [&](const Damage&) { is_damaged_ = true; }});
+  file.for_each_record({define, [&](const Damage&) { is_damaged_ = true; },
+                        types_of<NameRecord, DeviceRecord, ClockSampleRecord, ThreadRecord>});
   if (!tids_.empty()) rank.further_threads += tids_.size() - 1;
   for (const DeviceRecord& device : devices) {
     const std::string place = text(text(device.pci).empty() ? device.platform : device.pci);

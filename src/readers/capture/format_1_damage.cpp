@@ -63,11 +63,6 @@ void ZeroedTails::end_chunk(std::string_view records, uint64_t offset, size_t un
   }
 }
 
-void ZeroedTails::note(const StoredRecord& record) {
-  if (record.type == RecordType::thread) thread_ = record.as<ThreadRecord>().tid;
-  has_exit_ |= record.type == RecordType::exit;
-}
-
 std::optional<Damage> ZeroedTails::at_end_of_file() const {
   return has_exit_ ? std::nullopt : after_page_end_;
 }

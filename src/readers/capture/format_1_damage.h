@@ -26,7 +26,12 @@ class ZeroedTails {
   // `records` are the chunk's bytes from `offset`, and the last `unused_bytes` hold no record.
   void end_chunk(std::string_view records, uint64_t offset, size_t unused_bytes);
 
-  void note(const StoredRecord& record);
+  // `bytes` begin with a whole record of that type.
+  void note(RecordType type, std::string_view bytes) {
+    if (type == RecordType::thread)
+      thread_ = struct_in<ThreadRecord>(bytes.substr(sizeof(RecordHeader))).tid;
+    if (type == RecordType::exit) has_exit_ = true;
+  }
 
   // If the file lacks its exit record: the room of a chunk whose data ends just where a page does.
   [[nodiscard]] std::optional<Damage> at_end_of_file() const;

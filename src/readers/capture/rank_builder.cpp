@@ -28,15 +28,16 @@ std::vector<Interval> union_of(std::vector<Interval> intervals, std::span<const 
   return gaps_between(gaps_between(std::move(intervals)));
 }
 
-// A run that is shorter than the least cost is too short for its times to matter.
-void warn_of_heavy_recording(const std::map<uint32_t, int64_t>& records_by_thread, Trace& trace) {
-  constexpr double nanoseconds_per_record = 100;  // measured: 50 for NVTX, to 150 for an MPI call
-  constexpr double least_cost = 2e8;
+void warn_of_heavy_recording(const std::map<uint32_t, RankBuilder::Overhead>& by_thread,
+                             Trace& trace) {
+  constexpr double least_cost = 2e8;  // nanoseconds; less is not worth a warning
   constexpr double least_share = 0.1;
-  if (!trace.recording || trace.is_instrumented) return;
-  int64_t records = 0;
-  for (const auto& [thread, count] : records_by_thread) records = std::max(records, count);
-  const double cost = nanoseconds_per_record * static_cast<double>(records);
+  if (!trace.recording || trace.is_instrumented || by_thread.empty()) return;
+  const auto [records, nanoseconds] =
+      std::ranges::max_element(by_thread, {}, [](const auto& entry) {
+        return entry.second.nanoseconds;
+      })->second;
+  const auto cost = static_cast<double>(nanoseconds);
   const auto time = static_cast<double>(recorded_length(trace, *trace.recording));
   if (cost < least_cost || cost < least_share * time) return;
   trace.warnings.push_back(fmt::format(
@@ -106,7 +107,7 @@ Trace RankBuilder::finish() && {
         "a domain is named range:NAME@DOMAIN.");
   }
   if (!hidden_times.empty()) trace.pauses = union_of(trace.pauses, hidden_times);
-  warn_of_heavy_recording(records_by_thread, trace);
+  warn_of_heavy_recording(overhead_by_thread, trace);
   return std::move(trace);
 }
 

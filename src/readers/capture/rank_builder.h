@@ -19,6 +19,12 @@ class RankBuilder {
     int64_t last_correlation = 0;  // ids start again after exec
   };
 
+  // An estimate of what recording cost one of the program's threads.
+  struct Overhead {
+    int64_t records = 0;
+    int64_t nanoseconds = 0;
+  };
+
   RankBuilder(const Needs& needs, int64_t job_start_unix_time);
 
   // What to add to the file's times. One offset serves a host, so its processes stay in step.
@@ -47,7 +53,7 @@ class RankBuilder {
   std::optional<std::vector<Interval>> switched_on;  // with the manual trigger
   std::map<std::string, uint64_t> vendor_losses;     // by cause
   std::map<uint32_t, ProcessState> processes;
-  std::map<uint32_t, int64_t> records_by_thread;  // that the program's threads wrote themselves
+  std::map<uint32_t, Overhead> overhead_by_thread;
   bool has_failed = false;       // the program was killed, or its exit status is not 0
   uint64_t further_threads = 0;  // summed over the files: the threads that wrote in it, less one
   int64_t ranges_begun = 0;

@@ -42,13 +42,13 @@ class FileWindow {
 
 class Scanner {
  public:
-  Scanner(const InputFile& file, const FileHeader& header, bool verifies_checksums,
+  Scanner(const InputFile& file, const FileHeader& header, bool verifies_records,
           const RecordVisitor& visit)
       : file_(file),
         header_(header),
         size_(file.size()),
         is_format_1_(header.version == 1),
-        verifies_checksums_(verifies_checksums),
+        verifies_records_(verifies_records),
         visit_(visit),
         chunk_window_(file),
         search_window_(file) {}
@@ -100,9 +100,8 @@ class Scanner {
 
   [[nodiscard]] bool is_whole(RecordHeader header, std::string_view bytes, uint64_t offset) const {
     if (is_format_1_) return seems_whole_in_format_1(header, bytes, offset);
-    return !verifies_checksums_ ||
-           struct_in<uint64_t>(bytes) ==
-               pack_record_header(header, bytes.data() + sizeof header, offset);
+    return struct_in<uint64_t>(bytes) ==
+           pack_record_header(header, bytes.data() + sizeof header, offset);
   }
 
   // After damage any word might be a record's first, so a search asks more of it.
@@ -125,12 +124,13 @@ class Scanner {
   }
 
   void visit_record(RecordHeader header, std::string_view bytes, uint64_t offset) {
+    if (is_format_1_) zeroed_tails_.note(header.type, bytes);
+    if (!visit_.wants(header.type)) return;
     const size_t text_start = sizeof header + header.body_bytes;
     const StoredRecord record{header.type,
                               {bytes.data() + sizeof header, header.body_bytes},
                               {bytes.data() + text_start, header.text_bytes},
                               offset + text_start};
-    if (is_format_1_) zeroed_tails_.note(record);
     visit_.record(record);
   }
 
@@ -153,7 +153,7 @@ class Scanner {
     while (!rest.empty()) {
       const uint64_t offset = first + records.size() - rest.size();
       const std::optional<RecordHeader> header = record_header_at(rest, header_.version);
-      if (header && is_whole(*header, rest, offset)) {
+      if (header && (!verifies_records_ || is_whole(*header, rest, offset))) {
         visit_record(*header, rest, offset);
         rest.remove_prefix(record_bytes(*header));
         continue;
@@ -203,7 +203,7 @@ class Scanner {
   const FileHeader& header_;
   const uint64_t size_;
   const bool is_format_1_;
-  const bool verifies_checksums_;
+  const bool verifies_records_;
   const RecordVisitor& visit_;
   FileWindow chunk_window_;
   FileWindow search_window_;
@@ -213,9 +213,9 @@ class Scanner {
 
 }  // namespace
 
-void scan_records(const InputFile& file, const FileHeader& header, bool verifies_checksums,
+void scan_records(const InputFile& file, const FileHeader& header, bool verifies_records,
                   const RecordVisitor& visit) {
-  Scanner(file, header, verifies_checksums, visit).scan();
+  Scanner(file, header, verifies_records, visit).scan();
 }
 
 std::optional<StoredChunk> find_first_chunk(const InputFile& file) {

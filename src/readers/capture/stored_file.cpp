@@ -75,7 +75,7 @@ void StoredFile::for_each_record(const RecordVisitor& visit) const {
     is_damaged = true;
     if (visit.damage) visit.damage(damage);
   };
-  scan_records(file_, *header_, !is_verified_, {visit.record, note_damage});
+  scan_records(file_, *header_, !is_verified_, {visit.record, note_damage, visit.types});
   is_verified_ = !is_damaged;
 }
 

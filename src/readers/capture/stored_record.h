@@ -12,7 +12,11 @@ namespace accelkit::capture {
 template <class Struct>
 Struct struct_in(std::string_view bytes) {
   Struct value{};
-  if (!bytes.empty()) memcpy(&value, bytes.data(), std::min(sizeof value, bytes.size()));
+  if (bytes.size() >= sizeof value) {
+    memcpy(&value, bytes.data(), sizeof value);  // a constant size makes this inline
+  } else if (!bytes.empty()) {
+    memcpy(&value, bytes.data(), bytes.size());
+  }
   return value;
 }
 
