@@ -59,6 +59,9 @@ Rehearsal record(const Backend& backend, const Command& program, const fs::path&
     if (line.starts_with(message_mark) && first_message.empty())
       first_message = line.substr(message_mark.size());
   }
+  // `doctor` names the back end itself.
+  const std::string refusal = fmt::format("cannot record with {}: ", backend.name);
+  if (first_message.starts_with(refusal)) first_message.erase(0, refusal.size());
   if (!status.ok()) {
     result.problem =
         status.signal == SIGALRM ? fmt::format("the driver did not answer in {} s", most_seconds)

@@ -45,8 +45,7 @@ void require_nvidia_driver(const ProfileRequest& request) {
   if (request.backend.empty() || has_driver() || dlopen("libcuda.so.1", RTLD_LAZY) != nullptr)
     return;
   const std::string launcher = place::launcher_in(request.command);
-  if (launcher.empty())
-    throw Error("this machine has no NVIDIA driver; run on a node with a GPU, or leave -d out");
+  if (launcher.empty()) throw Error("this machine has no NVIDIA driver; run on a node with a GPU");
   tell(
       fmt::format("this machine has no NVIDIA driver, so -d {} records only the ranks that {} "
                   "starts on other machines",

@@ -34,11 +34,10 @@ std::optional<StoredChunk> chunk_at(std::string_view bytes, uint64_t offset) {
              header.commit != commit_word(chunk_checksum(header, offset), chunk.used_bytes)) {
     return std::nullopt;
   }
-  const bool is_possible = bytes.size() >= chunk.header_bytes &&
-                           chunk.header_bytes <= chunk.used_bytes &&
-                           chunk.used_bytes <= chunk.bytes && chunk.bytes <= max_chunk_bytes &&
-                           chunk.bytes % record_alignment == 0;
-  return is_possible ? std::optional(chunk) : std::nullopt;
+  const bool fits = bytes.size() >= chunk.header_bytes && chunk.header_bytes <= chunk.used_bytes &&
+                    chunk.used_bytes <= chunk.bytes && chunk.bytes <= max_chunk_bytes &&
+                    chunk.bytes % record_alignment == 0;
+  return fits ? std::optional(chunk) : std::nullopt;
 }
 
 bool is_known(RecordHeader header) {

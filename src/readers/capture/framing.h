@@ -19,17 +19,23 @@ struct StoredChunk {
 // The chunk that begins with these bytes, which lie at `offset` in their file.
 std::optional<StoredChunk> chunk_at(std::string_view bytes, uint64_t offset);
 
-// The header of the record that begins with these bytes, if its sizes are possible and the bytes
-// hold all of it. This does not look at the checksum.
+// The first word of the bytes, taken for a record's header.
+inline RecordHeader supposed_header(std::string_view bytes, uint32_t version) {
+  const uint64_t word = bytes.size() >= sizeof word ? word_at(bytes.data()) : 0;
+  if (version > 1) return unpack_record_header(word);
+  return {static_cast<RecordType>(word & UINT16_MAX), static_cast<uint16_t>(word >> 16),
+          static_cast<uint32_t>(word >> 32)};
+}
+
+// Whether a record can have this header, and fits in that room. The checksum is not looked at.
+inline bool is_possible(RecordHeader header, size_t room) {
+  return header.type != RecordType{} && header.body_bytes <= max_body_bytes &&
+         header.text_bytes <= max_text_bytes && record_bytes(header) <= room;
+}
+
 inline std::optional<RecordHeader> record_header_at(std::string_view bytes, uint32_t version) {
-  if (bytes.size() < sizeof(RecordHeader)) return std::nullopt;
-  const auto word = struct_in<uint64_t>(bytes);
-  const RecordHeader header =
-      version == 1 ? std::bit_cast<RecordHeader>(word) : unpack_record_header(word);
-  const bool is_possible = header.type != RecordType{} && header.body_bytes <= max_body_bytes &&
-                           header.text_bytes <= max_text_bytes &&
-                           record_bytes(header) <= bytes.size();
-  return is_possible ? std::optional(header) : std::nullopt;
+  const RecordHeader header = supposed_header(bytes, version);
+  return is_possible(header, bytes.size()) ? std::optional(header) : std::nullopt;
 }
 
 // Whether a writer has ever stored this type with a body of this size. Few random bytes pass.

@@ -142,6 +142,19 @@ class Scanner {
     return std::min(distance, bytes.size());
   }
 
+  // Returns what is left of the bytes, from the first record that is not whole.
+  [[gnu::flatten]] std::string_view visit_whole_records(std::string_view bytes, uint64_t offset) {
+    for (;;) {
+      const RecordHeader header = supposed_header(bytes, header_.version);
+      if (!is_possible(header, bytes.size()) ||
+          (verifies_records_ && !is_whole(header, bytes, offset)))
+        return bytes;
+      visit_record(header, bytes, offset);
+      bytes.remove_prefix(record_bytes(header));
+      offset += record_bytes(header);
+    }
+  }
+
   void scan_chunk(const StoredChunk& chunk, uint64_t chunk_offset) {
     const uint64_t first = chunk_offset + chunk.header_bytes;
     const std::string_view records =
@@ -151,19 +164,15 @@ class Scanner {
 
     std::string_view rest = records;
     while (!rest.empty()) {
+      rest = visit_whole_records(rest, first + records.size() - rest.size());
       const uint64_t offset = first + records.size() - rest.size();
-      const std::optional<RecordHeader> header = record_header_at(rest, header_.version);
-      if (header && (!verifies_records_ || is_whole(*header, rest, offset))) {
-        visit_record(*header, rest, offset);
-        rest.remove_prefix(record_bytes(*header));
-        continue;
-      }
-      if (is_format_1_ && is_all_zero(rest)) break;
+      if (rest.empty() || (is_format_1_ && is_all_zero(rest))) break;
       const size_t skipped = distance_to_next_record(rest, offset);
       if (is_format_1_ &&
           is_unused_in_format_1(rest, skipped < rest.size(), header_.is_batched != 0))
         break;
-      if (header) checked_in_vain_ += record_bytes(*header);
+      if (const auto header = record_header_at(rest, header_.version))
+        checked_in_vain_ += record_bytes(*header);
       visit_.damage({offset, skipped, offset == first});
       rest.remove_prefix(skipped);
     }
