@@ -30,10 +30,17 @@ def cases(output_bytes: int) -> Iterator[Case]:
     random = np.random.default_rng(1)
     for dtype in FLOATS:
         golden = random.standard_normal(output_bytes * 8 // int(dtype[2:]), "f4")
-        output = stored(golden * (1 + 2**-13), dtype)
-        flags = ["--dtype", dtype, *(["--rtol", "1e-3"] if dtype in ("fp32", "fp64") else [])]
+        error = 2**-32 if dtype == "fp64" else 2**-16
+        output = stored(golden.astype("f8" if dtype == "fp64" else "f4") * (1 + error), dtype)
+        flags = ["--dtype", dtype]
         yield dtype, flags, 0, [output, stored(golden, dtype)]
         if dtype == "fp16":
+            yield (
+                "fp16, rtol",
+                [*flags, "--rtol", "1e-2", "--atol", "1e-3"],
+                0,
+                [output, stored(golden, dtype)],
+            )
             yield "fp16, fp32 golden", flags, 0, [output, golden]
             yield "fp16, fp16 golden, baseline", flags, 0, [output, stored(golden, dtype), output]
             yield "fp16, all wrong", flags, 1, [-output, output]

@@ -22,9 +22,13 @@ int verify_command(const Arguments& arguments) {
       "Compares a raw or .npy tensor with the right answer, and shows the worst elements.\n"
       "The exit status is 1 unless it passes.",
       {setting("dtype", "TYPE",
-               "of a raw output: fp16, bf16, fp32, fp64, int8 to int64,\nor uint8 to uint64"),
+               "of a raw output: fp16, bf16, fp32, fp64, complex32 to\ncomplex128, int8 to int64, "
+               "or uint8 to uint64"),
        setting("golden-dtype", "TYPE", "of a raw golden (the same, or wider if its size says so)"),
        setting("accumulation", "N", "terms in each sum; from 2048 the tolerance doubles"),
+       setting("scale", "X",
+               "hold values below X to the tolerance of X (by default,\nthe size of the golden's "
+               "values nearby)"),
        setting("baseline", "FILE", "also pass if about as accurate as this trusted output"),
        setting("atol", "X", "allow atol + rtol * |golden|, not the type's tolerance"),
        setting("rtol", "X", "where only one of the two is given, the other is 0"),

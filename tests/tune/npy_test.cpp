@@ -42,6 +42,15 @@ TEST_F(Npy, AnOrderThatCannotBeReadIsNotGuessed) {
   EXPECT_THROW(read(npy_file("{'descr': '>f4', 'fortran_order': Tru, 'shape': (2, 3)}")), Error);
 }
 
+TEST_F(Npy, ComplexNumbersHaveTwoParts) {
+  const auto of_type = [&](const std::string& type) {
+    return read(npy_file("{'descr': '" + type + "', 'fortran_order': False, 'shape': (3,)}")).type;
+  };
+  EXPECT_EQ(of_type("<c8"), complex_of(fp32));
+  for (const char* type : {"<c4", "<c32", "<c0", "<f16", "<c-8"})
+    EXPECT_THROW(of_type(type), Error);
+}
+
 // Under the sanitizers, this also shows that no damage leads to undefined behaviour.
 TEST_F(Npy, ADamagedFileIsNamedOrReadWithinItsBounds) {
   const std::string header = "{'descr': '>f4', 'fortran_order': True, 'shape': (2, 1, 3), }   \n";

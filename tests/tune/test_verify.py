@@ -55,18 +55,20 @@ def test_every_finite_16_bit_number_is_read_exactly(dtype):
 @pytest.mark.parametrize("dtype", LIMITS)
 @pytest.mark.parametrize(("accumulation", "factor"), [("2047", 1), ("1024 * 2", 2)])
 @pytest.mark.parametrize("value", [0.25, -64])
-def test_the_tolerance_follows_type_accumulation_and_magnitude(dtype, accumulation, factor, value):
+def test_with_a_scale_the_tolerance_follows_type_accumulation_and_magnitude(
+    dtype, accumulation, factor, value
+):
     allowed = factor * 2.0 ** LIMITS[dtype][0] * max(1, abs(value))
     flags = ["--dtype", dtype, "--golden-dtype", "fp64", "--accumulation", accumulation]
     for share, status in [(0.98, 0), (1.02, 1)]:
         golden = np.full(1000, value, "f8")
         golden[-1] += share * allowed
-        verify(stored(np.full(1000, value), dtype), golden, *flags, status=status)
+        verify(stored(np.full(1000, value), dtype), golden, *flags, "--scale=1", status=status)
 
 
 @pytest.mark.parametrize("dtype", LIMITS)
 def test_small_errors_that_lean_one_way_fail(dtype):
-    flags = ["--dtype", dtype, "--accumulation", "4096"]
+    flags = ["--dtype", dtype, "--accumulation", "4096", "--scale", "1"]
     error = 2.0 ** LIMITS[dtype][1]
     ones = stored(np.ones(1000), dtype)
     verify(ones, np.full(1000, 1 - 0.9 * error), *flags, status=0)
@@ -112,14 +114,15 @@ def test_an_integer_that_wrapped_differs_from_a_wider_golden():
 
 
 @pytest.mark.parametrize("bad", [np.nan, np.inf, -np.inf])
-def test_nan_and_inf_never_pass(bad):
+def test_nan_and_inf_never_pass_for_a_number(bad):
     golden = normal(2000).astype("f4")
     output = golden + np.float32(1)
     output.tofile("base.bin")
     output[1500] = bad
     flags = ["--dtype", "fp32", "--atol", "1e30", "-f", "json"]
     assert worst(verify(output, golden, *flags, "--baseline", "base.bin", status=1))[0] == "[1500]"
-    assert "gold.bin: as fp32, it has NaN or Inf" in verify(output, output, *flags, status=1).stderr
+    message = "gold.bin: as fp32, it has NaN" if np.isnan(bad) else "is infinite and the output"
+    assert message in verify(golden, output, *flags, status=1).stderr
     output.tofile("base.bin")
     result = verify(golden, golden, *flags, "--baseline", "base.bin", status=1)
     assert "base.bin: as fp32, it has NaN or Inf" in result.stderr
@@ -222,7 +225,8 @@ def test_npy_shapes_and_types_must_agree():
     zeros = np.zeros((2, 3))
     assert "has 3 x 2 fp64 elements" in verify_npy(zeros.T, zeros, status=1).stdout
     assert "holds fp64, not fp16" in verify_npy(zeros, zeros, "--dtype", "fp16", status=1).stdout
-    assert "its elements are '<c16'" in verify_npy(zeros, zeros.astype("c16"), status=1).stderr
+    assert "its elements are '<U1'" in verify_npy(zeros, zeros.astype("U1"), status=1).stderr
+    assert "wrong type" in verify_npy(zeros, zeros.astype("c16"), status=1).stdout
     assert "is empty" in verify_npy(zeros[:0], zeros[:0], status=1).stderr
     verify_npy(np.float32(1), np.float64(1), status=0)
 
@@ -260,18 +264,52 @@ def test_bad_usage(flags, message):
     assert message in verify(np.ones(3), np.ones(3), *flags, status=2).stderr
 
 
-def test_zeros_do_not_pass_for_a_small_golden():
-    golden = np.linspace(0, 1e-4, 1000, dtype="f4")
-    for name, values in [("golden", golden), ("zeros", 0 * golden), ("near", golden * 1.0001)]:
-        np.save(name, values)
-    assert "even zeros" in accelkit("verify", "zeros.npy", "golden.npy", status=1).stderr
-    accelkit("verify", "zeros.npy", "golden.npy", "--baseline", "near.npy", status=1)
-    accelkit("verify", "golden.npy", "golden.npy")
-    accelkit("verify", "near.npy", "golden.npy", "--rtol", "1e-3")
-    accelkit("verify", "near.npy", "zeros.npy")
-    for name, values in [("golden", golden), ("zeros", 0 * golden)]:
-        np.save(name, np.append(values, np.float32(1)))
-    assert "even zeros" in accelkit("verify", "zeros.npy", "golden.npy", status=1).stderr
+def test_zeros_do_not_pass_for_a_golden_below_the_given_scale():
+    golden = np.linspace(0, 1e-5, 1000, dtype="f4")
+    np.save("near", golden * 1.0001)
+    assert "even zeros" in verify_npy(0 * golden, golden, "--scale=1", status=1).stderr
+    verify_npy(0 * golden, golden, "--scale=1", "--baseline", "near.npy", status=1)
+    verify_npy(golden * 1.0001, golden, "--scale=1", "--baseline", "near.npy", status=0)
+
+
+@pytest.mark.parametrize("dtype", ["c8", ">c8", "c16"])
+def test_complex_numbers_are_compared_by_their_moduli(dtype):
+    golden = np.array([[3 + 4j, 1e-9 + 1j], [-2, 0]])
+    output = golden.astype(dtype)
+    output[0, 0] += 0.375 - 0.5j
+    verify_npy(output, golden, "--rtol", "0.126", status=0)
+    result = verify_npy(output, golden, "--rtol", "0.124", "-f", "json", status=1)
+    assert "1 of 4 elements" in result.stderr
+    assert list(json.loads(result.stdout)[0].values()) == [
+        "[0, 0]",
+        "(3.375+3.5j)",
+        "(3+4j)",
+        "0.625",
+        "0.62",
+    ]
+    output[1, 1] = complex(np.nan, np.nan)
+    assert "NaN or Inf in 1 of 4" in verify_npy(output, golden, status=1).stdout
+
+
+def test_raw_complex_numbers_may_have_a_wider_golden():
+    golden = normal(2000)
+    for name, dtype in [("complex32", "f2"), ("complex64", "f4")]:
+        result = verify(golden.astype(dtype), golden, "--dtype", name, status=0)
+        assert "1000 elements" in result.stdout and "the golden is complex128" in result.stdout
+
+
+@pytest.mark.parametrize("shape", [(700, 901), (3, 70, 50, 61), (200_001, 3), (5, 1)])
+@pytest.mark.parametrize("orders", ["FF", "FC", "CF"])
+def test_fortran_order_names_the_same_elements(shape, orders):
+    golden = normal(np.prod(shape)).reshape(shape)
+    output = golden.astype("f4")
+    place = [extent * 2 // 3 for extent in shape]
+    output[tuple(place)] += 1
+    saved = [
+        np.asarray(tensor, order=o) for tensor, o in zip((output, golden), orders, strict=True)
+    ]
+    result = verify_npy(*saved, "-f", "json", status=1)
+    assert "Failed: 1 of" in result.stderr and worst(result)[0] == str(place)
 
 
 @pytest.mark.parametrize(("name", "save"), [("t.txt", np.savetxt), ("t.npz", np.savez)])

@@ -23,7 +23,8 @@ struct Verdict {
 };
 
 // An output that is missing or of the wrong size has not passed. Throws UsageError for settings
-// that make no sense, and Error for a golden or baseline file that cannot be used.
+// that make no sense, and Error for a golden or baseline file that cannot be used, or if no
+// default tolerance can tell a right output from a wrong one.
 Verdict check(const CheckSettings& settings);
 
 }  // namespace accelkit::tune

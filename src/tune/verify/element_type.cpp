@@ -93,6 +93,7 @@ template <class High>
 }  // namespace
 
 std::string ElementType::name() const {
+  if (is_complex()) return "complex" + std::to_string(8 * bytes);
   constexpr std::array prefixes{"fp", "bf", "int", "uint"};
   return prefixes.at(static_cast<size_t>(kind)) + std::to_string(8 * bytes);
 }
@@ -101,6 +102,7 @@ ElementType parse_element_type(std::string_view name) {
   if (name == "bf16" || name == "bfloat16") return bf16;
   for (const ElementType type : {fp16, fp32, fp64}) {
     if (name == type.name() || name == fmt::format("float{}", 8 * type.bytes)) return type;
+    if (name == complex_of(type).name()) return complex_of(type);
   }
   for (const Kind kind : {Kind::signed_integer, Kind::unsigned_integer}) {
     for (const size_t bytes : {1, 2, 4, 8}) {
@@ -108,14 +110,16 @@ ElementType parse_element_type(std::string_view name) {
     }
   }
   throw UsageError(
-      "'{}' is not a type; there are fp16, bf16, fp32, fp64, int8 to int64, and uint8 to uint64",
+      "'{}' is not a type; there are fp16, bf16, fp32, fp64, complex32 to complex128, int8 to "
+      "int64, and uint8 to uint64",
       name);
 }
 
 std::optional<ElementType> widened(ElementType type, size_t bytes) {
   if (bytes == type.bytes) return type;
-  if (bytes < type.bytes || bytes > 8 || !std::has_single_bit(bytes)) return std::nullopt;
-  return ElementType{type.is_integer() ? type.kind : Kind::ieee_float, bytes};
+  if (bytes < type.bytes || bytes > 8 * type.parts || !std::has_single_bit(bytes))
+    return std::nullopt;
+  return ElementType{type.is_integer() ? type.kind : Kind::ieee_float, bytes, type.parts};
 }
 
 ACCELKIT_WIDE_VECTORS void decode(ElementType type, const char* __restrict elements,
@@ -129,8 +133,10 @@ ACCELKIT_WIDE_VECTORS void decode(ElementType type, const char* __restrict eleme
 ACCELKIT_WIDE_VECTORS void decode_errors(ElementType type, const char* __restrict elements,
                                          const Block& __restrict golden, Block& __restrict errors) {
   with_stored(type, [&]<class Stored>(Stored) __attribute__((always_inline)) {
-    for (size_t i = 0; i < block_length; ++i)
-      errors[i] = number_as<double>(load<Stored>(elements, i)) - golden[i];
+    for (size_t i = 0; i < block_length; ++i) {
+      const auto value = number_as<double>(load<Stored>(elements, i));
+      errors[i] = kept_if(value != golden[i], value - golden[i]);
+    }
   });
 }
 

@@ -13,11 +13,15 @@ enum class Kind { ieee_float, brain_float, signed_integer, unsigned_integer };
 struct ElementType {
   Kind kind;
   size_t bytes;
+  size_t parts = 1;  // 2 for a complex number, whose parts share the bytes
 
   bool operator==(const ElementType&) const = default;
   [[nodiscard]] bool is_integer() const {
     return kind == Kind::signed_integer || kind == Kind::unsigned_integer;
   }
+  [[nodiscard]] bool is_complex() const { return parts == 2; }
+  // The type of the real part.
+  [[nodiscard]] ElementType part() const { return {kind, bytes / parts}; }
   [[nodiscard]] std::string name() const;
 };
 
@@ -26,17 +30,23 @@ inline constexpr ElementType bf16{Kind::brain_float, 2};
 inline constexpr ElementType fp32{Kind::ieee_float, 4};
 inline constexpr ElementType fp64{Kind::ieee_float, 8};
 
+constexpr ElementType complex_of(ElementType part) {
+  return {part.kind, 2 * part.bytes, 2};
+}
+
 // Takes our names and NumPy's. Throws UsageError.
 ElementType parse_element_type(std::string_view name);
 
 // The type itself, or the wider one of its family, that has this size.
 std::optional<ElementType> widened(ElementType type, size_t bytes);
 
-// Elements are worked on in blocks that stay in the first-level cache.
+// Real numbers are worked on in blocks that stay in the first-level cache. A complex element is two
+// of them, so the functions below take the type of a part.
 inline constexpr size_t block_length = 512;
 using Block = std::array<double, block_length>;
 
 // These read a whole block. They are exact, except that 64-bit integers beyond 2^53 are rounded.
+// An infinity that equals the golden's has an error of zero.
 void decode(ElementType type, const char* elements, Block& values);
 void decode_errors(ElementType type, const char* elements, const Block& golden, Block& errors);
 

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "base/error.h"
+#include "base/numbers.h"
 #include "base/text.h"
 
 namespace accelkit::tune::verify {
@@ -25,21 +26,23 @@ std::string_view after_key(const InputFile& file, std::string_view header, std::
   return header.substr(start + quoted.size());
 }
 
-// From a description such as '<f4'.
+// From a description such as '<f4' or '>c16'.
 ElementType parse_type(const InputFile& file, std::string_view text) {
-  if (text.size() >= 5 && text[0] == '\'' &&
-      std::string_view("<>|=").find(text[1]) != std::string_view::npos && text[4] == '\'') {
+  const size_t end = text.find('\'', 1);
+  if (text.starts_with('\'') && (end == 4 || end == 5) &&
+      std::string_view("<>|=").find(text[1]) != std::string_view::npos) {
     const char kind = text[2];
-    const size_t bytes = text[3] - '0';
+    const size_t bytes = parse_count(text.substr(3, end - 3)).value_or(0);
     // NumPy has no bf16, so libraries that add it save two opaque bytes.
     if (kind == 'V' && bytes == 2) return bf16;
     std::optional<ElementType> type;
     if (kind == 'f') type = widened(fp16, bytes);
+    if (kind == 'c') type = widened(complex_of(fp32), bytes);
     if (kind == 'i') type = widened({Kind::signed_integer, 1}, bytes);
     if (kind == 'u' || kind == 'b') type = widened({Kind::unsigned_integer, 1}, bytes);
     if (type) return *type;
   }
-  throw Error("{}: its elements are {}; save real numbers of at most 64 bits", file.path(),
+  throw Error("{}: its elements are {}; save numbers whose parts have at most 64 bits", file.path(),
               text.starts_with('[') ? "records" : text.substr(0, text.find(',')));
 }
 

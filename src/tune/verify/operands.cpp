@@ -87,6 +87,24 @@ std::string describe(const Tensor& tensor) {
   return fmt::format("{} {} elements", fmt::join(tensor.shape(), " x "), tensor.type().name());
 }
 
+void require_both_real_or_complex(const Tensor& tensor, const Tensor& output) {
+  if (tensor.type().is_complex() == output.type().is_complex()) return;
+  throw WrongOutput("wrong type: {} has {}, and {} has {}", output.path(), describe(output),
+                    tensor.path(), describe(tensor));
+}
+
+// Files that are all in Fortran order can be streamed as they are stored.
+Operands in_fastest_order(Operands operands) {
+  if (!operands.output.is_column_major() || !operands.golden.is_column_major() ||
+      (operands.baseline && !operands.baseline->is_column_major()))
+    return operands;
+  operands.output = operands.output.transposed();
+  operands.golden = operands.golden.transposed();
+  if (operands.baseline) operands.baseline = operands.baseline->transposed();
+  operands.are_transposed = true;
+  return operands;
+}
+
 }  // namespace
 
 Operands open_operands(const Files& files) {
@@ -101,13 +119,15 @@ Operands open_operands(const Files& files) {
                                               : like_output(golden, output)};
   operands.golden_type_is_guessed =
       !files.golden_type && !golden.header && operands.golden.type() != output.type();
+  require_both_real_or_complex(operands.golden, output);
   if (!fits(output, operands.golden)) {
     throw WrongOutput("wrong size: {} has {}, and {} has {}", output.path(), describe(output),
                       files.golden, describe(operands.golden));
   }
-  if (!files.baseline) return operands;
+  if (!files.baseline) return in_fastest_order(std::move(operands));
 
   operands.baseline = like_output(baseline, output);
+  require_both_real_or_complex(*operands.baseline, output);
   if (!fits(*operands.baseline, operands.golden) && !operands.golden_type_is_guessed) {
     throw Error("{}: it has {}, and {} has {}; make the baseline from the same inputs",
                 *files.baseline, describe(*operands.baseline), files.golden,
@@ -117,7 +137,7 @@ Operands open_operands(const Files& files) {
     throw WrongOutput("wrong size: {} has {}, and {} has {}", output.path(), describe(output),
                       *files.baseline, describe(*operands.baseline));
   }
-  return operands;
+  return in_fastest_order(std::move(operands));
 }
 
 }  // namespace accelkit::tune::verify

@@ -23,6 +23,7 @@ struct Operands {
   Tensor golden;
   std::optional<Tensor> baseline = {};
   bool golden_type_is_guessed = false;  // as a wider one, from the files' sizes
+  bool are_transposed = false;          // since all the files are in Fortran order
 };
 
 // The output is missing, damaged, or of the wrong size, shape or type.

@@ -4,13 +4,13 @@
 #include <limits>
 
 #include "base/parallel.h"
+#include "tune/verify/local_scale.h"
+#include "tune/verify/window.h"
 
 namespace accelkit::tune::verify {
 namespace {
 
 constexpr size_t worst_count = 10;
-constexpr size_t read_length = 32 * block_length;  // what is read stays in the second-level cache
-constexpr uint64_t least_task_length = 16 * read_length;
 constexpr uint64_t max_tasks = 1024;
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
@@ -31,131 +31,190 @@ void consider(std::vector<Suspect>& worst, Suspect suspect) {
 // never branches on an element.
 struct Partial {
   Measures measures;
+  ScaleSurvey survey;
   std::vector<Suspect> blocks;
 
   void add(const Partial& later) {
-    measures.not_finite.output += later.measures.not_finite.output;
-    measures.not_finite.golden += later.measures.not_finite.golden;
-    measures.not_finite.baseline += later.measures.not_finite.baseline;
+    measures.not_finite.add(later.measures.not_finite);
     measures.excess.add(later.measures.excess);
+    measures.variation.add(later.measures.variation);
     measures.output.add(later.measures.output);
     measures.baseline.add(later.measures.baseline);
     for (const Suspect& block : later.blocks) consider(blocks, block);
   }
 };
 
-// A stretch of a tensor's elements, as stored.
-class Window {
+// Goes through the golden block by block, and works out what error each element is allowed. That
+// depends on its neighbours, so the next block is always decoded already.
+class GoldenBlocks {
  public:
-  Window(const Tensor& tensor, size_t length)
-      : tensor_(tensor), bytes_(length * tensor.type().bytes) {}
+  GoldenBlocks(const Tensor& golden, const Tolerance& tolerance)
+      : window_(golden), tolerance_(tolerance), is_complex_(golden.type().is_complex()) {
+    const double underflow = tolerance.precision ? tolerance.precision->underflow : 0;
+    least_errors_.fill(std::max(underflow, tolerance.relative * tolerance.fixed_scale.value_or(0)));
+  }
 
-  void move_to(uint64_t first) {
-    first_ = first;
-    tensor_.read(first, bytes_);
+  // The calls of move_to() that follow must name each block from `first` to `end` in turn. They
+  // may skip blocks if the tolerance has no local scale.
+  void start(uint64_t first, uint64_t end) {
+    window_.set_end(end + block_length);
+    if (!tolerance_.has_local_scale()) return;
+    current_->segments = {};
+    if (first > 0) load(first - block_length, *current_);
+    load(first, *next_);
   }
-  [[nodiscard]] ElementType type() const { return tensor_.type(); }
-  [[nodiscard]] const char* at(uint64_t index) const {
-    return &bytes_[(index - first_) * type().bytes];
+
+  void move_to(uint64_t index) {
+    if (!tolerance_.has_local_scale()) return load(index, *current_);
+    const Segments before = current_->segments;
+    std::swap(current_, next_);
+    load(index + block_length, *next_);
+    fill_least_errors(before, current_->segments, next_->segments, tolerance_, least_errors_);
   }
-  [[nodiscard]] long double exact(uint64_t index) const { return exact_value(type(), at(index)); }
-  [[nodiscard]] uint64_t not_finite_at(uint64_t index) const {
-    Block values;
-    decode(type(), at(index), values);
-    return count_not_finite(values);
-  }
+
+  Window& window() { return window_; }
+  [[nodiscard]] const Block& values() const { return current_->values; }
+  // The values, or for both parts of a complex number its modulus.
+  [[nodiscard]] const Block& sizes() const { return is_complex_ ? current_->moduli : values(); }
+  [[nodiscard]] const Segments& segments() const { return current_->segments; }
+  [[nodiscard]] const Block& least_errors() const { return least_errors_; }
 
  private:
-  const Tensor& tensor_;
-  std::vector<char> bytes_;
-  uint64_t first_ = 0;
+  struct Decoded {
+    alignas(64) Block values{};
+    alignas(64) Block moduli{};
+    Segments segments;
+  };
+
+  void load(uint64_t index, Decoded& decoded) {
+    decode(window_.type(), window_.block_at(index), decoded.values);
+    if (is_complex_) to_moduli(decoded.values, decoded.moduli);
+    if (tolerance_.has_local_scale())
+      decoded.segments = segments_of(is_complex_ ? decoded.moduli : decoded.values);
+  }
+
+  std::array<Decoded, 2> decoded_;
+  alignas(64) Block least_errors_{};
+  Decoded* current_ = &decoded_.front();
+  Decoded* next_ = &decoded_.back();
+  Window window_;
+  const Tolerance& tolerance_;
+  bool is_complex_;
 };
 
 class Scanner {
  public:
-  Scanner(const Operands& operands, Tolerance tolerance)
-      : tolerance_(tolerance),
-        output_(operands.output, read_length),
-        golden_(operands.golden, read_length) {
-    if (operands.baseline) baseline_.emplace(*operands.baseline, read_length);
+  Scanner(const Operands& operands, const Tolerance& tolerance)
+      : golden_(operands.golden, tolerance),
+        output_(operands.output),
+        tolerance_(tolerance),
+        parts_(operands.output.type().parts) {
+    if (operands.baseline) baseline_.emplace(*operands.baseline);
   }
 
   Partial scan(uint64_t first, uint64_t end) {
     Partial partial;
-    for (uint64_t index = first; index < end; index += block_length) {
-      if (index % read_length == 0) {
-        output_.move_to(index);
-        golden_.move_to(index);
-        if (baseline_) baseline_->move_to(index);
-      }
-      scan_block(index, partial);
-    }
+    start(first, end);
+    for (uint64_t index = first; index < end; index += block_length)
+      scan_block(index, std::min<uint64_t>(block_length, end - index), partial);
     return partial;
   }
 
+  // Adds the elements of the block at this index, and keeps the worst of all that were added.
+  void add_elements(uint64_t index, std::vector<Element>& elements, std::vector<Suspect>& worst) {
+    start(index, index + block_length);
+    golden_.move_to(index);
+    find_errors(output_, index);
+    if (parts_ == 2) to_signed_moduli(errors_);
+    for (size_t i = 0; i < block_length; i += parts_) {
+      const double allowed =
+          allowed_error(tolerance_, golden_.sizes()[i], golden_.least_errors()[i]);
+      const double share = share_of(errors_[i], allowed);
+      consider(worst, {std::isnan(share) ? infinity : std::abs(share), elements.size()});
+      elements.push_back({(index + i) / parts_, exact(output_, index, i),
+                          exact(golden_.window(), index, i), allowed});
+    }
+  }
+
  private:
-  void find_errors(const Window& window, uint64_t index) {
-    decode_errors(window.type(), window.at(index), golden_values_, errors_);
-    add_remainders(window.type(), window.at(index), 1, errors_);
-    add_remainders(golden_.type(), golden_.at(index), -1, errors_);
+  void start(uint64_t first, uint64_t end) {
+    const uint64_t padded_end = (end + block_length - 1) / block_length * block_length;
+    golden_.start(first, padded_end);
+    output_.set_end(padded_end);
+    if (baseline_) baseline_->set_end(padded_end);
+  }
+
+  std::complex<long double> exact(Window& window, uint64_t block, size_t offset) const {
+    const ElementType type = window.type();
+    const char* real = window.block_at(block) + offset * type.bytes;
+    return {exact_value(type, real), parts_ == 2 ? exact_value(type, real + type.bytes) : 0};
+  }
+
+  void find_errors(Window& window, uint64_t index) {
+    decode_errors(window.type(), window.block_at(index), golden_.values(), errors_);
+    add_remainders(window.type(), window.block_at(index), 1, errors_);
+    if (Window& golden = golden_.window(); golden.type().is_integer())
+      add_remainders(golden.type(), golden.block_at(index), -1, errors_);
   }
 
   // As right integers nearly always are. Identical floats could be NaN.
-  [[nodiscard]] bool has_identical_integers(uint64_t index) const {
+  bool has_identical_integers(uint64_t index) {
     const ElementType type = output_.type();
-    return type.is_integer() && type == golden_.type() &&
-           std::memcmp(output_.at(index), golden_.at(index), block_length * type.bytes) == 0;
+    return type.is_integer() && type == golden_.window().type() &&
+           std::memcmp(output_.block_at(index), golden_.window().block_at(index),
+                       block_length * type.bytes) == 0;
   }
 
-  void scan_block(uint64_t index, Partial& partial) {
+  NotFinite not_finite_in(Window& window, uint64_t index) {
+    Block values;
+    decode(window.type(), window.block_at(index), values);
+    return count_not_finite(values, golden_.values(), parts_);
+  }
+
+  void scan_block(uint64_t index, size_t length, Partial& partial) {
     if (!baseline_ && has_identical_integers(index)) return;
     Measures& measures = partial.measures;
-    decode(golden_.type(), golden_.at(index), golden_values_);
+    golden_.move_to(index);
     find_errors(output_, index);
-    Excess excess = excess_of(errors_, golden_values_, tolerance_);
+    if (tolerance_.has_local_scale()) partial.survey.add(golden_.segments());
+    if (tolerance_.precision) {
+      measures.variation.add(variation_of(errors_, golden_.values(), golden_.sizes(), length,
+                                          index / block_length, *tolerance_.precision));
+    }
+    if (parts_ == 2) to_signed_moduli(errors_);
+    Excess excess = excess_of(errors_, golden_.sizes(), golden_.least_errors(), tolerance_);
     if (!std::isfinite(excess.share_sum)) {
-      measures.not_finite.output += output_.not_finite_at(index);
-      measures.not_finite.golden += count_not_finite(golden_values_);
+      measures.not_finite.add(not_finite_in(output_, index));
       excess.largest_share = infinity;
     }
     measures.excess.add(excess);
     consider(partial.blocks, {excess.largest_share, index});
     if (!baseline_) return;
 
-    measures.output.add(spread_of(errors_, golden_values_));
+    measures.output.add(spread_of(errors_, golden_.sizes()));
     find_errors(*baseline_, index);
-    const Spread spread = spread_of(errors_, golden_values_);
-    if (!std::isfinite(spread.square_sum))
-      measures.not_finite.baseline += baseline_->not_finite_at(index);
+    if (parts_ == 2) to_signed_moduli(errors_);
+    const Spread spread = spread_of(errors_, golden_.sizes());
+    if (!std::isfinite(spread.square_sum)) {
+      const NotFinite faults = not_finite_in(*baseline_, index);
+      measures.not_finite.baseline += faults.output + faults.missed;
+    }
     measures.baseline.add(spread);
   }
 
-  Tolerance tolerance_;
-  Window output_;
-  Window golden_;
-  std::optional<Window> baseline_;
-  alignas(64) Block golden_values_{};
+  GoldenBlocks golden_;
   alignas(64) Block errors_{};
+  Window output_;
+  std::optional<Window> baseline_;
+  const Tolerance& tolerance_;
+  size_t parts_;
 };
 
-std::vector<Element> worst_elements(const Operands& operands, Tolerance tolerance,
-                                    std::vector<Suspect> blocks) {
-  Window output(operands.output, block_length);
-  Window golden(operands.golden, block_length);
+std::vector<Element> worst_elements(Scanner& scanner, std::vector<Suspect> blocks) {
   std::vector<Element> elements;
   std::vector<Suspect> worst;
   std::ranges::sort(blocks, {}, &Suspect::index);
-  for (const Suspect& block : blocks) {
-    output.move_to(block.index);
-    golden.move_to(block.index);
-    for (uint64_t index = block.index; index < block.index + block_length; ++index) {
-      const Element element{index, output.exact(index), golden.exact(index)};
-      const double share = share_of(static_cast<double>(element.output - element.golden),
-                                    tolerance.at(static_cast<double>(element.golden)));
-      consider(worst, {std::isnan(share) ? infinity : std::abs(share), elements.size()});
-      elements.push_back(element);
-    }
-  }
+  for (const Suspect& block : blocks) scanner.add_elements(block.index, elements, worst);
   std::vector<Element> chosen;
   for (const Suspect& suspect : worst) chosen.push_back(elements[suspect.index]);
   return chosen;
@@ -164,18 +223,33 @@ std::vector<Element> worst_elements(const Operands& operands, Tolerance toleranc
 }  // namespace
 
 Measures scan(const Operands& operands, Tolerance tolerance) {
-  const uint64_t count = operands.output.count();
-  const uint64_t task_length = least_task_length * (1 + count / least_task_length / max_tasks);
-  std::vector<Partial> partials((count + task_length - 1) / task_length);
+  const uint64_t length = operands.output.count() * operands.output.type().parts;
+  const uint64_t task_length = least_task_length * (1 + length / least_task_length / max_tasks);
+  std::vector<Partial> partials((length + task_length - 1) / task_length);
   std::vector<std::unique_ptr<Scanner>> scanners(worker_count());
-  parallel_for(partials.size(), [&](size_t task, size_t worker) {
-    if (!scanners[worker]) scanners[worker] = std::make_unique<Scanner>(operands, tolerance);
-    partials[task] =
-        scanners[worker]->scan(task * task_length, std::min(count, (task + 1) * task_length));
+  const auto scan_tasks = [&](auto is_due) {
+    parallel_for(partials.size(), [&](size_t task, size_t worker) {
+      if (!is_due(partials[task])) return;
+      if (!scanners[worker]) scanners[worker] = std::make_unique<Scanner>(operands, tolerance);
+      partials[task] =
+          scanners[worker]->scan(task * task_length, std::min(length, (task + 1) * task_length));
+    });
+  };
+  scan_tasks([](const Partial&) { return true; });
+
+  // Sparse and smooth segments get the whole golden's scale, which is known only now. It can only
+  // widen their tolerance, so a task is scanned again only if it has failed without.
+  ScaleSurvey survey;
+  for (const Partial& partial : partials) survey.add(partial.survey);
+  survey.set_scales(tolerance);
+  scan_tasks([](const Partial& partial) {
+    return partial.survey.is_needed() && partial.measures.excess.beyond > 0;
   });
+
   Partial whole;
   for (const Partial& partial : partials) whole.add(partial);
-  whole.measures.worst = worst_elements(operands, tolerance, whole.blocks);
+  whole.measures.worst =
+      worst_elements(*std::make_unique<Scanner>(operands, tolerance), whole.blocks);
   return whole.measures;
 }
 

@@ -1,6 +1,7 @@
-// One pass over the files of a comparison, on all cores and in constant memory.
+// A pass over the files of a comparison, on all cores and in constant memory.
 #pragma once
 
+#include <complex>
 #include <vector>
 
 #include "tune/verify/operands.h"
@@ -10,21 +11,17 @@ namespace accelkit::tune::verify {
 
 struct Element {
   uint64_t index;
-  long double output;
-  long double golden;
+  std::complex<long double> output;
+  std::complex<long double> golden;
+  double allowed;
 };
 
-struct NotFinite {
-  uint64_t output = 0;
-  uint64_t golden = 0;
-  uint64_t baseline = 0;
-};
-
-// The same on any number of cores. The sums mean nothing unless all elements are finite.
+// The same on any number of cores. The sums mean nothing unless `not_finite` is all zero.
 struct Measures {
   NotFinite not_finite;
   Excess excess;
-  Spread output;  // these two only where there is a baseline
+  Variation variation;  // only where the tolerance has a type's precision
+  Spread output;        // these two only where there is a baseline
   Spread baseline;
   std::vector<Element> worst;  // worst first, and none that is exact
 };

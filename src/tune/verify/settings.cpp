@@ -39,7 +39,7 @@ double parse_accumulation(const std::string& text) {
 
 Rule Settings::rule(ElementType type) const {
   if (atol || rtol) return rule_for_tolerances(atol.value_or(0), rtol.value_or(0));
-  return rule_for_type(type, accumulation.value_or(1));
+  return rule_for_type(type, accumulation.value_or(1), scale);
 }
 
 Settings parse_settings(const CheckSettings& given) {
@@ -59,6 +59,8 @@ Settings parse_settings(const CheckSettings& given) {
       files.golden_type = parse_element_type(value);
     } else if (key == "accumulation") {
       settings.accumulation = parse_accumulation(value);
+    } else if (key == "scale") {
+      settings.scale = parse_tolerance(key, value);
     } else if (key == "atol") {
       settings.atol = parse_tolerance(key, value);
     } else if (key == "rtol") {
@@ -69,15 +71,18 @@ Settings parse_settings(const CheckSettings& given) {
   }
   if (files.output.empty() || files.golden.empty())
     throw UsageError("verification needs both an output and a golden");
-  if (settings.accumulation && (settings.atol || settings.rtol))
-    throw UsageError("atol and rtol replace the tolerance that accumulation sets; give only one");
+  if ((settings.accumulation || settings.scale) && (settings.atol || settings.rtol)) {
+    throw UsageError("atol and rtol replace the tolerance that {} sets; give only one",
+                     settings.scale ? "scale" : "accumulation");
+  }
   return settings;
 }
 
 }  // namespace verify
 
 std::vector<std::string> check_keys() {
-  return {"output", "golden", "dtype", "golden_dtype", "baseline", "accumulation", "atol", "rtol"};
+  return {"output",       "golden", "dtype", "golden_dtype", "baseline",
+          "accumulation", "scale",  "atol",  "rtol"};
 }
 
 }  // namespace accelkit::tune

@@ -8,6 +8,7 @@ namespace accelkit::tune::verify {
 struct Settings {
   Files files;
   std::optional<double> accumulation;
+  std::optional<double> scale;
   std::optional<double> atol;
   std::optional<double> rtol;
 

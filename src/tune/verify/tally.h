@@ -4,36 +4,63 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <limits>
 
 #include "tune/verify/element_type.h"
+#include "tune/verify/tolerance.h"
 
 namespace accelkit::tune::verify {
 
-// How far an element may be from the golden.
-struct Tolerance {
-  double absolute = 0;
-  double relative = 0;
-  double least = 0;
-
-  [[nodiscard]] double at(double golden) const {
-    return std::max(least, absolute + relative * std::abs(golden));
-  }
-};
+// With no relative tolerance an infinite golden gives NaN here, and std::max then returns `least`.
+inline double allowed_error(const Tolerance& tolerance, double golden, double least) {
+  return std::max(least, tolerance.absolute + tolerance.relative * std::abs(golden));
+}
 
 // An error as a multiple of what is allowed. Where nothing is, errors still rank by their size.
 inline double share_of(double error, double allowed) {
-  return error / (allowed + 0x1p-500);
+  return error / std::max(allowed, 0x1p-1000);
 }
 
+// How the errors compare with the tolerance.
 struct Excess {
   uint64_t beyond = 0;  // elements outside the tolerance
   double share_sum = 0;
   double largest_share = 0;
-  // Of the golden's nonzero elements, how many more are within the least tolerance of zero than
-  // not.
-  double faint_lead = 0;
 
   void add(const Excess& more);
+};
+
+// How the errors compare with the golden's own variation. A tolerance that hides that variation
+// would pass a constant or shuffled output. Each part of a complex number counts as a value, with
+// the size of its modulus.
+struct Variation {
+  static constexpr double infinity = std::numeric_limits<double>::infinity();
+
+  // Of the finite values at even and at odd indexes, which are the parts of complex numbers.
+  std::array<double, 2> lowest{infinity, infinity};
+  std::array<double, 2> highest{-infinity, -infinity};
+  double largest_error = 0;
+  uint64_t nonzero = 0;
+  uint64_t unresolved = 0;  // nonzero values that are off by over a quarter of themselves
+  // In a sample of the pairs of nearby values: those that differ a little, but by more than
+  // rounding, and those of them whose difference the output has lost.
+  uint64_t steps = 0;
+  uint64_t lost_steps = 0;
+
+  void add(const Variation& more);
+  [[nodiscard]] double range(bool is_complex) const;
+  [[nodiscard]] double largest_magnitude() const;
+};
+
+// Counts of elements that no tolerance can apply to.
+struct NotFinite {
+  uint64_t output = 0;    // NaN, or an infinity that the golden does not have
+  uint64_t missed = 0;    // finite in the output, where the golden is infinite
+  uint64_t golden = 0;    // NaN
+  uint64_t baseline = 0;  // either of the output's faults
+
+  void add(const NotFinite& more);
+  [[nodiscard]] uint64_t total() const { return output + missed + golden + baseline; }
 };
 
 // Errors, for setting beside a baseline's.
@@ -47,9 +74,21 @@ struct Spread {
 };
 
 // A NaN or an infinity among the errors makes the sums one too.
-Excess excess_of(const Block& errors, const Block& golden, Tolerance tolerance);
+Excess excess_of(const Block& errors, const Block& golden, const Block& least_errors,
+                 const Tolerance& tolerance);
 Spread spread_of(const Block& errors, const Block& golden);
 
-uint64_t count_not_finite(const Block& values);
+// `sizes` is the golden again, or its moduli if it is complex. Only the first `length` values
+// count. `block_number` chooses which pairs are sampled.
+Variation variation_of(const Block& errors, const Block& golden, const Block& sizes, size_t length,
+                       uint64_t block_number, const Precision& precision);
+
+// For the output's values. Each element is `parts` numbers.
+NotFinite count_not_finite(const Block& values, const Block& golden, size_t parts);
+
+// Both take the parts of complex numbers. The first puts each modulus in place of both parts. The
+// second puts it in place of one, with the sign of the parts' sum, and zero in place of the other.
+void to_moduli(const Block& values, Block& moduli);
+void to_signed_moduli(Block& errors);
 
 }  // namespace accelkit::tune::verify

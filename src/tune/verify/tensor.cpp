@@ -4,6 +4,8 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cstring>
 
 #include "base/error.h"
@@ -18,6 +20,33 @@ std::shared_ptr<const char> map_file(const std::string& path, size_t bytes) {
   return {static_cast<const char*>(start), [=](const char*) { munmap(start, bytes); }};
 }
 
+// Elements that are evenly spaced in the file and adjacent in the buffer: a row, or part of one.
+struct Run {
+  const char* source;
+  char* target;
+  uint64_t length;
+};
+
+// Neighbouring rows lie side by side in a column-major file. Copying them in tiles uses each cache
+// line and each page for all of them before moving on.
+template <size_t Width>
+void copy_in_tiles(const std::vector<Run>& runs, uint64_t stride) {
+  constexpr uint64_t tile_length = 8;
+  const uint64_t longest = std::ranges::max(runs, {}, &Run::length).length;
+  for (uint64_t first = 0; first < longest; first += tile_length) {
+    for (const Run& run : runs) {
+      for (uint64_t i = first; i < std::min(run.length, first + tile_length); ++i)
+        std::memcpy(run.target + i * Width, run.source + i * stride, Width);
+    }
+  }
+}
+
+void copy_runs(const std::vector<Run>& runs, uint64_t stride, size_t width) {
+  constexpr std::array copiers{copy_in_tiles<1>, copy_in_tiles<2>, copy_in_tiles<4>,
+                               copy_in_tiles<8>, copy_in_tiles<16>};
+  copiers.at(std::countr_zero(width))(runs, stride);
+}
+
 }  // namespace
 
 Tensor::Tensor(std::shared_ptr<const InputFile> file, Storage storage)
@@ -27,6 +56,13 @@ Tensor::Tensor(std::shared_ptr<const InputFile> file, Storage storage)
 
 Tensor Tensor::as_raw(ElementType type, uint64_t count) const {
   return {file_, {type, storage_.offset, count}};
+}
+
+Tensor Tensor::transposed() const {
+  Storage storage = storage_;
+  storage.is_column_major = false;
+  std::ranges::reverse(storage.shape);
+  return {file_, storage};
 }
 
 void Tensor::read(uint64_t first, std::span<char> buffer) const {
@@ -39,11 +75,13 @@ void Tensor::read(uint64_t first, std::span<char> buffer) const {
     throw Error("{}: it shrank while it was read; wait for its writer to finish", path());
   }
   if (!storage_.is_big_endian) return;
-  for (auto element = stored.begin(); element != stored.end(); element += width)
-    std::reverse(element, element + width);
+  const size_t part_width = type().part().bytes;
+  for (auto part = stored.begin(); part != stored.end(); part += part_width)
+    std::reverse(part, part + part_width);
 }
 
 void Tensor::gather(uint64_t first, std::span<char> buffer) const {
+  if (buffer.empty()) return;
   const size_t width = type().bytes;
   Shape place = coordinates_of(first, shape());
   Shape strides;
@@ -52,9 +90,18 @@ void Tensor::gather(uint64_t first, std::span<char> buffer) const {
     strides.push_back(axis == 0 ? width : strides.back() * shape()[axis - 1]);
     offset += place[axis] * strides[axis];
   }
-  for (size_t done = 0; done < buffer.size(); done += width) {
-    std::memcpy(&buffer[done], mapping_.get() + offset, width);
-    for (size_t axis = place.size(); axis-- > 0;) {
+  constexpr size_t runs_per_tile = 64;
+  std::vector<Run> runs;
+  for (size_t done = 0; done < buffer.size();) {
+    const uint64_t length = std::min(shape().back() - place.back(), (buffer.size() - done) / width);
+    runs.push_back({mapping_.get() + offset, &buffer[done], length});
+    done += length * width;
+    if (runs.size() == runs_per_tile || done == buffer.size()) {
+      copy_runs(runs, strides.back(), width);
+      runs.clear();
+    }
+    offset -= std::exchange(place.back(), 0) * strides.back();
+    for (size_t axis = place.size() - 1; axis-- > 0;) {
       offset += strides[axis];
       if (++place[axis] < shape()[axis]) break;
       offset -= std::exchange(place[axis], 0) * strides[axis];

@@ -17,6 +17,10 @@ class Tensor {
   [[nodiscard]] ElementType type() const { return storage_.type; }
   [[nodiscard]] uint64_t count() const { return storage_.count; }
   [[nodiscard]] const Shape& shape() const { return storage_.shape; }
+  [[nodiscard]] bool is_column_major() const { return storage_.is_column_major; }
+
+  // A column-major tensor with its axes reversed, which is read in the order that it is stored in.
+  [[nodiscard]] Tensor transposed() const;
 
   // The same bytes, as a raw file of another type and length.
   [[nodiscard]] Tensor as_raw(ElementType type, uint64_t count) const;
