@@ -15,6 +15,9 @@ constexpr int64_t dense_period_nanoseconds = 2000;
 constexpr uint64_t dense_polls_per_run = max_poll_run_nanoseconds / dense_period_nanoseconds;
 // The moving averages follow a change in the program's behaviour within about this many ticks.
 constexpr double averaged_ticks = 8;
+// Entering and leaving a poll takes about this long before and after the ticks are read. It is the
+// call's time and not the program's, and is up to a fifth of a loop that does nothing else.
+constexpr double call_overhead_nanoseconds = 4;
 
 constinit pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 constinit PollMerger* all_mergers = nullptr;
@@ -92,8 +95,10 @@ int64_t PollMerger::estimate_durations(int64_t now, bool is_in_poll) {
     share_inside_ += ((is_in_poll ? 1 : 0) - share_inside_) / averaged_ticks;
     if (calls >= dense_polls_per_run) period_ += (span / polls - period_) / averaged_ticks;
   }
+  const double inside =
+      std::min(polling, polling * share_inside_ + polls * call_overhead_nanoseconds);
   for (size_t slot = 0; calls > 0 && slot < poll_function_count; ++slot)
-    run_.durations[slot] = static_cast<int64_t>(polling * share_inside_ * run_.calls[slot] / polls);
+    run_.durations[slot] = static_cast<int64_t>(inside * run_.calls[slot] / polls);
   measure_density(calls, 0, now);
   return is_in_poll ? static_cast<int64_t>(span - polling) : 0;
 }
