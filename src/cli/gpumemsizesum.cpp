@@ -52,9 +52,9 @@ std::string old_name(const std::string& name) {
 
 std::string rows_for(const std::string& path) {
   const auto warnings = std::make_shared<Warnings>();
+  const Job job = open_job(path, {.keeps_nsight_files_whole = true});
   const Table sizes =
-      make_report(parse_report_choice("cuda_gpu_mem_size_sum"), {open_job(path)}, {}, warnings)
-          .tables[0];
+      make_report(parse_report_choice("cuda_gpu_mem_size_sum"), {job}, {}, warnings).tables[0];
   const Format format{.bytes = byte_scale("KiB")};
   std::string text;
   sizes.rows([&](const Row& row) {

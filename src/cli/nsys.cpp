@@ -79,8 +79,9 @@ class Invocation {
   }
 
   void run() {
-    const std::vector<Job> jobs = request_.open_jobs(paths_);
-    if (request_.reports.empty()) add_default_reports(jobs[0]);
+    request_.export_options.keeps_nsight_files_whole = true;
+    const Job job = only_job(request_.open_jobs(paths_), paths_[0]);
+    if (request_.reports.empty()) add_default_reports(job);
     const std::vector<ReportRequest::Triple> triples = request_.triples();
     for (const auto& triple : triples) {
       if (!is_for_real_nsys(triple.report))
@@ -92,8 +93,7 @@ class Invocation {
       if (is_for_real_nsys(triple.report)) {
         run_real_nsys(triple);
       } else {
-        write_as_nsys_does(request_.task(triple, paths_, nsys_format()), request_, jobs[0],
-                           warnings);
+        write_as_nsys_does(request_.task(triple, paths_, nsys_format()), request_, job, warnings);
       }
     }
     warnings->tell_all();

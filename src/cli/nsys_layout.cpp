@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "cli/report_view.h"
 #include "render/renderer.h"
 #include "reports/top_rows.h"
 
@@ -97,8 +98,9 @@ void write_as_nsys_does(const ReportTask& task, const ReportRequest& request, co
   const std::string heading = is_console && task.format.is_for_people() ? heading_of(report) : "";
   const std::string_view advice = advice_of(report);
   const bool is_explained = !advice.empty() && !heading.empty();
+  const ReportOptions options = options_for(task.choice, request.report_options);
   const size_t rows =
-      write_rows(task, make_report(task.choice, {job}, request.report_options, warnings),
+      write_rows(task, make_report(task.choice, jobs_for(task.choice, {job}), options, warnings),
                  is_explained ? fmt::format("{}{}\n\n", heading, advice) : heading);
   if (is_explained && rows == 0) return print(heading + "There were no problems detected.\n\n");
   const auto given_limit = task.choice.arguments.find("rows");

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/report_request.h"
+#include "cli/report_view.h"
 #include "render/renderer.h"
 #include "reports/page/job_page.h"
 
@@ -82,11 +83,13 @@ void write_group(const std::vector<ReportTask>& tasks, const std::vector<Job>& j
   Page page;
   std::vector<std::pair<std::string, Document>> documents;
   for (const ReportTask& task : tasks) {
+    const std::vector<Job> seen = jobs_for(task.choice, jobs);
+    const ReportOptions options = options_for(task.choice, request.report_options);
     if (is_page && task.choice.report == &overview) {
-      page = make_page(task.choice, jobs, request.report_options, warnings);
+      page = make_page(task.choice, seen, options, warnings);
     } else {
       documents.emplace_back(task.choice.spelled,
-                             make_report(task.choice, jobs, request.report_options, warnings));
+                             make_report(task.choice, seen, options, warnings));
     }
   }
   const Destination& destination = tasks[0].destination;
@@ -140,6 +143,7 @@ int report_command(const Arguments& arguments) {
   std::vector<ReportTask> all;
   for (const auto& triple : request.triples()) all.push_back(request.task(triple, paths, {}));
   const auto groups = group_tasks(all, request.overwrite);
+  request.export_options.keeps_nsight_files_whole = true;
   const std::vector<Job> jobs = request.open_jobs(paths);
   allow_stages(!request.quiet);
   const auto warnings = std::make_shared<Warnings>();

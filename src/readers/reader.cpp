@@ -1,67 +1,89 @@
 #include "readers/reader.h"
 
+#include <utility>
+
 #include "base/error.h"
+#include "base/lists.h"
 #include "base/units.h"
-#include "readers/capture/reader.h"
-#include "readers/nsight/export_reader.h"
-#include "readers/nsight/ranks.h"
-#include "readers/nsight/report_reader.h"
-#include "readers/refusal.h"
-#include "readers/vendor/folder.h"
+#include "readers/gather.h"
 #include "readers/vendor/runs.h"
+#include "readers/workers/hints.h"
+#include "readers/workers/workers.h"
 
 namespace accelkit {
 namespace {
 
-// Formats in which one path holds a whole job. Those that have a file for each process are listed
-// in vendor/file.cpp.
-constexpr std::array<Reader*, 3> readers{
-    open_capture,
-    open_nsight_export,
-    open_nsight_report,
-};
-
-// What one of the user's paths led to.
-struct Argument {
-  Source source;
-  std::vector<Job> jobs;
-  std::vector<std::string> warnings;
-};
-
-std::optional<Job> open_whole_job(const Source& source, const ExportOptions& options) {
-  for (Reader* reader : readers) {
-    if (std::optional<Job> job = reader(source, options)) {
-      job->source = source.path;
-      return job;
-    }
-  }
-  return std::nullopt;
+// The user's own path if the job is all that it holds, else the job's first file.
+std::string source_of(const std::vector<Recording>& files, const Argument& argument,
+                      bool is_alone) {
+  const bool has_one_argument = files.front().argument == files.back().argument;
+  if (is_alone && has_one_argument) return argument.path;
+  if (files.size() == 1) return files[0].path();
+  return fmt::format("{} and {}", is_alone ? argument.path : files[0].path(),
+                     counted(std::ssize(files) - 1, "more rank", "more ranks"));
 }
 
-FolderContent vendor_files_of(const Source& source) {
-  FolderContent content;
-  if (source.is_folder) {
-    content = find_vendor_files(source.path);
-  } else if (std::optional<VendorFile> file = recognize_vendor_file(source)) {
-    content.files.push_back(*std::move(file));
+// A trace that was left out of a folder may have been a part of any job in it.
+void mark_losses(Job& job) {
+  for (RankReader& rank : job.ranks) {
+    rank = [read = std::move(rank)](const Needs& needs) {
+      Trace trace = read(needs);
+      trace.has_losses = true;
+      return trace;
+    };
   }
-  if (content.files.empty()) throw Error("{}: {}", source.path, why_unreadable(source));
-  return content;
 }
 
-// The user's own path if the run is all that it holds, else the run's first file.
-std::string source_of(const std::vector<Recording>& run, const Source& source, bool is_alone) {
-  const bool has_one_argument = run.front().argument == run.back().argument;
-  if (is_alone && has_one_argument) return source.path;
-  if (run.size() == 1) return run[0].path();
-  return fmt::format("{} and {}", is_alone ? source.path : run[0].path(),
-                     counted(std::ssize(run) - 1, "more rank", "more ranks"));
+// Sets Job::divide_files. The recordings are in the order of the job's ranks.
+void prepare_division(const std::vector<Recording>& recordings, Job& job) {
+  const Recording& first = recordings[0];
+  const bool is_vendor_file = !first.job;
+  const bool first_may_hold_several =
+      is_vendor_file ? may_hold_several_ranks(first.files[0]) : first.may_hold_several_ranks;
+  if (!first_may_hold_several) return;
+  std::vector<SharedFile> files;
+  for (size_t i = 0; i < job.ranks.size(); ++i) {
+    const Recording& recording = first.is_whole_job ? first : recordings[i];
+    files.push_back({job.ranks[i], is_vendor_file || recording.may_hold_several_ranks,
+                     recording.ranks_by_pid, !is_vendor_file});
+  }
+  job.divide_files = [files, ranks = std::make_shared<std::vector<RankReader>>()] {
+    if (ranks->empty()) *ranks = divide_into_ranks(files);
+    return *ranks;
+  };
+}
+
+Job open_files(JobFiles files, std::vector<Argument>& arguments, bool is_alone) {
+  std::vector<Recording>& recordings = files.recordings;
+  const Argument& argument = arguments[recordings[0].argument];
+  const std::string source = source_of(recordings, argument, is_alone);
+  sort_by_rank(recordings);
+  const Recording& first = recordings[0];
+  Job job = first.is_whole_job ? *first.job : make_job(recordings);
+  job.source = source;
+  job.origin = {std::string(first.form().profiler), argument.is_searched ? argument.path : "",
+                files.run, [recording = first]() mutable {
+                  recording.inspect();
+                  return recording.unix_start();
+                }};
+  append(job.warnings, files.warnings);
+  bool has_losses = false;
+  for (const Recording& recording : recordings) {
+    append(job.warnings, std::exchange(arguments[recording.argument].warnings, {}));
+    has_losses |= arguments[recording.argument].has_unreadable_traces;
+  }
+  if (has_losses) mark_losses(job);
+  prepare_division(recordings, job);
+  return job;
 }
 
 }  // namespace
 
 Job open_job(const std::string& path, const ExportOptions& options) {
-  std::vector<Job> jobs = open_jobs({path}, options);
+  return only_job(open_jobs({path}, options), path);
+}
+
+Job only_job(std::vector<Job> jobs, const std::string& path) {
   if (jobs.size() > 1) {
     throw Error("{}: the folder holds {} runs, such as {} and {}; name the files of one", path,
                 jobs.size(), jobs[0].source, jobs[1].source);
@@ -70,37 +92,26 @@ Job open_job(const std::string& path, const ExportOptions& options) {
 }
 
 std::vector<Job> open_jobs(const std::vector<std::string>& paths, const ExportOptions& options) {
-  std::vector<Argument> arguments;
-  RecordingList list;
-  for (const std::string& path : paths) {
-    Argument& argument = arguments.emplace_back(Argument{look_at_source(path)});
-    if (std::optional<Job> job = open_whole_job(argument.source, options)) {
-      argument.jobs.push_back(*std::move(job));
-    } else {
-      FolderContent content = vendor_files_of(argument.source);
-      for (VendorFile& file : content.files) list.add(std::move(file), arguments.size() - 1);
-      argument.warnings = std::move(content.warnings);
-    }
-    argument.source = {path};  // a thousand samples are not worth keeping
-  }
-
-  std::vector<std::vector<Recording>> runs = sort_into_runs(std::move(list.recordings));
-  std::vector<size_t> runs_of_argument(arguments.size());
-  for (const auto& run : runs) ++runs_of_argument[run[0].argument];
-  for (const auto& run : runs) {
-    Argument& argument = arguments[run[0].argument];
-    Job& job = argument.jobs.emplace_back(make_job(run));
-    job.source = source_of(run, argument.source, runs_of_argument[run[0].argument] == 1);
-    for (const Recording& recording : run) {
-      std::ranges::move(std::exchange(arguments[recording.argument].warnings, {}),
-                        std::back_inserter(job.warnings));
-    }
-  }
+  auto [arguments, recordings] = gather_recordings(paths, options);
+  std::vector<JobFiles> sorted = sort_into_jobs(std::move(recordings));
+  std::vector<size_t> jobs_of_argument(arguments.size());
+  for (const JobFiles& files : sorted) ++jobs_of_argument[files.recordings[0].argument];
 
   std::vector<Job> jobs;
-  for (Argument& argument : arguments) std::ranges::move(argument.jobs, std::back_inserter(jobs));
-  nsight::join_parts(jobs);
+  for (JobFiles& files : sorted) {
+    const Recording& first = files.recordings[0];
+    const bool is_alone = jobs_of_argument[first.argument] == 1;
+    const bool is_of_nsys = first.job && !first.is_whole_job;
+    Job job = open_files(std::move(files), arguments, is_alone);
+    const bool stays_whole = is_of_nsys && options.keeps_nsight_files_whole;
+    jobs.push_back(stays_whole ? std::move(job) : with_files_divided(std::move(job)));
+  }
   return jobs;
+}
+
+Job with_files_divided(Job job) {
+  if (job.divide_files) job.ranks = std::exchange(job.divide_files, {})();
+  return job;
 }
 
 }  // namespace accelkit

@@ -41,8 +41,8 @@ std::string_view why_not_table(const std::string& words) {
 std::string_view why_unreadable(const Source& source) {
   const std::string& text = source.text;
   if (source.is_folder) {
-    return "this folder is not a capture, and holds no trace of PyTorch, ROCm, Ascend or unitrace; "
-           "name Nsight Systems' files one by one";
+    return "this folder is not a capture, and holds no trace that accelkit reads, down to six "
+           "levels; name the profiler's own files, or their folder";
   }
   if (source.head.empty()) return "the file is empty; copy or export it again";
   if (text.empty()) return "the compressed file is empty or cut short; copy or export it again";

@@ -8,6 +8,7 @@
 #include "base/status_line.h"
 #include "base/units.h"
 #include "trace/communication.h"
+#include "trace/kernel_names.h"
 #include "trace/range_launches.h"
 
 namespace accelkit {
@@ -24,6 +25,24 @@ std::string whole_graphs_warning(const Events& graphs) {
       "timed only as a whole. `nsys profile --cuda-graph-trace=node` records what is inside.",
       counted(graphs.size(), "graph launch", "graph launches"),
       readable_time(static_cast<double>(time)));
+}
+
+void drop_call_ids(Trace& trace) {
+  std::vector<NameId> plain_names(trace.names.size(), no_row);
+  for (NameId& name : trace[Kind::range][Ref::name]) {
+    NameId& plain = plain_names[name];
+    if (plain == no_row) {
+      const std::string& text = trace.names[name];
+      const std::string_view kept = without_call_ids(text);
+      plain = kept.size() == text.size() ? name : trace.names.intern(kept);
+    }
+    name = plain;
+  }
+}
+
+// A filter that names one call by its id needs the ids.
+bool names_a_call(const Filter& filter) {
+  return filter.range && without_call_ids(filter.range->name) != filter.range->name;
 }
 
 }  // namespace
@@ -68,6 +87,7 @@ void Input::for_each_rank(Needs needs, const std::function<void(const Trace&)>& 
     Trace trace = read_rank(needs);
     *is_instrumented |= trace.is_instrumented;
     if (marks_communication) mark_communication(trace, options.communication_pattern);
+    if (options.drops_call_ids && !names_a_call(options.filter)) drop_call_ids(trace);
     if (prefixes) prefix_kernels_with_ranges(trace);  // first: a filter may drop the launch
     try {
       apply_filter(options.filter, trace);

@@ -22,6 +22,8 @@ struct ReportOptions {
   Filter filter;
   std::string communication_pattern;  // a regular expression for more kernels that communicate
   std::string step_range;             // the range that marks a step; empty to guess
+  // Whether ranges lose the ids that PyTorch's emit_nvtx() appends, so that they group by operator.
+  bool drops_call_ids = false;
 };
 
 // What a reader of the results must know: data that is lost or not included. Each is kept once.

@@ -145,19 +145,26 @@ uint32_t index_for(const typename Map::key_type& key, Map& known, std::vector<En
   return entry->second;
 }
 
+using RankReader = std::function<Trace(const Needs&)>;
+
 // The ranks of one run, each read when it is wanted.
 struct Job {
-  // Of a file that holds one rank, and so may belong with others.
-  struct Part {
-    int64_t rank;
-    int64_t start;  // Unix time
+  // What `diff` needs to tell repeats of a measurement from other jobs.
+  struct Origin {
+    std::string profiler;
+    std::string folder;  // the user's folder in which the job was found, or empty if it was named
+    size_t run = 0;      // replicas that ran at the same time have the same number
+    std::function<int64_t()> find_start;  // returns Unix time or no_value, and may read a file
   };
 
   std::string source;  // the path that the user gave
-  std::vector<std::function<Trace(const Needs&)>> ranks;
+  std::vector<RankReader> ranks;
   std::vector<std::string> warnings;  // of the job as a whole
   std::vector<std::string> unread;    // kinds of data in the source that no Trace holds
-  std::optional<Part> part;
+  Origin origin = {};
+  // This is set while each of `ranks` reads a whole file, whatever processes that holds. It returns
+  // the readers of the real ranks.
+  std::function<std::vector<RankReader>()> divide_files = {};
 };
 
 }  // namespace accelkit

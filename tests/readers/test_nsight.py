@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from exports import KERNELS, Export, global_id
-from harness import accelkit, kernel_counts, rows, table
+from harness import accelkit, kernel_counts, overview, range_counts, rows, table
 
 
 def error_for(path, *options):
@@ -118,7 +118,8 @@ def test_other_things_that_are_not_traces(export):
     export.add(KERNELS, start=0, end=1)
     assert "not an Nsight Systems export" in error_for("other.db")
     assert "No such file" in error_for("absent")
-    assert "not a capture" in error_for(".")
+    os.mkdir("folder")
+    assert "not a capture" in error_for("folder")
     assert "not a regular file" in error_for("fifo")
     assert "no column 'demangledName'" in error_for(export)
 
@@ -128,13 +129,67 @@ def test_impossible_times_are_refused(export):
     assert "impossible time" in error_for(export)
 
 
-@pytest.mark.parametrize(
-    ("second", "later", "ranks"), [(1, 5, [1, 3]), (3, 5, [0, 0]), (1, 500, [0, 0])]
-)
-def test_files_of_one_mpi_job_are_its_ranks(second, later, ranks):
+@pytest.mark.parametrize(("second", "later", "jobs"), [(1, 5, 1), (3, 5, 2), (1, 500, 2)])
+def test_files_of_one_mpi_job_are_its_ranks(second, later, jobs):
     for name, rank, seconds in [("a", 3, 0), ("b", second, later)]:
         file = Export(name)
         file.kernel("k", 0, 10)
-        file.add("MPI_RANKS", globalTid=global_id(1, 1), rank=rank)
-        file.add("TARGET_INFO_SESSION_START_TIME", utcEpochNs=(1_700_000_000 + seconds) * 10**9)
-    assert [row["Rank"] for row in rows("gpu_breakdown", "a", "b")] == ranks
+        file.session((1_700_000_000 + seconds) * 10**9, rank)
+    found = rows("gpu_breakdown", "a", "b")
+    assert sorted(row["Rank"] for row in found) == [second, 3]
+    assert len({row.get("Source") for row in found}) == jobs
+
+
+def test_a_wait_for_many_requests_is_one_call(export):
+    def add(table, name, start, end, tid=1, **more):
+        thread = global_id(1, tid)
+        export.add(
+            table, start=start, end=end, globalTid=thread, textId=export.string(name), **more
+        )
+
+    for request in range(8):
+        for start, tid in [(0, 1), (0, 2), (300, 1)]:
+            add("MPI_START_WAIT_EVENTS", "MPI_Waitall", start, start + 200, tid, handle=request)
+    for size in (16, 32):
+        add("MPI_P2P_EVENTS", "MPI_Sendrecv", 600, 650, size=size)
+    assert table("mpi_event_sum", ["Name", "Instances", "Total Time (ns)"], export) == [
+        ("MPI_Waitall", 3, 600),
+        ("MPI_Sendrecv", 1, 50),
+    ]
+
+
+def test_emit_nvtx_ids_are_dropped_except_under_the_names_of_nsys(export):
+    names = ["aten::to, op_id = 7", "aten::to, seq = 3, op_id = 8, sizes = [[4]]"]
+    for i, name in enumerate(names):
+        export.range(name, 100 * i, 100 * i + 50)
+        call = export.call(100 * i + 1, 100 * i + 2)
+        export.kernel("k", 100 * i + 10, 100 * i + 20, correlation=call)
+    assert range_counts(export) == {":aten::to": 2}
+    assert kernel_counts("--filter-nvtx", "aten::to/1", export) == {"k": 1}
+    assert kernel_counts("--filter-nvtx", names[0], export) == {"k": 1}
+    assert table("kernels:nvtx-name", ["Instances"], export) == [(2,)]
+    assert "op_id" not in accelkit("report", export).stdout
+    assert sorted(table("nvtx_sum", ["Range"], export)) == [(f":{name}",) for name in names]
+
+
+def test_a_device_that_the_export_does_not_name_is_a_gpu(export):
+    export.kernel("k", 0, 10, device=1)
+    assert [row["Device"] for row in overview("devices", export)] == ["1: GPU"]
+
+
+def test_unknown_device_events_are_counted(export):
+    export.kernel("k", 0, 10)
+    for name in ["CUPTI_ACTIVITY_KIND_MEM_DECOMPRESS"] * 2 + ["CUPTI_ACTIVITY_KIND_CUDA_EVENT"]:
+        export.add(name, start=0, end=5)
+    export.add("VULKAN_WORKLOAD", start=0, end=5)
+    first, second = accelkit("report", "-r", "kernels", export).stderr.splitlines()
+    assert first.endswith("CUPTI_ACTIVITY_KIND_MEM_DECOMPRESS: 2 events.")
+    assert second.endswith("VULKAN_WORKLOAD: 1 event.")
+
+
+@pytest.mark.parametrize(("dropped", "is_loss"), [(3, False), (900, True)])
+def test_many_dropped_events_are_a_loss(export, dropped, is_loss):
+    add_many_kernels(export, 1000)
+    export.add("DIAGNOSTIC_EVENT", text=f"Number of incomplete CUPTI events dropped: {dropped}.")
+    result = accelkit("diff", "--fail-above=5", export, export, status=int(is_loss))
+    assert (f"dropped {dropped} events" in result.stderr) == is_loss

@@ -39,6 +39,12 @@ class Export:
             self.strings[text] = self.db.execute(sql, [text]).lastrowid
         return self.strings.get(text)
 
+    def session(self, start, rank=None, pid=1):
+        """Says when the recording began, in Unix time, and which MPI rank a process is."""
+        self.add("TARGET_INFO_SESSION_START_TIME", utcEpochNs=start)
+        if rank is not None:
+            self.add("MPI_RANKS", globalTid=global_id(pid, pid), rank=rank)
+
     def work(self, table, start, end, correlation=None, pid=1, device=0, stream=7, **more):
         self.add(
             table,

@@ -74,9 +74,10 @@ uint32_t Catalog::device(int64_t key) {
     const auto mapped = tables_.gpu_ids.find({(key >> thread_bits) & id_mask, number});
     const int64_t gpu = mapped == tables_.gpu_ids.end() ? number : mapped->second;
     const auto named = tables_.device_names.find(gpu);
+    const bool is_named = named != tables_.device_names.end() && !named->second.empty();
     return Device{.number = number,
                   .physical = tables_.processes_number_devices_alike ? number : gpu,
-                  .name = named == tables_.device_names.end() ? 0 : text(named->second)};
+                  .name = text(is_named ? named->second : "GPU")};
   });
 }
 

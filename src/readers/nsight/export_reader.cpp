@@ -3,12 +3,14 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/lists.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "readers/nsight/allocations.h"
 #include "readers/nsight/exported_ranks.h"
 #include "readers/nsight/mpi.h"
 #include "readers/nsight/nvtx.h"
-#include "readers/nsight/ranks.h"
+#include "readers/nsight/session.h"
 #include "readers/nsight/table.h"
 #include "trace/labels.h"
 
@@ -28,6 +30,7 @@ void read_timed(const EventTable& table, const TableScan& scan, Kind kind, Trace
     };
     events.keep_rows(
         [&](RowIndex row) { return !lacks(Value::start, row) && !lacks(Value::duration, row); });
+    trace.has_losses |= std::ranges::count(device_work, kind) > 0;
     trace.warnings.push_back(fmt::format("Left out of {}, for lack of a start or an end: {}.",
                                          table.name, counted(rows - events.size(), "row", "rows")));
   }
@@ -200,10 +203,15 @@ Trace read_export(const std::string& path, const std::shared_ptr<ExportedRanks>&
   Trace trace(needs);
   trace.rank = rank;
   trace.is_from_nsys = true;
-  trace.warnings = ranks->warnings_of(rank);
   const std::shared_ptr<const SmallTables> tables = ranks->small_tables(database);
   Catalog catalog(*tables, trace);
   trace.recording = tables->recording;
+  if (tables->lost_events > 0) {
+    trace.has_losses = true;
+    trace.warnings.push_back(fmt::format("nsys dropped {} whose times it never got.",
+                                         counted(tables->lost_events, "event", "events")));
+  }
+  ranks->describe(trace);
   for (const auto& [table, kind, read] : table_readers) {
     if (needs[kind].empty() || !tables->present.contains(table)) continue;
     read(EventTable(database, catalog, table, ranks->rows_of(rank, database, table)), needs, trace);
@@ -229,23 +237,56 @@ std::vector<std::string> unread_data(const std::set<std::string>& tables) {
   return unread;
 }
 
+// Tables of CUPTI's that hold no device work: marks in streams, and time on the host.
+bool is_host_activity(std::string_view table) {
+  return table.ends_with("_CUDA_EVENT") || table.ends_with("_OVERHEAD") ||
+         table.starts_with("CUPTI_ACTIVITY_KIND_OPENACC");
+}
+
+// A warning for each table of device events that no reader above knows. Those of CUDA begin with
+// CUPTI's name, and those of the graphics and video APIs end in _WORKLOAD.
+std::vector<std::string> warn_of_unknown_tables(const sqlite::Database& database) {
+  std::vector<std::string> warnings;
+  for (const std::string& table : database.tables()) {
+    const bool is_of_devices =
+        (table.starts_with("CUPTI_ACTIVITY_KIND_") && !is_host_activity(table)) ||
+        table.ends_with("_WORKLOAD");
+    const auto reads_it = [&](const TableReader& reader) { return table == reader.table; };
+    if (!is_of_devices || std::ranges::any_of(table_readers, reads_it)) continue;
+    // SQL quotes a name as CSV quotes a cell.
+    database.query("SELECT count(*) FROM " + csv_quoted(table), [&](sqlite::ResultRow row) {
+      if (row.number(0) == 0) return;
+      warnings.push_back(fmt::format("Left out, since accelkit does not know the table {}: {}.",
+                                     table, counted(row.number(0), "event", "events")));
+    });
+  }
+  return warnings;
+}
+
 }  // namespace
 }  // namespace nsight
 
-std::optional<Job> open_nsight_export(const Source& source, const ExportOptions& options) {
-  if (!source.head.starts_with(sqlite::file_magic)) return std::nullopt;
-  const sqlite::Database database(source.path);
-  const std::set<std::string> tables = database.tables();
-  if (!tables.contains("StringIds")) return std::nullopt;
-  if (!options.path.empty()) {
-    throw UsageError("{} is an export already, and --sqlite is for a .nsys-rep", source.path);
-  }
-  Job job{.unread = nsight::unread_data(tables), .part = nsight::part_of_job(database)};
+bool is_nsight_export(const Source& source) {
+  return source.head.starts_with(sqlite::file_magic) &&
+         sqlite::Database(source.path).tables().contains("StringIds");
+}
+
+Recording open_nsight_export(const std::string& path) {
+  const sqlite::Database database(path);
   const auto ranks = std::make_shared<nsight::ExportedRanks>(database);
-  job.warnings = ranks->warnings_of(no_value);
+  Job job{.warnings = ranks->job_warnings(), .unread = nsight::unread_data(database.tables())};
+  append(job.warnings, nsight::warn_of_unknown_tables(database));
   for (const int64_t rank : ranks->numbers())
-    job.ranks.emplace_back(std::bind_front(nsight::read_export, source.path, ranks, rank));
-  return job;
+    job.ranks.emplace_back(std::bind_front(nsight::read_export, path, ranks, rank));
+
+  static constexpr Form nsys_form{"Nsight Systems"};
+  static constexpr Form own_form{"accelkit export"};
+  Recording recording{
+      .files = {{.path = path, .form = ranks->are_listed() ? &own_form : &nsys_form}},
+      .job = std::move(job),
+      .is_whole_job = ranks->are_listed()};
+  if (!recording.is_whole_job) nsight::describe_session(database, recording);
+  return recording;
 }
 
 }  // namespace accelkit

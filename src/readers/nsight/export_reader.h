@@ -1,10 +1,13 @@
+// Reads Nsight Systems' SQLite export, of any schema: columns are found by name.
 #pragma once
 
-#include "readers/reader.h"
+#include "readers/vendor/recording.h"
 
 namespace accelkit {
 
-// Nsight Systems' SQLite export, of any schema: columns are found by name.
-Reader open_nsight_export;
+// Throws Error if the source is a database that cannot be read.
+bool is_nsight_export(const Source& source);
+
+Recording open_nsight_export(const std::string& path);
 
 }  // namespace accelkit

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "base/lists.h"
 #include "trace/nsight_ids.h"
 
 namespace accelkit::nsight {
@@ -22,7 +23,40 @@ ExportedRanks::ExportedRanks(const sqlite::Database& database) {
       warnings_[row.number(0)].emplace_back(row.text(1));
     });
   }
-  if (processes_.empty()) processes_.try_emplace(0);
+  read_coverage(database);
+  are_listed_ = !processes_.empty();
+  if (!are_listed_) processes_.try_emplace(0);
+}
+
+void ExportedRanks::read_coverage(const sqlite::Database& database) {
+  const auto interval_in = [](ResultRow row) -> std::optional<Interval> {
+    const Interval time{row.number(1), row.number(2)};
+    if (time.start < -max_time || time.end < time.start || time.end > max_time) return std::nullopt;
+    return time;
+  };
+  read_rows(database, "ACCELKIT_RANKS",
+            {"rank", "start", "end", "jobSize", "isPartial", "hasLosses"}, [&](ResultRow row) {
+              if (row.number(0) < 0) return;
+              processes_.try_emplace(row.number(0));
+              coverage_[row.number(0)] = {interval_in(row), row.number(3), row.number(4) == 1,
+                                          row.number(5) == 1};
+            });
+  read_rows(database, "ACCELKIT_PAUSES", {"rank", "start", "end"}, [&](ResultRow row) {
+    if (const auto pause = interval_in(row)) coverage_[row.number(0)].pauses.push_back(*pause);
+  });
+  for (auto& [rank, coverage] : coverage_) std::ranges::sort(coverage.pauses, {}, &Interval::start);
+}
+
+void ExportedRanks::describe(Trace& trace) const {
+  append(trace.warnings, warnings_of(trace.rank));
+  const auto known = coverage_.find(trace.rank);
+  if (known == coverage_.end()) return;
+  const Coverage& coverage = known->second;
+  trace.recording = coverage.recording;
+  trace.job_size = coverage.job_size;
+  trace.is_partial = coverage.is_partial;
+  trace.has_losses |= coverage.has_losses;
+  trace.pauses = coverage.pauses;
 }
 
 std::vector<int64_t> ExportedRanks::numbers() const {

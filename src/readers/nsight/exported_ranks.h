@@ -15,7 +15,13 @@ class ExportedRanks {
   explicit ExportedRanks(const sqlite::Database& database);
 
   [[nodiscard]] std::vector<int64_t> numbers() const;
-  [[nodiscard]] std::vector<std::string> warnings_of(int64_t rank) const;  // no_value for the job
+  [[nodiscard]] std::vector<std::string> job_warnings() const { return warnings_of(no_value); }
+  // Whether the file lists its ranks, as only those of `accelkit export` do.
+  [[nodiscard]] bool are_listed() const { return are_listed_; }
+
+  // Gives a trace what the file says of its rank: its warnings, what time was recorded, and whether
+  // anything is missing.
+  void describe(Trace& trace) const;
 
   // They are kept only if there are further ranks to use them.
   std::shared_ptr<const SmallTables> small_tables(const sqlite::Database& database);
@@ -27,6 +33,19 @@ class ExportedRanks {
  private:
   using Rowids = std::map<int64_t, std::pair<int64_t, int64_t>>;  // first and last, by process
 
+  struct Coverage {
+    std::optional<Interval> recording;
+    int64_t job_size = no_value;
+    bool is_partial = false;
+    bool has_losses = false;
+    std::vector<Interval> pauses = {};
+  };
+
+  void read_coverage(const sqlite::Database& database);
+  [[nodiscard]] std::vector<std::string> warnings_of(int64_t rank) const;
+
+  bool are_listed_ = false;
+  std::map<int64_t, Coverage> coverage_;               // by rank
   std::map<int64_t, std::vector<int64_t>> processes_;  // globalPids without their thread bits
   std::map<int64_t, std::vector<std::string>> warnings_;
   std::map<std::string, Rowids> rowids_;

@@ -2,8 +2,33 @@
 
 #include "base/error.h"
 #include "trace/communication.h"
+#include "trace/sorted_rows.h"
 
 namespace accelkit::nsight {
+namespace {
+
+// nsys writes a row for each request of a call such as MPI_Waitall or MPI_Startall, and for each
+// side of MPI_Sendrecv. The rows of one call have the same thread, times and name. The first is
+// kept, and the second one's size is what a point-to-point call received.
+void keep_one_row_of_each_call(Events& calls) {
+  const auto call_of = [&](RowIndex row) {
+    return std::tuple(calls.start(row), calls[Ref::thread][row], calls.duration(row),
+                      calls[Ref::name][row]);
+  };
+  const Column<RowIndex> order =
+      sorted_rows(calls.size(), [&](RowIndex row) { return std::pair(call_of(row), row); });
+  const bool has_sizes =
+      calls.fields().has(Value::bytes) && calls.fields().has(Value::received_bytes);
+  std::vector<bool> is_repeat(calls.size());
+  for (size_t i = 1; i < order.size(); ++i) {
+    if (call_of(order[i]) != call_of(order[i - 1])) continue;
+    is_repeat[order[i]] = true;
+    if (has_sizes) calls[Value::received_bytes][order[i - 1]] = calls[Value::bytes][order[i]];
+  }
+  calls.keep_rows([&](RowIndex row) { return !is_repeat[row]; });
+}
+
+}  // namespace
 
 void read_mpi_calls(const EventTable& table, const Needs& needs, Trace& trace) {
   Exchange exchange = Exchange::other;
@@ -18,14 +43,18 @@ void read_mpi_calls(const EventTable& table, const Needs& needs, Trace& trace) {
                       {Value::received_bytes, table.optional("recvSize")},
                       {Value::communicator, table.optional("communicator")},
                       {Value::sequence, table.optional("sequence")},
+                      {Value::merged_calls, table.optional("mergedCalls")},
                       {Value::tag, table.optional("tag")},
                       {Value::peer, fmt::format("ifnull({}, {})", table.optional("remoteRank"),
                                                 table.optional("rootRank"))}});
   scan.refs = {table.ref(Ref::name, table.required("textId"), &Catalog::name),
                table.ref(Ref::thread, table.optional("globalTid"), &Catalog::thread),
                {Ref::exchange, "0", [=](int64_t) { return static_cast<uint32_t>(exchange); }}};
-  Events calls(needs[Kind::communication] | Fields{Ref::name});
+  Events calls(needs[Kind::communication] |
+               Fields{Value::start, Value::duration, Ref::name, Ref::thread});
   sqlite::scan_table(table.database, scan, calls);
+  if (exchange == Exchange::completion || exchange == Exchange::point_to_point)
+    keep_one_row_of_each_call(calls);
 
   // A point-to-point call has one size, whichever way it goes.
   const bool splits_sizes = exchange == Exchange::point_to_point &&

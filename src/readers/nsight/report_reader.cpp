@@ -14,6 +14,8 @@
 #include "base/message.h"
 #include "base/paths.h"
 #include "base/process.h"
+#include "readers/nsight/export_reader.h"
+#include "readers/refusal.h"
 
 namespace accelkit {
 namespace {
@@ -24,10 +26,13 @@ constexpr std::string_view report_magic = "NVIDIA Tegra Profiler Report";
 constexpr auto cache_lifetime = std::chrono::days(14);
 
 // Sets `problem` and returns nothing if the export is absent or broken.
-std::optional<Job> try_export(const fs::path& path, std::string& problem) {
+std::optional<Recording> try_export(const fs::path& path, std::string& problem) {
   if (!fs::exists(path)) return std::nullopt;
   try {
-    return open_job(path);
+    const Source source = look_at_source(path);
+    if (is_nsight_export(source)) return open_nsight_export(path);
+    problem = fmt::format("{}: {}", source.path, why_unreadable(source));
+    return std::nullopt;
   } catch (const Error& error) {
     problem = error.what();
     return std::nullopt;
@@ -85,16 +90,20 @@ void run_export(const std::string& nsys, const std::string& report, const fs::pa
 
 }  // namespace
 
-std::optional<Job> open_nsight_report(const Source& source, const ExportOptions& options) {
-  if (!source.head.starts_with(report_magic)) return std::nullopt;
+bool is_nsight_report(const Source& source) {
+  return source.head.starts_with(report_magic);
+}
+
+Recording open_nsight_report(const Source& source, const ExportOptions& options) {
   const bool is_named = !options.path.empty();
   const fs::path beside =
       is_named ? fs::path(options.path) : fs::path(source.path).replace_extension(".sqlite");
   std::string problem;
 
   if (!options.force && beside != source.path) {
-    if (std::optional<Job> job = try_export(beside, problem)) {
-      if (fs::last_write_time(beside) >= fs::last_write_time(source.path)) return job;
+    if (std::optional<Recording> recording = try_export(beside, problem)) {
+      if (fs::last_write_time(beside) >= fs::last_write_time(source.path))
+        return *std::move(recording);
       problem = fmt::format(
           "{} is older than it and may be of an earlier run; if it is not, name that file instead",
           beside.string());
@@ -107,9 +116,9 @@ std::optional<Job> open_nsight_report(const Source& source, const ExportOptions&
   }
   if (!options.force && !is_named) {
     std::string ignored;
-    if (std::optional<Job> job = try_export(target, ignored)) {
+    if (std::optional<Recording> recording = try_export(target, ignored)) {
       utimensat(AT_FDCWD, target.c_str(), nullptr, 0);  // keeps it in the cache
-      return job;
+      return *std::move(recording);
     }
   }
 
@@ -123,7 +132,7 @@ std::optional<Job> open_nsight_report(const Source& source, const ExportOptions&
   }
   if (!is_named) prepare_cache();
   run_export(nsys, source.path, target, options.quiet);
-  return open_job(target);
+  return open_nsight_export(target);
 }
 
 }  // namespace accelkit

@@ -1,11 +1,15 @@
+// Reads Nsight Systems' own .nsys-rep, whose format is closed, through an export.
 #pragma once
 
 #include "readers/reader.h"
+#include "readers/vendor/recording.h"
 
 namespace accelkit {
 
-// Nsight Systems' own .nsys-rep, whose format is closed: read through a current export beside it,
-// or through one that an installed nsys writes to the user's cache.
-Reader open_nsight_report;
+bool is_nsight_report(const Source& source);
+
+// Opens a current export beside the report, or one that an installed nsys writes to the user's
+// cache. The recording has the export's path.
+Recording open_nsight_report(const Source& source, const ExportOptions& options);
 
 }  // namespace accelkit

@@ -8,6 +8,14 @@
 
 namespace accelkit::nsight {
 
+// Visits the rows of a table. One that is absent, or lacks one of the columns, has no rows.
+void read_rows(const sqlite::Database& database, const std::string& table,
+               const std::vector<std::string>& columns,
+               const std::function<void(sqlite::ResultRow)>& visit);
+
+// The time that nsys observed, if the export says.
+std::optional<Interval> recorded_time(const sqlite::Database& database);
+
 // What an export's events refer to. All the ranks of one file share it.
 struct SmallTables {
   using Labels = std::map<int64_t, std::string>;
@@ -16,6 +24,7 @@ struct SmallTables {
 
   std::set<std::string> present;  // the names of all tables
   std::optional<Interval> recording;
+  int64_t lost_events = 0;
   std::unordered_map<int64_t, std::string> strings;
   Labels copy_kinds;
   Labels memory_kinds;
