@@ -14,6 +14,7 @@ import pytest
 
 from exports import DOMAIN, START_END, Export
 from harness import ROOT, accelkit, overview, profile, program, rows, run, table
+from vendors import EPOCH
 
 MPIRUN = ["mpirun.mpich", "-n", "3"]
 
@@ -43,7 +44,7 @@ def varied(export):
     export.range("'); DROP TABLE StringIds; --", 9, 70, kind=START_END)
     export.kernel("void n::k<int>(float*)", 30, 60, base="k", correlation=export.call(10, 20))
     export.kernel(
-        "no C++: other", 40, 55, pid=2, device=1, correlation=export.call(11, 21, pid=2, tid=2)
+        "no C++: other", 24, 29, pid=2, device=1, correlation=export.call(11, 21, pid=2, tid=2)
     )
     export.copy(100, 200, 4096, correlation=export.call(90, 95))
     export.copy(210, 220, 7, kind=77)
@@ -128,6 +129,32 @@ def test_an_export_says_that_ranks_are_missing():
     exported("cap")
     assert accelkit("report", "out.sqlite").stderr.startswith("accelkit: Missing ranks, of 2: 0.")
     assert table("ranks", ["Rank"], "out.sqlite") == [(1,)]
+
+
+def test_time_that_was_not_recorded_is_not_idle():
+    twice = '"$0" 1; sleep 0.3; "$0" 1'
+    profile("sh", "-c", twice, program("steps"), flags=["--trigger", "range:step"])
+    assert exported("cap").execute("SELECT count(*) FROM ACCELKIT_PAUSES").fetchone()[0] >= 3
+    for report in ["breakdown", "idle", "gpu_gaps:gap=1"]:
+        assert rows(report, "out.sqlite") == rows(report, "cap")
+    assert overview("time", "out.sqlite") == overview("time", "cap")
+
+
+def test_each_rank_keeps_its_own_length():
+    for rank, length in enumerate([100, 900]):
+        trace = Export(f"rank{rank}")
+        trace.session(EPOCH, rank)
+        trace.add("ANALYSIS_DETAILS", duration=length)
+        trace.kernel("k", 0, 90)
+    exported("rank0", "rank1")
+    assert [row["Share (%)"] for row in overview("devices", "out.sqlite")] == [90, 10]
+
+
+def test_merged_polls_keep_their_count(export):
+    name = export.string("MPI_Test")
+    export.add("MPI_START_WAIT_EVENTS", start=0, end=9, textId=name, mergedCalls=500)
+    counts = exported(export).execute("SELECT mergedCalls FROM MPI_START_WAIT_EVENTS")
+    assert counts.fetchall() == [(500,)]
 
 
 def test_nothing_of_the_environment_is_copied(export):

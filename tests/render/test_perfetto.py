@@ -142,6 +142,16 @@ def test_runs_stand_side_by_side_though_their_pids_are_equal(schema, export):
     assert len(set(timeline.pids)) == 2
 
 
+def test_time_that_was_not_recorded_has_a_row(schema):
+    twice = '"$0" 1; sleep 0.3; "$0" 1'
+    profile("sh", "-c", twice, program("steps"), flags=["--trigger", "range:step"])
+    slices = Timeline(schema, "cap").slices
+    pauses = [one for one in slices if one.path[-1] == "Not recorded"]
+    first, second = (one for one in slices if one.name == "step")
+    assert len(pauses) == 3
+    assert first.start < pauses[1].start < pauses[1].end - 300_000_000 < second.end
+
+
 def test_instrumented_times_and_losses_are_marked_in_the_file(schema):
     profile("sh", "-c", '"$0"; kill -9 $$', program("known"), flags=["-d", "oclgrind"], status=-9)
     slices = Timeline(schema, "cap").slices

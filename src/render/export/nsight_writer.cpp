@@ -20,7 +20,7 @@ using enum Value;
   "deviceId INTEGER, contextId INTEGER, greenContextId INTEGER, streamId INTEGER, " \
   "correlationId INTEGER, globalPid INTEGER, "
 #define MEETING ", communicator INTEGER, sequence INTEGER"
-#define MPI_CALL TIMES "globalTid INTEGER, textId INTEGER" MEETING
+#define MPI_CALL TIMES "globalTid INTEGER, textId INTEGER, mergedCalls INTEGER" MEETING
 
 constexpr Table kernels{
     "CUPTI_ACTIVITY_KIND_KERNEL", WORK
@@ -60,6 +60,9 @@ constexpr Table other_mpi_calls{"MPI_OTHER_EVENTS", MPI_CALL};
 constexpr Table overheads{"PROFILER_OVERHEAD", TIMES "globalTid INTEGER, nameId INTEGER"};
 constexpr Table details{"ANALYSIS_DETAILS", "duration INTEGER"};
 constexpr Table warnings{"ACCELKIT_WARNINGS", "rank INTEGER, text TEXT"};
+constexpr Table ranks{"ACCELKIT_RANKS", "rank INTEGER, " TIMES
+                                        "jobSize INTEGER, isPartial INTEGER, hasLosses INTEGER"};
+constexpr Table pauses{"ACCELKIT_PAUSES", "rank INTEGER, start INTEGER, end INTEGER"};
 
 // Nsight's numbers.
 constexpr int64_t runtime_call_class = 0;
@@ -107,9 +110,7 @@ class Writer : public TraceWriter {
     for_each(Kind::overhead, &Writer::add_overhead);
     for_each(Kind::host_fault, &Writer::add_host_fault);
     for_each(Kind::device_fault, &Writer::add_device_fault);
-    for (const std::string& text : trace.warnings)
-      database_.insert(warnings, {trace.rank, printable(text)});
-    if (trace.recording) recorded_until_ = std::max(recorded_until_, trace.recording->end);
+    add_coverage(trace);
   }
 
   void add_warning(const std::string& text) override {
@@ -122,6 +123,18 @@ class Writer : public TraceWriter {
   }
 
  private:
+  // Nsight's schema has one length for all processes, and cannot say that something is missing.
+  void add_coverage(const Trace& trace) {
+    const Interval time = trace.recording.value_or(Interval{no_value, no_value});
+    database_.insert(ranks, {trace.rank, time.start, time.end, trace.job_size,
+                             int64_t{trace.is_partial}, int64_t{trace.has_losses}});
+    for (const Interval pause : trace.pauses)
+      database_.insert(pauses, {trace.rank, pause.start, pause.end});
+    for (const std::string& text : trace.warnings)
+      database_.insert(warnings, {trace.rank, printable(text)});
+    recorded_until_ = std::max(recorded_until_, time.end);
+  }
+
   void for_each(Kind kind, void (Writer::*add_row)(EventRow)) {
     const Events& events = (*trace_)[kind];
     for (RowIndex row = 0; row < events.size(); ++row) (this->*add_row)({events, row});
@@ -205,9 +218,9 @@ class Writer : public TraceWriter {
 
   void add_communication(EventRow call) {
     const auto insert = [&](const Table& table, auto... more) {
-      database_.insert(
-          table, {call[start], call.end(), catalog_.global_tid(call[Ref::thread]),
-                  catalog_.name(call[Ref::name]), call[communicator], call[sequence], more...});
+      database_.insert(table, {call[start], call.end(), catalog_.global_tid(call[Ref::thread]),
+                               catalog_.name(call[Ref::name]), call[merged_calls],
+                               call[communicator], call[sequence], more...});
     };
     switch (static_cast<Exchange>(call[Ref::exchange])) {
       case Exchange::point_to_point:

@@ -28,12 +28,13 @@ std::string_view category_of(Kind kind) {
   }
 }
 
-constexpr std::array<std::pair<Value, std::string_view>, 9> numbers{{
+constexpr std::array<std::pair<Value, std::string_view>, 10> numbers{{
     {Value::correlation, "correlation"},
     {Value::bytes, "bytes"},
     {Value::received_bytes, "received bytes"},
     {Value::peer, "peer"},
     {Value::tag, "tag"},
+    {Value::merged_calls, "calls"},
     {Value::result, "result"},
     {Value::registers, "registers"},
     {Value::static_shared_bytes, "static shared bytes"},

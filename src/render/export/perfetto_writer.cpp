@@ -55,6 +55,7 @@ class RankWriter {
     write_streams();
     write_allocations();
     write_tensors();
+    write_pauses();
     append(warnings, trace_.warnings);
     write_warnings(warnings);
   }
@@ -171,17 +172,42 @@ class RankWriter {
     }
   }
 
-  // The file will be read without our stderr.
-  void write_warnings(const std::vector<std::string>& warnings) {
-    if (warnings.empty()) return;
-    Lanes lanes(sequence_, process_track(processes_.empty() ? 0 : processes_.begin()->first),
-                "Warnings", false);
+  // A row for what is true of the whole rank, under its first process.
+  Lanes rank_row(const std::string& name) {
+    return {sequence_, process_track(processes_.empty() ? 0 : processes_.begin()->first), name,
+            false};
+  }
+
+  [[nodiscard]] Interval span_of_events() const {
     Interval span{max_time, 0};
-    for (const Kind kind : {Kind::kernel, Kind::call, Kind::range}) {
+    for (const Kind kind : {Kind::kernel, Kind::copy, Kind::fill, Kind::call, Kind::range}) {
       for (RowIndex row = 0; row < trace_[kind].size(); ++row)
         span = hull(span, placed(kind, row).time);
     }
-    span.start = std::min(span.start, span.end);
+    return {std::min(span.start, span.end), span.end};
+  }
+
+  // Without this row, the time in which recording was off would look idle.
+  void write_pauses() {
+    if (trace_.pauses.empty()) return;
+    const Interval run = trace_.recording
+                             ? Interval{std::max<int64_t>(trace_.recording->start + shift_, 0),
+                                        trace_.recording->end + shift_}
+                             : span_of_events();
+    Lanes lanes = rank_row("Not recorded");
+    for (const Interval pause : trace_.pauses) {
+      const Interval part{std::max(pause.start + shift_, run.start),
+                          std::min(pause.end + shift_, run.end)};
+      if (part.length() > 0) lanes.add(part, {"Recording was off", "pause"});
+    }
+    lanes.finish();
+  }
+
+  // The file will be read without our stderr.
+  void write_warnings(const std::vector<std::string>& warnings) {
+    if (warnings.empty()) return;
+    Lanes lanes = rank_row("Warnings");
+    const Interval span = span_of_events();
     for (const std::string& text : warnings) lanes.add(span, {text, "warning"});
   }
 

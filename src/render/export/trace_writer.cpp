@@ -21,7 +21,7 @@ Needs exported_columns() {
       .add(Kind::os_call, on_thread | Fields{result})
       .add(Kind::range, on_thread | Fields{Ref::domain, Ref::style})
       .add(Kind::communication, on_thread | Fields{bytes, received_bytes, peer, tag, communicator,
-                                                   sequence, Ref::exchange})
+                                                   sequence, merged_calls, Ref::exchange})
       .add(Kind::allocation,
            {start, duration, bytes, address, is_released, Ref::process, Ref::device})
       .add(Kind::overhead, {start, duration, Ref::thread})
