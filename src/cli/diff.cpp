@@ -12,6 +12,8 @@
 #include "cli/report_request.h"
 #include "render/renderer.h"
 #include "reports/diff/comparison.h"
+#include "reports/diff/gate.h"
+#include "reports/diff/repeats.h"
 
 namespace accelkit {
 namespace {
@@ -41,7 +43,9 @@ double parse_percent(const std::string& text) {
 CommandLine command_line_for(DiffRequest& request) {
   std::vector<Option> options{
       {0, "fail-above", "PERCENT",
-       "exit with 1 if something that matters got slower\nby more than this, and more than noise",
+       "exit with 1 if something that matters got slower\nby more than this, or a run is "
+       "incomplete; "
+       "with 3\nif the noise hides a change of this size",
        [&](const std::string& text) { request.most_percent = parse_percent(text); }},
       {0, "all", nullptr, "show every row, as CSV and JSON do", store(request.shows_all)},
       {0, "base-names", nullptr, "match kernels without templates and arguments",
@@ -108,15 +112,29 @@ Format format_for(const ReportRequest& common, const Destination& destination) {
 std::vector<RunCosts> measure_runs(const Arguments& paths, const DiffRequest& request,
                                    const std::shared_ptr<Warnings>& warnings) {
   std::vector<RunCosts> runs;
-  for (const Job& job : request.common.open_jobs(paths)) {
-    runs.push_back(measure_run(
-        {.job = job,
-         .options = request.common.report_options,
-         .naming = {request.uses_base_names ? KernelSpelling::base : KernelSpelling::demangled},
-         .show_source = true,
-         .warnings = warnings}));
+  for (const std::vector<Job>& replicas : sort_into_repeats(request.common.open_jobs(paths))) {
+    std::vector<Input> inputs;
+    inputs.reserve(replicas.size());
+    for (const Job& job : replicas) {
+      inputs.push_back(
+          {.job = job,
+           .options = request.common.report_options,
+           .naming = {request.uses_base_names ? KernelSpelling::base : KernelSpelling::demangled},
+           .show_source = true,
+           .warnings = warnings});
+    }
+    runs.push_back(measure_run(inputs));
   }
   return runs;
+}
+
+// Under --fail-above, status 1 says that the runs failed, so a wrong path must have another.
+void check_paths_exist(const Arguments& paths) {
+  for (const std::string& path : paths) {
+    std::error_code error;
+    if (!std::filesystem::exists(path, error) && !error)
+      throw UsageError("{}: No such file or directory", path);
+  }
 }
 
 }  // namespace
@@ -124,6 +142,10 @@ std::vector<RunCosts> measure_runs(const Arguments& paths, const DiffRequest& re
 int diff_command(const Arguments& arguments) {
   DiffRequest request;
   parse_request(arguments, request);
+  if (request.most_percent) {
+    check_paths_exist(request.before);
+    check_paths_exist(request.after);
+  }
   const Destination destination = destination_for(request);
   const Format format = format_for(request.common, destination);
   allow_stages(!request.common.quiet);
@@ -150,10 +172,9 @@ int diff_command(const Arguments& arguments) {
   warnings->tell_all();
 
   if (!request.most_percent) return 0;
-  const std::vector<Change> failures = regressions(comparison, *request.most_percent);
-  for (const Change& change : failures)
-    tell(fmt::format("above {}%: {}", *request.most_percent, describe(change)));
-  return failures.empty() ? 0 : 1;
+  const GateResult result = apply_gate(comparison, *request.most_percent);
+  for (const std::string& reason : result.reasons) tell(reason);
+  return static_cast<int>(result.status);
 }
 
 }  // namespace accelkit

@@ -1,11 +1,15 @@
 import json
+import shutil
 from pathlib import Path
 
 import pytest
 
 from exports import Export
-from harness import accelkit, profile, program
+from harness import ACCELKIT, ROOT, accelkit, profile, program
 from machine import MS, US, Machine
+from vendors import EPOCH, Kernel, Kineto, write_ascend_csv, write_text
+
+HOUR = 3600 * 10**9
 
 
 def record(name, gemm=10 * MS, steps=5, step_range="step", small=10 * US, small_name="small"):
@@ -53,8 +57,10 @@ def test_runs_without_like_steps_are_compared_whole():
     ("before", "after", "verdict", "status"),
     [
         ((9.9, 10, 10.1), (10.9, 11, 11.1), "slower", 1),
-        ((8, 10, 12), (9, 11, 13), "within noise", 0),
+        ((8, 10, 12), (9, 11, 13), "within noise", 3),
         ((10.9, 11, 11.1), (9.9, 10, 10.1), "faster", 0),
+        ((8, 10, 12), (2, 3, 4), "faster", 0),
+        ((9.9, 10, 10.1), (10, 10.1, 10.2), "within noise", 0),
         ((9.9, 10, 10.1), (11,), "slower", 1),
     ],
 )
@@ -138,3 +144,137 @@ def test_work_queued_before_the_recording_is_in_no_step():
 def test_a_run_without_kernels_fails_the_job():
     Export("b").range("idle", 0, 1 * MS)
     accelkit("diff", record("a"), "b", "--fail-above=5", status=1)
+
+
+def gate(*arguments, status):
+    return accelkit("diff", "--fail-above=5", *arguments, status=status).stderr
+
+
+def kineto(path, time=100 * US, rank=0, start=0, pid=100, world_size=2):
+    trace = Kineto(rank, world_size, pid).operator("op", EPOCH + start, 1)
+    for i in range(200):
+        trace.kernel("gemm", EPOCH + start + i * (time + US), time)
+    return trace.write(path)
+
+
+def cut(path):
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 3 // 4])
+    return path
+
+
+def ascend(path, time=100 * US, count=200):
+    write_ascend_csv(path, [Kernel("gemm", EPOCH + i * (time + US), time) for i in range(count)])
+    return Path(path)
+
+
+@pytest.mark.parametrize("name", ["b.json", "b.json.gz", "b.csv"])
+def test_a_cut_file_fails_on_either_side_and_after_an_export(name):
+    write = ascend if name.endswith("csv") else kineto
+    whole, damaged = write("a" + name[1:]), cut(write(name))
+    accelkit("export", "-o", "b.sqlite", damaged)
+    for runs in [(whole, damaged), (damaged, whole), (whole, "b.sqlite")]:
+        assert "is incomplete" in gate(*runs, status=1)
+    assert "is incomplete" in accelkit("diff", whole, damaged).stdout
+
+
+def test_a_table_cut_at_the_end_of_a_line_hides_no_slowdown():
+    ascend("a.csv"), ascend("b.csv", 150 * US, count=100), ascend("c.csv", count=100)
+    assert "100 launches in place of 200" in gate("a.csv", "b.csv", status=3)
+    gate("a.csv", "c.csv", status=0)
+
+
+@pytest.mark.records
+@pytest.mark.parametrize(
+    ("flags", "ending", "status"),
+    [([], "kill -9 $$", -9), ([], "exit 7", 7), (["--max-size", "1MB"], "true", 0)],
+)
+def test_a_killed_failed_or_capped_capture_fails(flags, ending, status):
+    launches = 40_000 if flags else 10
+    profile(
+        "sh", "-c", f'"$0" {launches}; {ending}', program("launches"), flags=flags, status=status
+    )
+    accelkit("export", "-o", "cap.sqlite", "cap")
+    for run in ("cap", "cap.sqlite"):
+        assert "is incomplete" in gate(run, run, status=1)
+
+
+@pytest.mark.records
+def test_a_job_that_is_still_running_fails():
+    script = '"$0" 10; "$1" diff --fail-above=5 cap cap'
+    result = profile("sh", "-c", script, program("launches"), ACCELKIT, status=1)
+    assert "cap is incomplete" in result.stderr
+
+
+def test_a_missing_rank_fails():
+    for side in "abc":
+        for rank in range(2):
+            kineto(f"{side}/{rank}.json", rank=rank)
+    gate("a", "b", status=0)
+    gate("a/0.json", "b/0.json", status=0)
+    Path("b/1.json").unlink()
+    assert "a has 2 ranks, and b has 1 rank of 2" in gate("a", "b", status=1)
+    write_text("c/1.json", "")
+    assert "c is incomplete" in gate("c", "c", status=1)
+    gate("a/0.json", kineto("d.json", world_size=4), status=1)
+
+    shutil.copytree(ROOT / "tests/fixtures/capture-format-1-ranks", "cap")
+    shutil.rmtree("cap/rank-1")
+    assert "cap is incomplete" in gate("cap", "cap", status=1)
+
+
+def test_a_wrong_path_is_no_regression():
+    assert "absent" in gate(record("a"), "absent", status=2)
+
+
+def record_steps(name, times):
+    gpu = Machine(Export(name))
+    for time in times:
+        with gpu.range("step"):
+            gpu.kernel(round(time * MS), "gemm")
+            gpu.sync()
+    return name
+
+
+def test_with_one_run_a_side_the_steps_tell_the_least_noise():
+    steady = record_steps("steady", [10] * 10)
+    noisy = record_steps("noisy", [8, 8, 14, 14, 9, 9, 13, 13, 10, 10])
+    assert "between the steps" in gate(steady, noisy, status=3)
+    gate(noisy, noisy, status=0)
+    gate(steady, record_steps("slower", [11, 11.1] * 5), status=1)
+
+
+def test_the_ranks_of_repeated_nsight_jobs_are_no_noise():
+    for side, factor in [("old", 10), ("new", 13)]:
+        Path(side).mkdir()
+        for run in range(3):
+            for rank in range(2):
+                export = Export(f"{side}/{2 * run + rank}.sqlite")
+                export.session(EPOCH + run * HOUR + rank, rank)
+                export.kernel("gemm", 0, factor * (300 - 200 * rank) * US + run)
+    row = diff("old", "new")["kernel", "gemm"]
+    assert (row["Change (%)"], row["Noise (%)"], row["Verdict"]) == (30, 0, "slower")
+    gate(*Path("old").iterdir(), "--vs", *Path("new").iterdir(), status=1)
+
+
+def test_replicas_and_front_ends_are_no_repeats():
+    for side, factor in [("a", 10), ("b", 12)]:
+        Kineto(pid=9).operator("parse", EPOCH, 10 * MS).write(f"{side}/front_end.json")
+        for replica in (1, 2):
+            kineto(
+                f"{side}/dp{replica}.json", factor * replica * 10 * US, pid=replica, world_size=1
+            )
+    row = diff("a", "b")["kernel", "gemm"]
+    assert (row["Before (ns)"], row["Change (%)"], row["Noise (%)"]) == (30 * MS, 20, None)
+
+
+def test_what_else_a_folder_has_kept_is_no_repeat():
+    old, new = kineto("a/old.json"), kineto("a/new.json", start=168 * HOUR)
+    assert "a/old.json is 168 hours older than a/new.json" in gate("a", new, status=2)
+    gate(old, new, "--vs", new, status=0)
+    kineto("b/torch.json"), record("b/nsight.sqlite")
+    assert "different profilers" in gate("b", new, status=2)
+
+
+def test_a_file_that_is_named_twice_is_one_run():
+    Path("link").symlink_to(record("a"))
+    assert diff("a", "link", "--vs", "a", "a")["kernel", "gemm"]["Noise (%)"] is None

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <utility>
 
+#include "base/lists.h"
 #include "base/statistics.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -12,7 +13,6 @@
 namespace accelkit {
 namespace {
 
-constexpr double least_gated_share = 0.05;
 constexpr size_t bars_of_a_sort = 8;
 constexpr std::array sort_titles{"Totals",        "Kernels", "Transfers",
                                  "Communication", "Ranges",  "Work that ranges launched"};
@@ -34,6 +34,46 @@ std::vector<double> sample_of(const Subject& subject, const std::vector<RunCosts
     mean.count += cost.count / static_cast<double>(runs.size());
   }
   return times;
+}
+
+// Batches are compared in pairs, so that what both runs do in every nth step is not taken for
+// noise.
+std::optional<double> noise_between_steps(const Subject& subject, const RunCosts& before,
+                                          const RunCosts& after) {
+  const auto old_times = before.by_batch.find(subject);
+  const auto new_times = after.by_batch.find(subject);
+  if (old_times == before.by_batch.end() || new_times == after.by_batch.end()) return std::nullopt;
+  BatchTimes differences{};
+  std::ranges::transform(new_times->second, old_times->second, differences.begin(), std::minus());
+  return margin_of_difference(differences, BatchTimes{});
+}
+
+std::string ranks_text(const RunCosts& run) {
+  return counted(run.ranks, "rank", "ranks") +
+         (run.job_size > run.ranks ? fmt::format(" of {}", run.job_size) : "");
+}
+
+std::vector<std::string> find_faults(const std::vector<RunCosts>& before,
+                                     const std::vector<RunCosts>& after) {
+  std::vector<std::string> faults;
+  const RunCosts& first = before[0];
+  const RunCosts* unlike = nullptr;
+  for (const auto* side : {&before, &after}) {
+    for (const RunCosts& run : *side) {
+      if (run.is_incomplete)
+        faults.push_back(fmt::format("{} is incomplete, so its times may be too low.", run.source));
+      const bool differs_in_size =
+          run.job_size > 0 && first.job_size > 0 && run.job_size != first.job_size;
+      if (run.ranks != first.ranks || differs_in_size) unlike = &run;
+    }
+  }
+  if (unlike != nullptr) {
+    faults.push_back(fmt::format(
+        "The runs differ in their number of ranks: {} has {}, and {} has {}. Times are of the "
+        "average rank.",
+        first.source, ranks_text(first), unlike->source, ranks_text(*unlike)));
+  }
+  return faults;
 }
 
 std::string verdict_of(const Change& change) {
@@ -80,20 +120,17 @@ bool Change::is_within_noise() const {
 }
 
 Comparison compare_runs(const std::vector<RunCosts>& before, const std::vector<RunCosts>& after) {
-  Comparison comparison{{}, before[0].step_range, {}};
-  const auto any_differs = [&](auto member) {
-    const auto differs = [&](const RunCosts& run) { return run.*member != before[0].*member; };
-    return std::ranges::any_of(before, differs) || std::ranges::any_of(after, differs);
+  Comparison comparison{.step_range = before[0].step_range, .faults = find_faults(before, after)};
+  const auto has_other_steps = [&](const RunCosts& run) {
+    return run.step_range != before[0].step_range;
   };
-  if (any_differs(&RunCosts::step_range)) {
+  if (std::ranges::any_of(before, has_other_steps) || std::ranges::any_of(after, has_other_steps)) {
     comparison.step_range.clear();
     comparison.notes.emplace_back(
         "The runs do not mark their steps alike, so whole runs are compared; --step names the "
         "range.");
   }
-  if (any_differs(&RunCosts::ranks))
-    comparison.notes.emplace_back(
-        "The runs differ in their number of ranks. Times are of the average rank.");
+  append(comparison.notes, comparison.faults);
   if (before.size() + after.size() == 2) {
     comparison.notes.emplace_back(
         "With one run a side the noise is unknown. To measure it: accelkit diff A1 A2 A3 --vs B1 "
@@ -110,6 +147,8 @@ Comparison compare_runs(const std::vector<RunCosts>& before, const std::vector<R
     Change& change = comparison.changes.emplace_back(Change{subject});
     change.noise = margin_of_difference(sample_of(subject, before, per_step, change.before),
                                         sample_of(subject, after, per_step, change.after));
+    if (!change.noise && per_step)
+      change.step_noise = noise_between_steps(subject, before[0], after[0]);
   }
   std::ranges::stable_sort(comparison.changes, {}, [](const Change& change) {
     return std::tuple(change.subject != RunCosts::elapsed(), change.subject.sort,
@@ -118,29 +157,16 @@ Comparison compare_runs(const std::vector<RunCosts>& before, const std::vector<R
   return comparison;
 }
 
-std::vector<Change> regressions(const Comparison& comparison, double most_percent) {
-  const double least_time = least_gated_share * comparison.changes[0].after.time;
-  std::vector<Change> found;
-  std::ranges::copy_if(comparison.changes, std::back_inserter(found), [&](const Change& change) {
-    // No kernel at all is a fall-back to the CPU, or a failed recording.
-    if (change.subject.sort == Subject::Sort::total && change.before.time > 0 &&
-        change.after.time == 0)
-      return true;
-    const bool is_gated =
-        change.subject.sort == Subject::Sort::total || change.after.time >= least_time;
-    return is_gated && !change.is_within_noise() &&
-           percent(change.difference(), change.before.time) > most_percent;
-  });
-  return found;
+std::string describe(const Subject& subject) {
+  const std::string name = clipped(printable(subject.name), 80);
+  if (subject.sort == Subject::Sort::total) return name;
+  return fmt::format("{} {}", sort_labels[static_cast<size_t>(subject.sort)], name);
 }
 
 std::string describe(const Change& change) {
-  const auto& [sort, name] = change.subject;
-  return fmt::format(
-      "{}{}: {} to {}, {:+.1f}%",
-      sort == Subject::Sort::total ? "" : sort_labels[static_cast<size_t>(sort)] + std::string(" "),
-      clipped(printable(name), 80), readable_time(change.before.time),
-      readable_time(change.after.time), percent(change.difference(), change.before.time));
+  return fmt::format("{}: {} to {}, {:+.1f}%", describe(change.subject),
+                     readable_time(change.before.time), readable_time(change.after.time),
+                     percent(change.difference(), change.before.time));
 }
 
 Document document_of(const Comparison& comparison, size_t most_of_a_sort) {
