@@ -10,6 +10,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 option(ACCELKIT_TESTS "Build the tests" OFF)
 option(ACCELKIT_WERROR "Treat warnings as errors" OFF)
 option(ACCELKIT_SANITIZE "Build with ASan and UBSan" OFF)
+option(ACCELKIT_FUZZ "Build the libFuzzer targets, which need Clang" OFF)
 
 # Aggregates are often given only their first members.
 add_compile_options(-Wall -Wextra -Wpedantic -Wno-missing-field-initializers)
@@ -23,6 +24,11 @@ if(ACCELKIT_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
   add_compile_definitions(_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=address,undefined)
+endif()
+if(ACCELKIT_FUZZ)
+  # Clang raises false alarms of deprecation inside libstdc++ 12.
+  add_compile_options(-fsanitize=fuzzer-no-link -Wno-deprecated-declarations)
+  add_compile_definitions(FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION)
 endif()
 
 # The binary finds ../lib/accelkit from where it stands, so the layout below a prefix is fixed.
@@ -38,4 +44,7 @@ add_subdirectory(examples)
 include(packaging/install.cmake)
 if(ACCELKIT_TESTS)
   add_subdirectory(tests)
+endif()
+if(ACCELKIT_TESTS OR ACCELKIT_FUZZ)
+  add_subdirectory(fuzz)
 endif()

@@ -72,7 +72,7 @@ format:
 	build/deps/lint/bin/ruff format --quiet .
 
 # Each target for ten minutes.
-fuzz:
+fuzz: test-build
 	@scripts/install-packages full
 	fuzz/run
 

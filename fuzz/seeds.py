@@ -1,7 +1,9 @@
-"""Writes small traces of every text format into FOLDER/json and FOLDER/csv."""
+"""Writes each fuzz target's first inputs into FOLDER/TARGET."""
 
 import sys
 from pathlib import Path
+
+import numpy
 
 from vendors import (
     BOOT,
@@ -20,6 +22,9 @@ from vendors import (
     write_rocprof_csv,
     write_rocprof_json,
 )
+from xla import Profile
+
+ROOT = Path(__file__).resolve().parents[1]
 
 
 def write_kineto(folder: Path) -> None:
@@ -51,8 +56,7 @@ def write_other_timelines(folder: Path, kernels: list[Kernel]) -> None:
     npu.write(folder / "ascend")
 
 
-def main() -> None:
-    json, csv = (Path(sys.argv[1]) / name for name in ("json", "csv"))
+def write_vendors_text(json: Path, csv: Path) -> None:
     npu = [Kernel("a_Add", EPOCH + 9, 1234567, 1), Kernel("hcom_allReduce__5_0_1", EPOCH, 5, 2)]
     write_kineto(json)
     write_other_timelines(json, npu)
@@ -78,6 +82,67 @@ def main() -> None:
         csv / "tasks",
         [tasks, [1, "k", "AI_CORE", "1,000.5", "2e-1"], [2, "N/A", "MEMCPY_ASYNC", 9, 1]],
     )
+
+
+def write_all(folder: Path, inputs: list[bytes]) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for number, data in enumerate(inputs):
+        (folder / f"seed-{number}").write_bytes(data)
+
+
+def write_xla(json: Path, protobuf: Path) -> None:
+    launch = {"correlation_id": 1, "hlo_op": "all-reduce.1", "hlo_module": "jit_f"}
+    profile = Profile().cpu("train", 0, 90, step_num=1).cpu("cuLaunchKernel", 1, 2, **launch)
+    profile.gpu("gemm", 5, 9, kernel_details="regs:8 grid:2,1,1 block:64,1,1", **launch)
+    profile.gpu("MemcpyH2D", 20, 3, memcpy_details="kind_src:pinned kind_dst:device size:64")
+    profile.gpu("Memset", 30, 3, memset_details="kind:device num_bytes:8")
+    profile.gpu("jit_f", 5, 9, line="XLA Modules").write_json(json, "xla")
+    profile.write_xspace(protobuf)
+
+
+def write_arrays(folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for kind in ("<f2", ">f8", "|u1", "<i4", "<c8", "?", "<U2", "f4,i2"):
+        numpy.save(folder / kind, numpy.ones((2, 3), kind, order="F" if kind == "<i4" else "C"))
+    with open(folder / "version-2", "wb") as file:
+        numpy.lib.format.write_array(file, numpy.ones(()), version=(2, 0))
+
+
+def packed_capture(rank: Path) -> bytes:
+    """Gives the form that targets/capture.cpp reads: no padding, and each file's first chunk."""
+    files = [path.read_bytes() for path in sorted(rank.glob("*.rec"))]
+    parts = [data[:256] + data[4096 : 4096 + 16384].rstrip(b"\0") for data in files]
+    return b"\n--file--\n".join([(rank.parent / "capture.txt").read_bytes(), *parts])
+
+
+CONSTRAINTS = [
+    "x * y * z <= 1024\nx % 2 == 0",
+    "1 < x + y - z <= 8 and not s == 'row' or y ** 2 > x",
+    "min(x, y, 3) // max(abs(z), 1) != 1 if s in ['col'] else x / y >= -2.5",
+    "x & (x - 1) == 0\n(1 << x) >> 2 | y ^ 1 not in (1, 2)",
+]
+CONTEXT = "CTX 0x0000000000000001 - "
+NVBIT_LINES = [
+    f"{CONTEXT}LAUNCH - Kernel pc 0x7f00 - Kernel name k(int) - grid launch id 1 - "
+    "grid size 2,1,1 - block size 32,1,1 - nregs 8 - shmem 0 - cuda stream id 0",
+    *(
+        f"{CONTEXT}grid_launch_id 1 - CTA 1,0,0 - warp 3 - {opcode} - " + "0x7f0000000010 " * 32
+        for opcode in ("LDG.E.64", "ST.E.U8", "ATOMG.E.ADD", "LDS")
+    ),
+]
+
+
+def main() -> None:
+    corpus = Path(sys.argv[1])
+    write_vendors_text(corpus / "json", corpus / "csv")
+    write_xla(corpus / "json", corpus / "protobuf")
+    write_arrays(corpus / "npy")
+    write_all(corpus / "constraints", [text.encode() for text in CONSTRAINTS])
+    write_all(corpus / "nvbit", [line.encode() for line in NVBIT_LINES])
+    ranks = sorted(ROOT.glob("tests/fixtures/capture-*/rank-0"))
+    write_all(corpus / "capture", [packed_capture(rank) for rank in ranks])
+    cubins = sorted(ROOT.glob("build/tests/**/sm_90.cubin"))
+    write_all(corpus / "cubin", [path.read_bytes() for path in cubins])
 
 
 if __name__ == "__main__":
