@@ -1,6 +1,6 @@
 // The header of .npy files.
-#include "harness.h"
 #include "tune/verify/npy.h"
+#include "harness.h"
 
 namespace accelkit {
 

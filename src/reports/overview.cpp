@@ -40,7 +40,7 @@ struct Phases {
   [[nodiscard]] double busy() const { return compute + communication + memory; }
 };
 
-// The recording, stretched to hold all events, since a filter does not clip them.
+// The recording, stretched to hold the device's work, since a filter does not clip it.
 Interval extent_of(const Trace& trace, const RankActivity& activity) {
   std::optional<Interval> extent = trace.recording;
   const auto include = [&](Interval part) { extent = hull(extent.value_or(part), part); };
@@ -89,15 +89,17 @@ class Overview {
   }
 
   Document finish(bool is_filtered, bool show_rank) {
-    return {
-        {ranks_ > 0 ? headline(is_filtered) : "Kernels ran instrumented, so no times are shown."},
-        {phase_table(), device_table(show_rank),
-         time_table("kernels", "Top kernels", "Launches", kernels_.top(plan_.kernel_rows),
-                    static_cast<double>(kernels_.total_time())),
-         transfer_table(),
-         time_table("calls", "Top API calls, on the host", "Calls", calls_.top(plan_.other_rows),
-                    static_cast<double>(calls_.total_time())),
-         range_table()}};
+    std::vector<std::string> lead{ranks_ > 0 ? headline(is_filtered)
+                                             : "Kernels ran instrumented, so no times are shown."};
+    if (ranks_ > 1) lead.emplace_back("Times are the average rank's; counts and sizes are totals.");
+    return {lead,
+            {phase_table(), device_table(show_rank),
+             time_table("kernels", "Top kernels", "Launches", kernels_.top(plan_.kernel_rows),
+                        static_cast<double>(kernels_.total_elapsed())),
+             transfer_table(),
+             time_table("calls", "Top API calls, on the host", "Calls",
+                        calls_.top(plan_.other_rows), static_cast<double>(calls_.total_elapsed())),
+             range_table()}};
   }
 
  private:
@@ -186,14 +188,17 @@ class Overview {
                   rows);
   }
 
-  static Row time_row(const TopList::Entry& entry, double whole) {
-    const auto time = static_cast<double>(entry.time);
-    return {entry.name, entry.count, time / static_cast<double>(entry.count), entry.time,
-            percent(time, whole)};
+  // Times are those of the average rank, so that they can be set against the run's.
+  [[nodiscard]] int64_t per_rank(int64_t time) const { return time / std::max(ranks_, 1); }
+
+  [[nodiscard]] Row time_row(const TopList::Entry& entry, double whole) const {
+    return {entry.name, entry.count,
+            static_cast<double>(entry.time) / static_cast<double>(entry.count),
+            per_rank(entry.elapsed), percent(static_cast<double>(entry.elapsed), whole)};
   }
 
-  static Table time_table(std::string name, std::string title, std::string count_title,
-                          const std::vector<TopList::Entry>& entries, double whole) {
+  [[nodiscard]] Table time_table(std::string name, std::string title, std::string count_title,
+                                 const std::vector<TopList::Entry>& entries, double whole) const {
     std::vector<Row> rows;
     rows.reserve(entries.size());
     for (const TopList::Entry& entry : entries) rows.push_back(time_row(entry, whole));
@@ -215,13 +220,13 @@ class Overview {
 
   [[nodiscard]] Table transfer_table() const {
     std::vector<Row> rows;
-    for (const auto& [name, count, time, bytes] : transfers_.top(plan_.other_rows)) {
+    for (const auto& [name, count, time, elapsed, bytes] : transfers_.top(plan_.other_rows)) {
       Cell rate;
       if (bytes != no_value && time > 0)
         rate = static_cast<double>(bytes) * 1e9 / static_cast<double>(time);
       rows.push_back(
-          {name, count, observed(bytes), rate, time,
-           percent(static_cast<double>(time), static_cast<double>(transfers_.total_time()))});
+          {name, count, observed(bytes), rate, per_rank(time),
+           percent(static_cast<double>(time), static_cast<double>(transfers_.total_elapsed()))});
     }
     return glance("transfers",
                   {{"Top transfers", Unit::text},

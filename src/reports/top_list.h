@@ -14,7 +14,8 @@ class TopList {
     std::string name;
     int64_t count = 0;
     int64_t time = 0;
-    int64_t bytes = 0;  // no_value if any event's is
+    int64_t elapsed = 0;  // This is `time`, but calls or ranges that overlap in a rank count once.
+    int64_t bytes = 0;    // no_value if any event's is
 
     void add(const Entry& other);
   };
@@ -27,7 +28,7 @@ class TopList {
   // At most `rows` entries, longest first. If there are more, the last stands for all the rest.
   [[nodiscard]] std::vector<Entry> top(size_t rows) const;
 
-  [[nodiscard]] int64_t total_time() const;
+  [[nodiscard]] int64_t total_elapsed() const;
 
  private:
   std::map<std::string, Entry> entries_;
