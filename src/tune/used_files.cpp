@@ -7,6 +7,8 @@
 #include <array>
 #include <filesystem>
 #include <set>
+#include <unordered_map>
+#include <unordered_set>
 
 #include "base/file.h"
 #include "base/lists.h"
@@ -21,7 +23,7 @@ using Kind = UsedFile::Kind;
 
 // These bound the time that the search for files takes.
 constexpr size_t most_fillings = 10'000;
-constexpr size_t most_files = 2000;
+constexpr size_t most_files = 1000;
 constexpr size_t most_folders = 32;
 constexpr uint64_t most_scanned_bytes = 32 << 20;
 
@@ -185,7 +187,7 @@ class Finder {
 
   std::vector<UsedFile> finish() && {
     // The list grows as its files are scanned.
-    for (size_t next = 0; next < files_.size();) {
+    for (size_t next = 0; next < files_.size() && files_.size() < most_files;) {
       if (const UsedFile& file = files_[next++]; file.is_code()) scan(root_ / file.name);
     }
     return std::move(files_);
@@ -221,11 +223,14 @@ class Finder {
       return;
     std::error_code ignored;
     const fs::path folder = (base / name).lexically_normal();
-    if (fs::is_directory(folder, ignored)) folders_.insert(folder);
+    if (std::ranges::count(folders_, folder) == 0 && fs::is_directory(folder, ignored))
+      folders_.push_back(folder);
   }
 
   // A command's every file counts. Of what a file mentions, only code and settings do.
   static bool is_wanted(const std::string& name, Context context) {
+    const bool is_plain_word = name.find_first_of("./") == std::string::npos;
+    if (is_plain_word && context != Context::command && !name.ends_with("akefile")) return false;
     if (context == Context::binary) return is_loaded_at_run_time(name);
     const bool has_stars = name.find_first_of("*%") != std::string::npos;
     return kind_by_name(name) ||
@@ -238,11 +243,12 @@ class Finder {
     // In $(SOURCES)/kernel.cu and ${HERE}/run.sh, what follows the variable is a relative name.
     if (name.starts_with('$')) name.erase(0, name.find('/'));
     const bool is_direct = context == Context::command;
-    std::set<fs::path> patterns;
-    if (is_direct || is_within(name, root_)) patterns.insert(root_ / name);
+    std::vector<fs::path> patterns;
+    if (is_direct || is_within(name, root_)) patterns.push_back(root_ / name);
     const fs::path relative = fs::path(name).relative_path();
-    patterns.insert(beside / relative);
-    for (const fs::path& folder : folders_) patterns.insert(folder / relative);
+    if (searched_beside_.insert(beside / relative).second) patterns.push_back(beside / relative);
+    for (size_t& next = searched_folders_[name]; next < folders_.size(); ++next)
+      patterns.push_back(folders_[next] / relative);
     for (const fs::path& pattern : patterns) {
       for (const fs::path& file : glob_files(pattern)) {
         if (is_direct || kind_of(file) != Kind::data)
@@ -280,7 +286,9 @@ class Finder {
     const std::string text = file.head(file.size());
     const bool is_binary = text.find('\0') != std::string::npos;
     const bool is_python = path.extension() == ".py";
-    if (is_python) add_folder(path.parent_path(), "./");
+    // Python also imports from the folder of its script, which is in no package.
+    if (is_python && !fs::exists(path.parent_path() / "__init__.py"))
+      add_folder(path.parent_path(), "./");
     for (std::string_view rest = text; !rest.empty();) {
       const std::string_view line = rest.substr(0, rest.find(is_binary ? '\0' : '\n'));
       rest.remove_prefix(std::min(rest.size(), line.size() + 1));
@@ -298,7 +306,10 @@ class Finder {
   const Spec& spec_;
   fs::path root_;
   fs::path skipped_;
-  std::set<fs::path> folders_;
+  std::vector<fs::path> folders_;
+  // Code repeats the same names many times, and each is looked up only once in each place.
+  std::unordered_map<std::string, size_t> searched_folders_;  // by name
+  std::unordered_set<std::string> searched_beside_;
   std::set<fs::path> seen_;
   std::vector<UsedFile> files_;
 };
