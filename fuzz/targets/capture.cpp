@@ -1,6 +1,8 @@
 // The reader of captures, and the overview of what it reads. The input is capture.txt and then
 // record files, with a separator between them. A record file lacks its padding, which the fuzzer
 // would waste its mutations on: see seeds.py.
+#include <fmt/core.h>
+
 #include <filesystem>
 #include <fstream>
 
