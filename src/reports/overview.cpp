@@ -50,6 +50,8 @@ Interval extent_of(const Trace& trace, const RankActivity& activity) {
       include({trace[kind].start(row), trace[kind].end(row)});
     }
   }
+  if (extent && trace.program_start != no_value && !trace.recording)
+    extent->start = std::min(extent->start, std::max(trace.program_start, trace.chosen.start));
   return extent.value_or(Interval{});
 }
 

@@ -119,6 +119,7 @@ struct Trace {
   int64_t origin = no_value;          // time 0, on the clock of a vendor's trace
   std::string program;                // empty if the source does not say
   std::optional<Interval> recording;  // the time that was observed, if the source says
+  int64_t program_start = no_value;   // known even while the program still runs
   Interval chosen =
       all_time;             // by a filter; beyond it there are only the events that reach into it
   bool is_partial = false;  // the program ran for longer than the recording

@@ -227,14 +227,12 @@ def test_memory_is_bound_only_on_request():
 
 
 @pytest.fixture
-def torchrun():
-    if not os.environ.get("TORCH_PYTHON"):
-        pytest.skip("set TORCH_PYTHON to a Python that has PyTorch; see scripts/get-torch")
+def torchrun(torch_python):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         address = ["--master_addr=127.0.0.1", f"--master_port={probe.getsockname()[1]}"]
     return [
-        os.environ["TORCH_PYTHON"],
+        torch_python,
         "-m",
         "torch.distributed.run",
         "--nproc_per_node=2",
@@ -243,7 +241,6 @@ def torchrun():
     ]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("options", [[], ["--virtual-local-rank"]])
 def test_under_torchrun(crossed, torchrun, options):
     result = run(*torchrun, *options, *ON_NODE, "--", *PROBE)
@@ -251,7 +248,6 @@ def test_under_torchrun(crossed, torchrun, options):
     assert seen(result, "RANK") == [(SECOND, masks[0]), (FIRST, masks[1])]
 
 
-@pytest.mark.slow
 def test_torchruns_one_thread_is_not_the_users(torchrun):
     command = [*torchrun, *RUN, "--", *PROBE]
     assert {count for _, count in seen(run(*command), "RANK", "MKL_NUM_THREADS")} == {"1"}
@@ -260,7 +256,6 @@ def test_torchruns_one_thread_is_not_the_users(torchrun):
     assert "--no-python accelkit run" in run(*RUN, "--", *torchrun, "true").stderr
 
 
-@pytest.mark.slow
 def test_our_own_ranks_can_form_a_process_group(torchrun):
     script = (
         "import torch, torch.distributed as d; d.init_process_group('gloo'); "

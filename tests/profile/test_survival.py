@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import ACCELKIT, accelkit, kernel_counts, profile, program, range_counts, run
+from harness import ACCELKIT, accelkit, kernel_counts, overview, profile, program, range_counts, run
 
 
 @pytest.fixture(params=["mapped", "in batches"])
@@ -50,6 +50,13 @@ def test_killed_while_launching(seed):
     done = kill_at_random(seed, program("steps"), 10**9)
     assert 3 * done <= kernel_counts("cap")["tick"] <= 3 * done + 3
     assert "has no end" in accelkit("report", "cap").stderr
+
+
+def test_a_run_without_an_end_counts_from_the_programs_start():
+    kill_at_random(0, "sh", "-c", f"sleep 0.5; exec {program('steps')} {10**9}")
+    before = overview("time", "cap")[0]
+    assert before["Where the time went"] == "Before the first device work"
+    assert before["Time (ns)"] >= 500_000_000
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -395,10 +395,7 @@ def test_other_json(text, cause):
     assert cause in error_for(write_text("t.json", text))
 
 
-@pytest.mark.slow
-def test_a_trace_of_the_real_profiler():
-    if "TORCH_PYTHON" not in os.environ:
-        pytest.skip("TORCH_PYTHON is not set")
+def test_a_trace_of_the_real_profiler(torch_python):
     script = """
 import torch
 with torch.profiler.profile(record_shapes=True, profile_memory=True, with_stack=True) as profiler:
@@ -407,7 +404,7 @@ with torch.profiler.profile(record_shapes=True, profile_memory=True, with_stack=
             torch.ones(8, 8).relu()
 profiler.export_chrome_trace("t.json")
 """
-    run(os.environ["TORCH_PYTHON"], "-c", script)
+    run(torch_python, "-c", script)
     counts = range_counts("t.json")
     assert (counts["PyTorch:step"], counts["PyTorch:aten::relu"]) == (3, 3)
 

@@ -159,12 +159,9 @@ def test_instrumented_times_and_losses_are_marked_in_the_file(schema):
     assert any(one.path[1] == "Warnings" and "signal 9" in one.name for one in slices)
 
 
-@pytest.mark.slow
-def test_pytorchs_tensors_have_a_counter(schema):
-    if not os.environ.get("TORCH_PYTHON"):
-        pytest.skip("TORCH_PYTHON does not name a Python with PyTorch; see scripts/get-torch")
+def test_pytorchs_tensors_have_a_counter(schema, torch_python):
     script = "import torch; a = torch.empty(1000); b = torch.empty(500); del a, b"
-    profile(os.environ["TORCH_PYTHON"], "-c", script, flags=["-t", "event_trace"])
+    profile(torch_python, "-c", script, flags=["-t", "event_trace"])
     ((path, live),) = Timeline(schema, "cap").counters.items()
     assert path[1] == "Host tensors" and [size - live[-1] for size in live[-4:]] == [
         4000,

@@ -108,3 +108,18 @@ def test_separate_traces_get_a_source_column(export):
             ("t.sqlite", 10),
             ("u.sqlite", 30),
         ]
+
+
+def test_no_time_exceeds_the_run():
+    ranks = [Export(f"rank{rank}.sqlite") for rank in range(2)]
+    for rank, export in enumerate(ranks):
+        export.session(10**18, rank)
+        export.add("ANALYSIS_DETAILS", duration=1000)
+        export.kernel("k", 0, 600 + 200 * rank)
+        for thread in range(1, 4):
+            export.call(100 * thread, 900, "cudaStreamSynchronize", tid=thread)
+            export.range("wait", 100 * thread, 900, tid=thread)
+    assert overview("kernels", *ranks)[0]["Time (ns)"] == 700
+    (call,) = overview("calls", *ranks)
+    assert (call["Calls"], call["Average (ns)"], call["Time (ns)"]) == (6, 700, 800)
+    assert overview("ranges", *ranks)[0]["Share (%)"] == 80

@@ -224,11 +224,8 @@ for name, (operation, *inputs) in OPERATIONS.items():
 """
 
 
-@pytest.mark.slow
-def test_pytorchs_results_pass_against_its_own_in_fp64():
-    if not os.environ.get("TORCH_PYTHON"):
-        pytest.skip("set TORCH_PYTHON to a Python that has PyTorch; see scripts/get-torch")
-    run(os.environ["TORCH_PYTHON"], "-c", TORCH_RESULTS, env={"OMP_NUM_THREADS": "1"})
+def test_pytorchs_results_pass_against_its_own_in_fp64(torch_python):
+    run(torch_python, "-c", TORCH_RESULTS, env={"OMP_NUM_THREADS": "1"})
     outputs = sorted(Path().glob("*.out"))
     assert len(outputs) == 28
     for output in outputs:

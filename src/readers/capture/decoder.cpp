@@ -55,6 +55,8 @@ class Decoder {
     if (header.is_batched != 0 && !has_exit_ && header.stop_reason == StopReason::none)
       ++rank_.unfinished_batches;
 
+    if (text_in(header.collector) == supervisor_name)
+      trace_.program_start = file_.job_time(header.anchor.time);
     if (!has_exit_ && text_in(header.collector) == "cuda") ++rank_.unflushed_processes;
 
     // A window's ends may lie at the ends of time.

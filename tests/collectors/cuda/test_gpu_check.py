@@ -94,10 +94,8 @@ def test_kernel_counts_must_equal_torch_profilers(module):
             compare(ours, theirs)
 
 
-@pytest.mark.slow
-def test_the_transformer_trains_on_the_cpu():
-    python = os.environ.get("TORCH_PYTHON") or pytest.skip("TORCH_PYTHON is not set")
-    result = run(python, SOURCES / "transformer.py", "count", "--device", "cpu")
+def test_the_transformer_trains_on_the_cpu(torch_python):
+    result = run(torch_python, SOURCES / "transformer.py", "count", "--device", "cpu")
     assert json.loads(result.stdout) == {}
 
 

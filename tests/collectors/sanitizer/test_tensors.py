@@ -6,12 +6,9 @@ import os
 import time
 from pathlib import Path
 
-import pytest
-
 from harness import ACCELKIT, ROOT, table
 from observed import accesses_by_launch
 
-pytestmark = pytest.mark.slow
 
 PRELUDE = """
     import ctypes, torch
@@ -24,12 +21,7 @@ PRELUDE = """
 """
 
 
-@pytest.fixture
-def python():
-    return os.environ.get("TORCH_PYTHON") or pytest.skip("TORCH_PYTHON is not set")
-
-
-def test_accesses_are_by_operator_and_by_tensor(record, python, monkeypatch):
+def test_accesses_are_by_operator_and_by_tensor(record, torch_python, monkeypatch):
     record(
         PRELUDE
         + """
@@ -42,7 +34,7 @@ def test_accesses_are_by_operator_and_by_tensor(record, python, monkeypatch):
     with torch.profiler.record_function("aten::neg"):
         launch("plain", access(READ, A, 129))
     """,
-        python=python,
+        python=torch_python,
     )
     columns = ["Operator", "Size (B)", "Loads", "Stores"]
     assert ("aten::neg", 512, 128, 0) in table("mem_tensor_sum", columns, "cap")
@@ -54,7 +46,7 @@ def test_accesses_are_by_operator_and_by_tensor(record, python, monkeypatch):
     assert importlib.import_module("training_checks").expect_tensors_of_addition(capture)
 
 
-def test_a_forked_worker_keeps_its_last_launches(record, python):
+def test_a_forked_worker_keeps_its_last_launches(record, torch_python):
     Path("work.py").write_text(
         "from device import *\ndef work(): init(); launch('plain', access(READ, A, 5))"
     )
@@ -65,6 +57,6 @@ def test_a_forked_worker_keeps_its_last_launches(record, python):
         worker.start()
         worker.join()
         """,
-        python=python,
+        python=torch_python,
     )
     assert accesses_by_launch() == [5]
