@@ -10,8 +10,8 @@
 #include "base/file.h"
 #include "base/parallel.h"
 #include "readers/sqlite/database.h"
-#include "readers/vendor/recording.h"
-#include "trace/labels.h"
+#include "readers/jobs/recording.h"
+#include "model/labels.h"
 
 namespace accelkit {
 namespace {

@@ -9,18 +9,24 @@ endfunction()
 
 add_part(base fmt::fmt PkgConfig::utf8proc Threads::Threads)
 add_part(capture Threads::Threads)
-add_part(trace accelkit_base)
-add_part(readers accelkit_trace accelkit_capture SQLite3::SQLite3 ${CMAKE_DL_LIBS})
-add_part(reports accelkit_trace)
-add_part(render accelkit_trace)
+add_part(model accelkit_base)
+add_part(analysis accelkit_model)
+add_part(engine accelkit_analysis)
+add_part(readers accelkit_analysis accelkit_capture SQLite3::SQLite3 ${CMAKE_DL_LIBS})
+add_part(reports accelkit_engine)
+add_part(render accelkit_engine)
 add_part(place accelkit_base accelkit_capture)
 add_part(profile accelkit_readers accelkit_place)
 add_part(tune accelkit_profile accelkit_reports)
 
-file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
-add_executable(accelkit ${cli_sources})
-target_link_libraries(accelkit PRIVATE accelkit_tune accelkit_render)
-target_compile_definitions(accelkit PRIVATE ACCELKIT_VERSION="${PROJECT_VERSION}")
+add_part(cli accelkit_tune accelkit_render)
+# The drop-ins use the commands' options, and the commands start the drop-ins.
+add_part(compat accelkit_cli)
+target_link_libraries(accelkit_cli PUBLIC accelkit_compat)
+target_compile_definitions(accelkit_cli PUBLIC ACCELKIT_VERSION="${PROJECT_VERSION}")
+
+add_executable(accelkit main.cpp)
+target_link_libraries(accelkit PRIVATE accelkit_cli)
 set_target_properties(accelkit PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS accelkit DESTINATION bin)
@@ -29,22 +35,21 @@ install(TARGETS accelkit DESTINATION bin)
 target_precompile_headers(accelkit_base PRIVATE
   <algorithm> <filesystem> <functional> <map> <memory> <numeric> <optional> <set> <span>
   <unordered_map> <variant> <vector> <fmt/format.h>)
-foreach(target accelkit accelkit_place accelkit_profile accelkit_readers accelkit_render
-               accelkit_reports accelkit_trace accelkit_tune)
-  target_precompile_headers(${target} REUSE_FROM accelkit_base)
+foreach(part analysis cli compat engine model place profile readers render reports tune)
+  target_precompile_headers(accelkit_${part} REUSE_FROM accelkit_base)
 endforeach()
 
 # Programs and not links, which a wheel cannot hold.
 set(drop_ins ${PROJECT_BINARY_DIR}/lib/accelkit/drop-ins)
-add_library(drop_in_stub OBJECT cli/drop_in_stub.c)
+add_library(drop_in_stub OBJECT compat/drop_in_stub.c)
 foreach(name accelprof dynamic-tiling gpumemsizesum ishmrun nsys)
   add_executable(${name} $<TARGET_OBJECTS:drop_in_stub>)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${drop_ins})
   add_dependencies(accelkit ${name})
   install(TARGETS ${name} DESTINATION lib/accelkit/drop-ins)
 endforeach()
-configure_file(cli/bigdl-nano-init ${drop_ins}/bigdl-nano-init COPYONLY)
-install(PROGRAMS cli/bigdl-nano-init DESTINATION lib/accelkit/drop-ins)
+configure_file(compat/bigdl-nano-init ${drop_ins}/bigdl-nano-init COPYONLY)
+install(PROGRAMS compat/bigdl-nano-init DESTINATION lib/accelkit/drop-ins)
 
 # Code that runs inside the user's program must not need a C++ runtime, which may be older than ours.
 function(make_guest target)

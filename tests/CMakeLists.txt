@@ -7,8 +7,7 @@ target_include_directories(unit_tests PRIVATE support)
 # Only this file knows the checkout's path, so that ccache can reuse the others in another clone.
 set_source_files_properties(support/fixtures.cpp PROPERTIES
   COMPILE_DEFINITIONS ACCELKIT_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
-target_link_libraries(unit_tests PRIVATE
-  accelkit_tune accelkit_render GTest::gmock rapidcheck)
+target_link_libraries(unit_tests PRIVATE accelkit_cli GTest::gmock rapidcheck)
 # The code under test is optimised; the tests need only compile quickly.
 target_compile_options(unit_tests PRIVATE -O0)
 target_precompile_headers(unit_tests PRIVATE <gmock/gmock.h> <rapidcheck.h>)

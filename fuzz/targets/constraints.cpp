@@ -2,7 +2,7 @@
 // pass when each is tried. The input has a constraint on each line.
 #include "base/text.h"
 #include "harness.h"
-#include "tune/space.h"
+#include "tune/search/space.h"
 
 namespace accelkit {
 

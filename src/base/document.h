@@ -50,7 +50,7 @@ struct Table {
   std::string name;   // for programs
   std::string title;  // for people
   // Part of a one-screen digest: people see "1.2 ms" and bars, and nothing if there are no rows.
-  bool at_a_glance = false;
+  bool is_compact = false;
   // If there are any, the column layout shows these paragraphs in place of the rows.
   std::vector<std::string> as_text = {};
 };

@@ -7,7 +7,7 @@
 #include "cli/commands.h"
 #include "readers/reader.h"
 #include "render/export/trace_writer.h"
-#include "reports/input.h"
+#include "engine/input.h"
 
 namespace accelkit {
 namespace {

@@ -24,7 +24,7 @@ bool keep_first_rows(Document& document) {
   for (Table& table : document.tables) {
     std::vector<Row> rows;
     table.rows([&](const Row& row) {
-      if (rows.size() < most_rows || table.at_a_glance) {
+      if (rows.size() < most_rows || table.is_compact) {
         rows.push_back(row);
       } else {
         was_cut = true;

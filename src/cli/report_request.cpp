@@ -7,7 +7,7 @@
 #include "base/lists.h"
 #include "base/text.h"
 #include "capture/format.h"
-#include "trace/communication.h"
+#include "analysis/communication.h"
 
 namespace accelkit {
 namespace {

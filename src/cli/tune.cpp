@@ -12,10 +12,10 @@
 #include "cli/failure.h"
 #include "cli/program.h"
 #include "cli/run_options.h"
-#include "tune/files.h"
-#include "tune/rank_agent.h"
-#include "tune/results.h"
-#include "tune/runtime_tuning.h"
+#include "tune/journal/files.h"
+#include "tune/trials/rank_agent.h"
+#include "tune/results/results.h"
+#include "tune/spec/runtime_tuning.h"
 
 namespace accelkit {
 namespace {

@@ -9,7 +9,7 @@
 #include "capture/rank.h"
 #include "profile/collectors.h"
 #include "profile/request.h"
-#include "trace/trace.h"
+#include "model/trace.h"
 
 namespace accelkit {
 

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "base/environment.h"
-#include "trace/trace.h"
+#include "model/trace.h"
 
 namespace accelkit {
 

@@ -5,10 +5,10 @@
 #include "base/error.h"
 #include "base/lists.h"
 #include "base/units.h"
-#include "readers/gather.h"
-#include "readers/vendor/runs.h"
-#include "readers/workers/hints.h"
-#include "readers/workers/workers.h"
+#include "readers/jobs/gather.h"
+#include "readers/jobs/runs.h"
+#include "readers/jobs/hints.h"
+#include "readers/jobs/workers.h"
 
 namespace accelkit {
 namespace {

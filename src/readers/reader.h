@@ -4,7 +4,7 @@
 #include <string>
 
 #include "readers/source.h"
-#include "trace/trace.h"
+#include "model/trace.h"
 
 namespace accelkit {
 

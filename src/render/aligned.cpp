@@ -15,7 +15,7 @@ constexpr size_t measured_rows = 10'000;
 // Narrower than this, names cannot be told apart; the line wraps instead.
 constexpr size_t narrowest_text = 24;
 // A digest's tables share one width, and stay readable in a log.
-constexpr size_t glance_width = 100;
+constexpr size_t compact_width = 100;
 constexpr size_t widest_hanging = 24;
 
 using Line = std::vector<std::string>;
@@ -53,7 +53,7 @@ class AlignedWriter : public TableWriter {
       titles_.push_back(display_heading(heading, table, format_));
     }
     separate();
-    if (setup_.titles && (!table.at_a_glance || is_prose()))
+    if (setup_.titles && (!table.is_compact || is_prose()))
       setup_.output.write(printable(table.title) + "\n\n");
   }
 
@@ -63,14 +63,14 @@ class AlignedWriter : public TableWriter {
     for (size_t i = 0; i < row.size(); ++i) {
       line.push_back(display_cell(row[i], table_->columns[i].unit, *table_, format_));
     }
-    if (table_->at_a_glance && !is_boxed_) line[0].insert(0, "  ");
+    if (table_->is_compact && !is_boxed_) line[0].insert(0, "  ");
     if (!widths_.empty() || waiting_.size() == measured_rows) write_waiting();
   }
 
   void end() override {
     if (is_prose()) {
       for (const std::string& text : table_->as_text)
-        setup_.output.write(wrapped(printable(text), glance_room()));
+        setup_.output.write(wrapped(printable(text), compact_room()));
       return;
     }
     write_waiting();
@@ -93,9 +93,9 @@ class AlignedWriter : public TableWriter {
 
   [[nodiscard]] bool is_prose() const { return !is_boxed_ && !table_->as_text.empty(); }
 
-  [[nodiscard]] size_t glance_room() const {
+  [[nodiscard]] size_t compact_room() const {
     const size_t room = setup_.output.terminal_width();
-    return room == 0 ? glance_width : std::min(room, glance_width);
+    return room == 0 ? compact_width : std::min(room, glance_width);
   }
 
   [[nodiscard]] bool is_text(size_t column) const {
@@ -123,7 +123,7 @@ class AlignedWriter : public TableWriter {
                    format_.widest_text > 0 ? format_.widest_text : std::string::npos);
     if (format_.widest_text > 0) return;
 
-    const size_t room = table_->at_a_glance ? glance_room() : setup_.output.terminal_width();
+    const size_t room = table_->is_compact ? compact_room() : setup_.output.terminal_width();
     if (room > 0) fit(room);
   }
 
@@ -138,7 +138,7 @@ class AlignedWriter : public TableWriter {
     std::vector<size_t> names;
     std::ranges::copy_if(shown_, std::back_inserter(names), [&](size_t i) { return is_text(i); });
     if (names.empty()) return;
-    if (table_->at_a_glance)
+    if (table_->is_compact)
       names.erase(names.begin(), names.end() - 1);  // any other is the Source
     size_t slack = 0;
     for (const size_t i : names) slack += widths_[i] - std::min(widths_[i], narrowest_text);
@@ -152,7 +152,7 @@ class AlignedWriter : public TableWriter {
       if (widths_[widest] <= narrowest_text) return;
       limits_[widest] = --widths_[widest];
     }
-    if (table_->at_a_glance) widths_[names[0]] += room - line_width();
+    if (table_->is_compact) widths_[names[0]] += room - line_width();
   }
 
   void write_header() {
@@ -160,7 +160,7 @@ class AlignedWriter : public TableWriter {
     if (!format_.header) return;
     write_line(titles_, true);
     if (is_boxed_) return write_rule();
-    if (table_->at_a_glance) return;
+    if (table_->is_compact) return;
     Line dashes;
     for (const size_t width : widths_) dashes.emplace_back(width, '-');
     write_line(dashes, true);

@@ -58,7 +58,7 @@ std::string share_with_bar(double percent) {
   return text;
 }
 
-std::string glance_number(const Cell& cell, Unit unit, const Format& format) {
+std::string readable_number(const Cell& cell, Unit unit, const Format& format) {
   switch (unit) {
     case Unit::timestamp:
     case Unit::duration:
@@ -99,13 +99,13 @@ std::string number_text(const Cell& cell, Unit unit, const Format& format) {
 }
 
 std::string display_heading(const Heading& heading, const Table& table, const Format& format) {
-  return table.at_a_glance ? heading.title : heading_text(heading, format);
+  return table.is_compact ? heading.title : heading_text(heading, format);
 }
 
 std::string display_cell(const Cell& cell, Unit unit, const Table& table, const Format& format) {
-  if (std::holds_alternative<std::monostate>(cell)) return table.at_a_glance ? "-" : "";
+  if (std::holds_alternative<std::monostate>(cell)) return table.is_compact ? "-" : "";
   if (const auto* text = std::get_if<std::string>(&cell)) return printable(*text);
-  if (table.at_a_glance) return glance_number(cell, unit, format);
+  if (table.is_compact) return readable_number(cell, unit, format);
   const std::string number = number_text(cell, unit, format);
   return format.group_digits && unit != Unit::number && unit != Unit::address
              ? with_grouped_digits(number)

@@ -20,7 +20,7 @@ class MarkdownWriter : public TableWriter {
 
   void begin(const Table& table) override {
     table_ = &table;
-    if (setup_.titles && !table.at_a_glance) write_block("### " + escaped(table.title) + '\n');
+    if (setup_.titles && !table.is_compact) write_block("### " + escaped(table.title) + '\n');
     std::string titles = "|";
     std::string rule = "|";
     for (const Heading& heading : table.columns) {

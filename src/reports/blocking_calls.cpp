@@ -1,8 +1,8 @@
 // The rules of `nsys analyze` that list calls in which the host waits.
 #include "reports/top_rows.h"
-#include "trace/call_roles.h"
-#include "trace/labels.h"
-#include "trace/launches.h"
+#include "analysis/call_roles.h"
+#include "model/labels.h"
+#include "analysis/launches.h"
 
 namespace accelkit {
 namespace {

@@ -1,5 +1,5 @@
 #include "reports/report.h"
-#include "trace/sorted_rows.h"
+#include "model/sorted_rows.h"
 
 namespace accelkit {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "trace/kernel_names.h"
+#include "model/kernel_names.h"
 
 namespace accelkit {
 
@@ -25,10 +25,10 @@ size_t CollectiveWaits::KeyHash::operator()(const Key& key) const {
   return mixed ^ mixed >> 31;
 }
 
-void CollectiveWaits::compare_counts(const Trace& trace, std::span<const Meeting> meetings) {
-  std::map<std::pair<uint64_t, int64_t>, const Meeting*> last_of;  // by series and member
-  for (const Meeting& meeting : meetings) {
-    if (meeting.is_counted) last_of[{meeting.series, meeting.member}] = &meeting;
+void CollectiveWaits::compare_counts(const Trace& trace, std::span<const CollectiveCall> calls) {
+  std::map<std::pair<uint64_t, int64_t>, const CollectiveCall*> last_of;  // by series and member
+  for (const CollectiveCall& call : calls) {
+    if (call.is_counted) last_of[{call.series, call.member}] = &call;
   }
   for (const auto& [key, last] : last_of) {
     const Counted ours{last->position, names_.intern(trace.name(last->kind, last->row))};
@@ -37,31 +37,31 @@ void CollectiveWaits::compare_counts(const Trace& trace, std::span<const Meeting
   }
 }
 
-void CollectiveWaits::add(const Trace& trace, std::span<const Meeting> meetings, Interval steady) {
-  compare_counts(trace, meetings);
-  for (const Meeting& meeting : meetings) {
-    const Member member{trace.rank, meeting.member};
-    const Key key{meeting.series, meeting.position};
+void CollectiveWaits::add(const Trace& trace, std::span<const CollectiveCall> calls, Interval steady) {
+  compare_counts(trace, calls);
+  for (const CollectiveCall& call : calls) {
+    const Member member{trace.rank, call.member};
+    const Key key{call.series, call.position};
     members_.try_emplace(member);
     if (!is_sampled(key)) continue;
 
-    const Events& events = trace[meeting.kind];
-    const int64_t time = std::max<int64_t>(events.duration(meeting.row), 0);
+    const Events& events = trace[call.kind];
+    const int64_t time = std::max<int64_t>(events.duration(call.row), 0);
     Collective& collective = collectives_[key];
     if (collective.members++ == 0) {
-      collective.name = names_.intern(trace.name(meeting.kind, meeting.row));
-      collective.is_kernel = meeting.kind == Kind::kernel;
+      collective.name = names_.intern(trace.name(call.kind, call.row));
+      collective.is_kernel = call.kind == Kind::kernel;
     }
     if (collective.members == 1 || time < collective.shortest) {
       collective.shortest = time;
       collective.last = member;
-      collective.last_own_time = meeting.own_time;
+      collective.last_own_time = call.own_time;
     }
     collective.longest = std::max(collective.longest, time);
     collective.total += static_cast<double>(time);
-    collective.total_own_time += static_cast<double>(meeting.own_time);
+    collective.total_own_time += static_cast<double>(call.own_time);
     collective.is_steady &=
-        events.start(meeting.row) >= steady.start && events.start(meeting.row) < steady.end;
+        events.start(call.row) >= steady.start && events.start(call.row) < steady.end;
 
     while (collectives_.size() > most_kept_) {
       stride_ *= 2;
@@ -77,8 +77,8 @@ void CollectiveWaits::finish() {
   });
 }
 
-const CollectiveWaits::Collective* CollectiveWaits::find(const Meeting& meeting) const {
-  const auto entry = collectives_.find({meeting.series, meeting.position});
+const CollectiveWaits::Collective* CollectiveWaits::find(const CollectiveCall& call) const {
+  const auto entry = collectives_.find({call.series, call.position});
   return entry == collectives_.end() ? nullptr : &entry->second;
 }
 

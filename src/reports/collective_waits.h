@@ -3,7 +3,7 @@
 #include <map>
 #include <unordered_map>
 
-#include "trace/collectives.h"
+#include "analysis/collectives.h"
 
 namespace accelkit {
 
@@ -12,14 +12,14 @@ namespace accelkit {
 // ranks' clocks are compared.
 class CollectiveWaits {
  public:
-  using Member = std::pair<int64_t, int64_t>;  // its rank, and Meeting::member
+  using Member = std::pair<int64_t, int64_t>;  // its rank, and CollectiveCall::member
 
   struct Collective {
     int64_t members = 0;
     int64_t shortest = 0;
     int64_t longest = 0;
     double total = 0;
-    double total_own_time = 0;  // See Meeting::own_time.
+    double total_own_time = 0;  // See CollectiveCall::own_time.
     int64_t last_own_time = 0;
     Member last;
     NameId name = 0;
@@ -43,13 +43,13 @@ class CollectiveWaits {
   // Beyond `most_kept` collectives it keeps an even sample, and scales the blame.
   explicit CollectiveWaits(size_t most_kept) : most_kept_(most_kept) {}
 
-  void add(const Trace& trace, std::span<const Meeting> meetings, Interval steady);
+  void add(const Trace& trace, std::span<const CollectiveCall> calls, Interval steady);
 
   // After all ranks. Drops the collectives that have one member or cannot be matched.
   void finish();
 
   // Null if it was dropped.
-  [[nodiscard]] const Collective* find(const Meeting& meeting) const;
+  [[nodiscard]] const Collective* find(const CollectiveCall& call) const;
 
   // For every member of any collective, over those in the steady state.
   [[nodiscard]] std::map<Member, Blame> blame() const;
@@ -74,7 +74,7 @@ class CollectiveWaits {
     bool is_uneven = false;
   };
 
-  void compare_counts(const Trace& trace, std::span<const Meeting> meetings);
+  void compare_counts(const Trace& trace, std::span<const CollectiveCall> calls);
   [[nodiscard]] bool is_sampled(const Key& key) const { return KeyHash()(key) % stride_ == 0; }
 
   size_t most_kept_;

@@ -1,8 +1,8 @@
 // MPI, NCCL and Gloo calls.
 #include "reports/report.h"
 #include "reports/summary.h"
-#include "trace/labels.h"
-#include "trace/sorted_rows.h"
+#include "model/labels.h"
+#include "model/sorted_rows.h"
 
 namespace accelkit {
 namespace {

@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "reports/top_rows.h"
-#include "trace/interval_set.h"
+#include "model/interval_set.h"
 
 namespace accelkit {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "reports/launch_shape.h"
 #include "reports/report.h"
-#include "trace/work_order.h"
+#include "analysis/work_order.h"
 
 namespace accelkit {
 namespace {

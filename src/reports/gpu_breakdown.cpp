@@ -1,5 +1,5 @@
 #include "reports/report.h"
-#include "trace/activity.h"
+#include "analysis/activity.h"
 
 namespace accelkit {
 namespace {

@@ -1,8 +1,8 @@
 // Why devices and streams were idle.
 #include "reports/report.h"
-#include "trace/idle.h"
-#include "trace/labels.h"
-#include "trace/steps.h"
+#include "analysis/idle.h"
+#include "model/labels.h"
+#include "analysis/steps.h"
 
 namespace accelkit {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/document.h"
-#include "trace/events.h"
+#include "model/events.h"
 
 namespace accelkit {
 

@@ -4,8 +4,8 @@
 #include "reports/launch_shape.h"
 #include "reports/report.h"
 #include "reports/summary.h"
-#include "trace/launches.h"
-#include "trace/sorted_rows.h"
+#include "analysis/launches.h"
+#include "model/sorted_rows.h"
 
 namespace accelkit {
 namespace {

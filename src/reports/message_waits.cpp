@@ -1,7 +1,7 @@
 #include "reports/message_waits.h"
 
-#include "trace/collectives.h"
-#include "trace/interval_set.h"
+#include "analysis/collectives.h"
+#include "model/interval_set.h"
 
 namespace accelkit {
 

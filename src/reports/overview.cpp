@@ -8,13 +8,13 @@
 #include "base/parallel.h"
 #include "base/statistics.h"
 #include "base/units.h"
-#include "reports/findings/examiner.h"
-#include "reports/glance.h"
+#include "reports/findings/rule_runner.h"
+#include "reports/compact_table.h"
 #include "reports/memory/digest.h"
 #include "reports/report.h"
 #include "reports/top_list.h"
-#include "trace/activity.h"
-#include "trace/memory_history.h"
+#include "analysis/activity.h"
+#include "analysis/memory_history.h"
 
 namespace accelkit {
 namespace {
@@ -161,7 +161,7 @@ class Overview {
       if (!has_device_work_ || time == 0) continue;
       rows.push_back({label, int64_t{std::llround(time / ranks_)}, percent(time, phases_.run)});
     }
-    return glance(
+    return compact_table(
         "time",
         {{"Where the time went", Unit::text}, {"Time", Unit::duration}, {"Share", Unit::percent}},
         rows);
@@ -182,7 +182,7 @@ class Overview {
     if (has_more) {
       rows.insert(rows.begin() + half, {"(others: see -r breakdown)", {}, {}, {}});
     }
-    return glance("devices",
+    return compact_table("devices",
                   {{"Device", Unit::text},
                    {"Peak memory", Unit::bytes},
                    {"Busy", Unit::duration},
@@ -204,7 +204,7 @@ class Overview {
     std::vector<Row> rows;
     rows.reserve(entries.size());
     for (const TopList::Entry& entry : entries) rows.push_back(time_row(entry, whole));
-    return glance(std::move(name),
+    return compact_table(std::move(name),
                   {{std::move(title), Unit::text},
                    {std::move(count_title)},
                    {"Average", Unit::duration},
@@ -230,7 +230,7 @@ class Overview {
           {name, count, observed(bytes), rate, per_rank(time),
            percent(static_cast<double>(time), static_cast<double>(transfers_.total_elapsed()))});
     }
-    return glance("transfers",
+    return compact_table("transfers",
                   {{"Top transfers", Unit::text},
                    {"Count"},
                    {"Size", Unit::bytes},
@@ -257,30 +257,30 @@ class Overview {
 
 Digest make_overview(const Input& input, const OverviewPlan& plan) {
   Overview overview(plan);
-  Examiner examiner(input);
+  RuleRunner rules(input);
   MemoryDigest memory(input, plan.access_rows);
-  Needs needs = Overview::needs().add(Examiner::needs()).add(plan.more_needs);
+  Needs needs = Overview::needs().add(RuleRunner::needs()).add(plan.more_needs);
   MemoryDigest::add_needs(needs);
   input.for_each_rank(needs, [&](const Trace& trace) {
     memory.add(trace);
     plan.visit(trace);
     parallel_for(2, [&](size_t task, size_t /*worker*/) {
-      if (task == 0) examiner.add(trace);
+      if (task == 0) rules.add(trace);
       if (task == 1 && !trace.is_instrumented) overview.add(trace);
     });
   });
   Document document = overview.finish(input.options.filter.is_set(), input.show_rank);
   memory.finish(document);
-  Table findings = examiner.finish(plan.finding_rows);
+  Table findings = rules.finish(plan.finding_rows);
   findings.name = "findings";
   findings.title = "What to fix";
-  findings.at_a_glance = true;
-  if (!findings.as_text.empty() && !examiner.window().empty())
-    findings.as_text.push_back("  " + examiner.window());
-  if (findings.as_text.empty() && !examiner.window().empty())
-    document.lead.insert(document.lead.end(), {examiner.window(), examiner.all_clear()});
+  findings.is_compact = true;
+  if (!findings.as_text.empty() && !rules.window().empty())
+    findings.as_text.push_back("  " + rules.window());
+  if (findings.as_text.empty() && !rules.window().empty())
+    document.lead.insert(document.lead.end(), {rules.window(), rules.all_clear()});
   document.tables.push_back(std::move(findings));
-  return {std::move(document), examiner.window()};
+  return {std::move(document), rules.window()};
 }
 
 const Report overview{.name = "overview",

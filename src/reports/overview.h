@@ -1,6 +1,6 @@
 #pragma once
 
-#include "reports/input.h"
+#include "engine/input.h"
 
 namespace accelkit {
 

@@ -4,8 +4,8 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "trace/activity.h"
-#include "trace/interval_set.h"
+#include "analysis/activity.h"
+#include "model/interval_set.h"
 
 namespace accelkit {
 namespace {

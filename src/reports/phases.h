@@ -1,8 +1,8 @@
 #pragma once
 
 #include "base/units.h"
-#include "reports/input.h"
-#include "trace/steady_state.h"
+#include "engine/input.h"
+#include "analysis/steady_state.h"
 
 namespace accelkit {
 

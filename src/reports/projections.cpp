@@ -1,8 +1,8 @@
 // Ranges as the device saw them, as a summary and as a listing.
 #include "reports/report.h"
 #include "reports/summary.h"
-#include "trace/projection.h"
-#include "trace/sorted_rows.h"
+#include "analysis/projection.h"
+#include "model/sorted_rows.h"
 
 namespace accelkit {
 namespace {

@@ -1,7 +1,7 @@
 #include "base/statistics.h"
 #include "reports/report.h"
-#include "trace/ranges.h"
-#include "trace/sorted_rows.h"
+#include "analysis/ranges.h"
+#include "model/sorted_rows.h"
 
 namespace accelkit {
 namespace {

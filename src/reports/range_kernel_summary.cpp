@@ -4,8 +4,8 @@
 
 #include "reports/report.h"
 #include "reports/summary.h"
-#include "trace/range_launches.h"
-#include "trace/ranges.h"
+#include "analysis/range_launches.h"
+#include "analysis/ranges.h"
 
 namespace accelkit {
 namespace {

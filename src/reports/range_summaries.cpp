@@ -1,6 +1,6 @@
 #include "reports/report.h"
 #include "reports/summary.h"
-#include "trace/ranges.h"
+#include "analysis/ranges.h"
 
 namespace accelkit {
 namespace {

@@ -7,7 +7,7 @@
 #include "base/units.h"
 #include "reports/phases.h"
 #include "reports/report.h"
-#include "trace/window_activity.h"
+#include "analysis/window_activity.h"
 
 namespace accelkit {
 namespace {

@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "base/document.h"
-#include "reports/input.h"
+#include "engine/input.h"
 
 namespace accelkit {
 

@@ -6,7 +6,7 @@
 #include "base/document.h"
 #include "base/statistics.h"
 #include "reports/grouping.h"
-#include "trace/trace.h"
+#include "model/trace.h"
 
 namespace accelkit {
 

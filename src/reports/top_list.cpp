@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "base/statistics.h"
-#include "trace/interval_set.h"
+#include "model/interval_set.h"
 
 namespace accelkit {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "base/statistics.h"
 #include "reports/report.h"
-#include "trace/labels.h"
+#include "model/labels.h"
 
 namespace accelkit {
 namespace {

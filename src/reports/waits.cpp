@@ -7,16 +7,16 @@
 #include "reports/message_waits.h"
 #include "reports/phases.h"
 #include "reports/report.h"
-#include "trace/sorted_rows.h"
+#include "model/sorted_rows.h"
 
 namespace accelkit {
 namespace {
 
 constexpr size_t most_collectives = 4'000'000;
 
-Needs meeting_needs() {
+Needs collective_needs() {
   Needs needs;
-  add_meeting_needs(needs);
+  add_collective_needs(needs);
   return needs;
 }
 
@@ -28,14 +28,14 @@ struct Matched {
 
 std::shared_ptr<const Matched> match(const Input& input) {
   const auto matched = std::make_shared<Matched>();
-  Needs needs = meeting_needs();
+  Needs needs = collective_needs();
   SteadyState::add_needs(needs);
   MessageWaits::add_needs(needs);
   input.for_each_rank(needs, [&](const Trace& trace) {
     const Lanes devices = commands_by_device(trace);
     const SteadyState steady = steady_state_of(input, trace, devices);
     if (matched->window.empty()) matched->window = describe(input, trace, devices, steady);
-    matched->collectives.add(trace, find_meetings(trace), steady.window);
+    matched->collectives.add(trace, find_collective_calls(trace), steady.window);
     matched->messages.add(trace, steady.window);
   });
   matched->collectives.finish();
@@ -53,14 +53,14 @@ struct Waiting {
 Waiting waiting_of(const Trace& trace, const CollectiveWaits& waits) {
   Waiting sum;
   std::set<int64_t> members;
-  for (const Meeting& meeting : find_meetings(trace)) {
-    const auto* collective = waits.find(meeting);
+  for (const CollectiveCall& call : find_collective_calls(trace)) {
+    const auto* collective = waits.find(call);
     if (collective == nullptr || !collective->is_steady) continue;
-    members.insert(meeting.member);
+    members.insert(call.member);
     ++sum.collectives;
-    accumulate(sum.time, meeting.own_time);
-    const int64_t longer = trace[meeting.kind].duration(meeting.row) - collective->shortest;
-    const int64_t own = meeting.own_time - collective->last_own_time;
+    accumulate(sum.time, call.own_time);
+    const int64_t longer = trace[call.kind].duration(call.row) - collective->shortest;
+    const int64_t own = call.own_time - collective->last_own_time;
     accumulate(sum.waited, std::max<int64_t>(std::min(longer, own), 0));
   }
   const int64_t count = std::max<int64_t>(std::ssize(members), 1);
@@ -79,7 +79,7 @@ Document make_summary(const Input& input) {
   blame[messages.latest_rank()].wait += static_cast<double>(messages.average_wait());
 
   std::vector<Row> rows;
-  input.for_each_rank(meeting_needs(), [&](const Trace& trace) {
+  input.for_each_rank(collective_needs(), [&](const Trace& trace) {
     const Waiting sum = waiting_of(trace, matched->collectives);
     const auto own = messages.by_rank().find(trace.rank);
     const int64_t in_messages = own != messages.by_rank().end() ? own->second.in_messages : 0;
@@ -103,16 +103,16 @@ Document make_summary(const Input& input) {
 
 // A collective is listed by the member that came last.
 void list(const CollectiveWaits& waits, const Trace& trace, const RowSink& sink) {
-  const std::vector<Meeting> meetings = find_meetings(trace);
-  const auto start_of = [&](RowIndex i) { return trace[meetings[i].kind].start(meetings[i].row); };
-  for (const RowIndex i : sorted_rows(meetings.size(), start_of)) {
-    const Meeting& meeting = meetings[i];
-    const auto* collective = waits.find(meeting);
-    if (collective == nullptr || collective->last != std::pair(trace.rank, meeting.member))
+  const std::vector<CollectiveCall> calls = find_collective_calls(trace);
+  const auto start_of = [&](RowIndex i) { return trace[calls[i].kind].start(calls[i].row); };
+  for (const RowIndex i : sorted_rows(calls.size(), start_of)) {
+    const CollectiveCall& call = calls[i];
+    const auto* collective = waits.find(call);
+    if (collective == nullptr || collective->last != std::pair(trace.rank, call.member))
       continue;
-    sink({trace.rank, start_of(i), observed(meeting.communicator), meeting.position,
+    sink({trace.rank, start_of(i), observed(call.communicator), call.position,
           collective->members, collective->shortest, collective->wait(),
-          collective->longest - collective->shortest, trace.name(meeting.kind, meeting.row)});
+          collective->longest - collective->shortest, trace.name(call.kind, call.row)});
   }
 }
 
@@ -128,7 +128,7 @@ Document make_listing(const Input& input) {
                       {"Max Wait", Unit::duration},
                       {"Name", Unit::text}},
                      [input, matched](const RowSink& sink) {
-                       input.for_each_rank(meeting_needs(), [&](const Trace& trace) {
+                       input.for_each_rank(collective_needs(), [&](const Trace& trace) {
                          list(matched->collectives, trace, sink);
                        });
                      });

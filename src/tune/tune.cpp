@@ -9,9 +9,9 @@
 #include "base/error.h"
 #include "base/message.h"
 #include "base/text.h"
-#include "tune/fingerprint.h"
-#include "tune/runner.h"
-#include "tune/workers.h"
+#include "tune/journal/fingerprint.h"
+#include "tune/trials/runner.h"
+#include "tune/trials/workers.h"
 
 namespace accelkit::tune {
 namespace {

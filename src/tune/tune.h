@@ -1,8 +1,8 @@
 #pragma once
 
-#include "tune/progress.h"
-#include "tune/search.h"
-#include "tune/standings.h"
+#include "tune/results/progress.h"
+#include "tune/search/search.h"
+#include "tune/results/standings.h"
 
 namespace accelkit::tune {
 

@@ -1,4 +1,4 @@
-#include "profile/vendor/clock_log.h"
+#include "profile/external/clock_log.h"
 
 #include <gtest/gtest.h>
 

@@ -52,7 +52,7 @@ TEST(FarFromGpu, IsSilentOnARankThatIsNearOrUnbound) {
 TEST(CollectiveWaits, ASampleEstimatesWhatItCannotKeep) {
   constexpr int64_t count = 20'000;
   Needs needs;
-  add_meeting_needs(needs);
+  add_collective_needs(needs);
   CollectiveWaits waits(2'000);
   for (int64_t rank = 0; rank < 2; ++rank) {
     Trace trace(needs);
@@ -64,7 +64,7 @@ TEST(CollectiveWaits, ASampleEstimatesWhatItCannotKeep) {
       call[Ref::name] = trace.names.intern("MPI_Allreduce");
       trace[Kind::communication].append(call);
     }
-    waits.add(trace, find_meetings(trace), {0, max_time});
+    waits.add(trace, find_collective_calls(trace), {0, max_time});
   }
   waits.finish();
   EXPECT_GT(waits.sample_stride(), 1);

@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "tune/search.h"
+#include "tune/search/search.h"
 
 namespace accelkit::tune {
 namespace {

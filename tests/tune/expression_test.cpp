@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "damaged.h"
 #include "tune/constraints/evaluator.h"
-#include "tune/placeholders.h"
+#include "tune/spec/placeholders.h"
 
 namespace accelkit::tune {
 namespace {

@@ -1,10 +1,10 @@
-#include "tune/search.h"
+#include "tune/search/search.h"
 
 #include <gmock/gmock.h>
 
 #include <cmath>
 
-#include "tune/interval.h"
+#include "tune/results/interval.h"
 
 namespace accelkit::tune {
 namespace {

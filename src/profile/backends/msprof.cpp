@@ -17,7 +17,7 @@
 #include "base/interruption.h"
 #include "base/temporary_folder.h"
 #include "base/text.h"
-#include "profile/vendor/vendor_run.h"
+#include "profile/external/vendor_run.h"
 
 namespace accelkit {
 namespace {

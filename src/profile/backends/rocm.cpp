@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "profile/vendor/vendor_run.h"
+#include "profile/external/vendor_run.h"
 
 namespace accelkit {
 namespace {

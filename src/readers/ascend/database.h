@@ -1,6 +1,6 @@
 #pragma once
 
-#include "readers/vendor/file.h"
+#include "readers/jobs/vendor_file.h"
 
 namespace accelkit {
 

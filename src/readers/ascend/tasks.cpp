@@ -2,8 +2,8 @@
 
 #include "base/text.h"
 #include "readers/text/numbers.h"
-#include "trace/communication_names.h"
-#include "trace/labels.h"
+#include "model/communication_names.h"
+#include "model/labels.h"
 
 namespace accelkit::ascend {
 namespace {

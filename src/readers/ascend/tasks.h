@@ -1,7 +1,7 @@
 // What the forms of an Ascend trace share. Their times are Unix time.
 #pragma once
 
-#include "readers/vendor/trace_builder.h"
+#include "readers/events/trace_builder.h"
 
 namespace accelkit::ascend {
 

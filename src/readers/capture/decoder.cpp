@@ -8,8 +8,8 @@
 #include "readers/capture/memory_decoder.h"
 #include "readers/capture/range_decoder.h"
 #include "readers/capture/work_decoder.h"
-#include "trace/allocations.h"
-#include "trace/labels.h"
+#include "model/allocations.h"
+#include "model/labels.h"
 
 namespace accelkit::capture {
 namespace {

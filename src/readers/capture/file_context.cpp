@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "trace/kernel_names.h"
+#include "model/kernel_names.h"
 
 namespace accelkit::capture {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "capture/access_format.h"
-#include "trace/memory.h"
+#include "model/memory.h"
 
 namespace accelkit::capture {
 

@@ -1,6 +1,6 @@
 #include "readers/capture/range_decoder.h"
 
-#include "trace/kernel_names.h"
+#include "model/kernel_names.h"
 
 namespace accelkit::capture {
 

@@ -3,8 +3,8 @@
 #include "base/error.h"
 #include "base/units.h"
 #include "readers/capture/device_clock.h"
-#include "trace/activity.h"
-#include "trace/communication.h"
+#include "analysis/activity.h"
+#include "analysis/communication.h"
 
 namespace accelkit::capture {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "readers/capture/memory_builder.h"
 #include "readers/capture/stored_file.h"
-#include "trace/trace.h"
+#include "model/trace.h"
 
 namespace accelkit::capture {
 

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "trace/labels.h"
+#include "model/labels.h"
 
 namespace accelkit::capture {
 namespace {

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "readers/json/records.h"
-#include "readers/vendor/trace_builder.h"
+#include "readers/events/trace_builder.h"
 
 namespace accelkit::chrome {
 

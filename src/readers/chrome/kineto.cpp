@@ -2,8 +2,8 @@
 
 #include <unordered_set>
 
-#include "trace/communication.h"
-#include "trace/labels.h"
+#include "analysis/communication.h"
+#include "model/labels.h"
 
 namespace accelkit::chrome {
 namespace {

@@ -1,7 +1,7 @@
 #include "readers/chrome/unitrace.h"
 
 #include "base/text.h"
-#include "trace/communication_names.h"
+#include "model/communication_names.h"
 
 namespace accelkit::chrome {
 namespace {

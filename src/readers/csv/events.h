@@ -1,7 +1,7 @@
 #pragma once
 
 #include "readers/csv/table.h"
-#include "readers/vendor/trace_builder.h"
+#include "readers/events/trace_builder.h"
 
 namespace accelkit::csv {
 

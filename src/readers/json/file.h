@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "readers/json/splitter.h"
-#include "readers/vendor/trace_builder.h"
+#include "readers/events/trace_builder.h"
 
 namespace accelkit::json {
 

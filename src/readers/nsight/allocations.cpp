@@ -1,7 +1,7 @@
 #include "readers/nsight/allocations.h"
 
 #include "base/error.h"
-#include "trace/allocations.h"
+#include "model/allocations.h"
 
 namespace accelkit::nsight {
 

@@ -1,7 +1,7 @@
 #include "readers/nsight/catalog.h"
 
 #include "base/error.h"
-#include "trace/labels.h"
+#include "model/labels.h"
 
 namespace accelkit::nsight {
 namespace {

@@ -4,8 +4,8 @@
 #include <string>
 
 #include "readers/nsight/small_tables.h"
-#include "trace/nsight_ids.h"
-#include "trace/trace.h"
+#include "model/nsight_ids.h"
+#include "model/trace.h"
 
 namespace accelkit::nsight {
 

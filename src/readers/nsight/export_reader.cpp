@@ -12,7 +12,7 @@
 #include "readers/nsight/nvtx.h"
 #include "readers/nsight/session.h"
 #include "readers/nsight/table.h"
-#include "trace/labels.h"
+#include "model/labels.h"
 
 namespace accelkit {
 namespace nsight {
@@ -73,7 +73,7 @@ void read_kernels(const EventTable& table, const Needs& needs, Trace& trace) {
               {Value::registers, "registersPerThread"},
               {Value::static_shared_bytes, "staticSharedMemory"},
               {Value::dynamic_shared_bytes, "dynamicSharedMemory"}});
-  // Our own exports number their communication kernels, which is how find_meetings() matches them.
+  // Our own exports number their communication kernels, which is how find_collective_calls() matches them.
   if (needs[Kind::kernel].has(Ref::exchange) && table.has("sequence")) {
     trace[Kind::kernel] =
         Events(needs[Kind::kernel] | Fields{Value::communicator, Value::sequence});

@@ -1,7 +1,7 @@
 // Reads Nsight Systems' SQLite export, of any schema: columns are found by name.
 #pragma once
 
-#include "readers/vendor/recording.h"
+#include "readers/jobs/recording.h"
 
 namespace accelkit {
 

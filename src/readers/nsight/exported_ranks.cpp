@@ -4,7 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "base/lists.h"
-#include "trace/nsight_ids.h"
+#include "model/nsight_ids.h"
 
 namespace accelkit::nsight {
 

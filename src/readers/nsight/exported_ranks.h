@@ -5,7 +5,7 @@
 
 #include "readers/nsight/small_tables.h"
 #include "readers/sqlite/scan.h"
-#include "trace/trace.h"
+#include "model/trace.h"
 
 namespace accelkit::nsight {
 

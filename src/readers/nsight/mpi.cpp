@@ -1,8 +1,8 @@
 #include "readers/nsight/mpi.h"
 
 #include "base/error.h"
-#include "trace/communication.h"
-#include "trace/sorted_rows.h"
+#include "analysis/communication.h"
+#include "model/sorted_rows.h"
 
 namespace accelkit::nsight {
 namespace {

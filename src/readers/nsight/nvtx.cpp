@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "trace/ranges.h"
+#include "analysis/ranges.h"
 
 namespace accelkit::nsight {
 namespace {

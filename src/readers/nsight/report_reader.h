@@ -2,7 +2,7 @@
 #pragma once
 
 #include "readers/reader.h"
-#include "readers/vendor/recording.h"
+#include "readers/jobs/recording.h"
 
 namespace accelkit {
 

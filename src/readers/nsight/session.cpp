@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "readers/nsight/small_tables.h"
-#include "trace/nsight_ids.h"
+#include "model/nsight_ids.h"
 
 namespace accelkit::nsight {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "readers/sqlite/database.h"
-#include "readers/vendor/recording.h"
+#include "readers/jobs/recording.h"
 
 namespace accelkit::nsight {
 

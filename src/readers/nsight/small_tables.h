@@ -4,7 +4,7 @@
 #include <unordered_map>
 
 #include "readers/sqlite/database.h"
-#include "trace/trace.h"
+#include "model/trace.h"
 
 namespace accelkit::nsight {
 

@@ -4,7 +4,7 @@
 
 #include <filesystem>
 
-#include "trace/labels.h"
+#include "model/labels.h"
 
 namespace accelkit::rocm {
 

@@ -1,7 +1,7 @@
 // What rocprofv3's three forms share. Their times are on the host's boot clock.
 #pragma once
 
-#include "readers/vendor/file.h"
+#include "readers/jobs/vendor_file.h"
 
 namespace accelkit::rocm {
 

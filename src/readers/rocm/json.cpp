@@ -5,7 +5,7 @@
 #include "readers/json/file.h"
 #include "readers/json/records.h"
 #include "readers/rocm/common.h"
-#include "trace/communication_names.h"
+#include "model/communication_names.h"
 
 namespace accelkit {
 namespace rocm {

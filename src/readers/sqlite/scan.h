@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "readers/sqlite/database.h"
-#include "trace/events.h"
+#include "model/events.h"
 
 namespace accelkit::sqlite {
 

@@ -1,8 +1,8 @@
 #include "readers/xla/lines.h"
 
 #include "readers/text/numbers.h"
-#include "trace/communication_names.h"
-#include "trace/labels.h"
+#include "model/communication_names.h"
+#include "model/labels.h"
 
 namespace accelkit::xla {
 namespace {

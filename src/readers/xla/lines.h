@@ -1,6 +1,6 @@
 #pragma once
 
-#include "readers/vendor/trace_builder.h"
+#include "readers/events/trace_builder.h"
 #include "readers/xla/event.h"
 #include "readers/xla/host_events.h"
 

@@ -1,9 +1,9 @@
 #include "render/export/nsight_catalog.h"
 
 #include "base/text.h"
-#include "trace/kernel_names.h"
-#include "trace/labels.h"
-#include "trace/nsight_ids.h"
+#include "model/kernel_names.h"
+#include "model/labels.h"
+#include "model/nsight_ids.h"
 
 namespace accelkit {
 namespace {

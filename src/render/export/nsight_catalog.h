@@ -6,7 +6,7 @@
 
 #include "render/export/new_database.h"
 #include "render/export/unique_ids.h"
-#include "trace/trace.h"
+#include "model/trace.h"
 
 namespace accelkit {
 

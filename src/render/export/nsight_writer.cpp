@@ -5,8 +5,8 @@
 #include "base/text.h"
 #include "render/export/nsight_catalog.h"
 #include "render/export/trace_writer.h"
-#include "trace/communication.h"
-#include "trace/labels.h"
+#include "analysis/communication.h"
+#include "model/labels.h"
 
 namespace accelkit {
 namespace {

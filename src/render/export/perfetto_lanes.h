@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "render/export/perfetto_packets.h"
-#include "trace/trace.h"
+#include "model/trace.h"
 
 namespace accelkit::perfetto {
 

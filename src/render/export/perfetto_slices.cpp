@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "trace/launches.h"
+#include "analysis/launches.h"
 
 namespace accelkit::perfetto {
 namespace {

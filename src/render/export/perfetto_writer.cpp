@@ -9,7 +9,7 @@
 #include "render/export/perfetto_slices.h"
 #include "render/export/trace_writer.h"
 #include "render/export/unique_ids.h"
-#include "trace/memory.h"
+#include "model/memory.h"
 
 namespace accelkit {
 namespace perfetto {

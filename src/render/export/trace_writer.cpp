@@ -1,6 +1,6 @@
 #include "render/export/trace_writer.h"
 
-#include "trace/memory.h"
+#include "model/memory.h"
 
 namespace accelkit {
 

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "base/file.h"
-#include "trace/trace.h"
+#include "model/trace.h"
 
 namespace accelkit {
 

@@ -26,12 +26,12 @@ constexpr size_t widest_cell = 2'000;
 std::string cell_markup(const Cell& cell, Unit unit, const Table& table, const Format& format) {
   if (const auto* text = std::get_if<std::string>(&cell)) {
     // A sentence or two is wrapped. A longer name is cut to one line, until it is clicked.
-    const bool wraps = !table.at_a_glance && text->size() > 40 && text->size() < 300;
+    const bool wraps = !table.is_compact && text->size() > 40 && text->size() < 300;
     return (wraps ? R"(<td class="open">)" : "<td>") +
            escaped(clipped(printable(*text), widest_cell));
   }
   if (std::holds_alternative<std::monostate>(cell)) return "<td>";
-  if (!table.at_a_glance) return "<td>" + display_cell(cell, unit, table, format);
+  if (!table.is_compact) return "<td>" + display_cell(cell, unit, table, format);
 
   // What is shown is rounded, so the exact number stands beside it for sorting.
   const auto* whole = std::get_if<int64_t>(&cell);
@@ -63,7 +63,7 @@ class HtmlWriter : public TableWriter {
     table_ = &table;
     rows_ = rows_left_out_ = 0;
     room_ = bytes_left_ / 2;
-    if (setup_.titles && !table.at_a_glance && !table.title.empty())
+    if (setup_.titles && !table.is_compact && !table.title.empty())
       setup_.output.write(html::markup(SectionTitle{table.title}));
     std::string head = fmt::format(R"(<div class="table" id="table-{}"><style>)", ++tables_);
     for (size_t i = 0; i < table.columns.size(); ++i) {

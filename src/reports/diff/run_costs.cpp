@@ -2,11 +2,11 @@
 
 #include "base/error.h"
 #include "reports/phases.h"
-#include "trace/activity.h"
-#include "trace/collectives.h"
-#include "trace/kernel_names.h"
-#include "trace/range_launches.h"
-#include "trace/ranges.h"
+#include "analysis/activity.h"
+#include "analysis/collectives.h"
+#include "model/kernel_names.h"
+#include "analysis/range_launches.h"
+#include "analysis/ranges.h"
 
 namespace accelkit {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "reports/input.h"
+#include "engine/input.h"
 
 namespace accelkit {
 

@@ -1,16 +1,16 @@
-#include "reports/findings/examiner.h"
+#include "reports/findings/rule_runner.h"
 #include "reports/report.h"
 
 namespace accelkit {
 namespace {
 
 Document make(const Input& input) {
-  Examiner examiner(input);
-  input.for_each_rank(Examiner::needs(), [&](const Trace& trace) { examiner.add(trace); });
-  Document document{{}, {examiner.finish(std::numeric_limits<size_t>::max())}};
+  RuleRunner rules(input);
+  input.for_each_rank(RuleRunner::needs(), [&](const Trace& trace) { rules.add(trace); });
+  Document document{{}, {rules.finish(std::numeric_limits<size_t>::max())}};
   if (*input.is_instrumented) input.warn_of_instrumentation();
-  if (!examiner.window().empty()) document.lead.push_back(examiner.window());
-  if (document.tables[0].as_text.empty()) document.lead.push_back(examiner.all_clear());
+  if (!rules.window().empty()) document.lead.push_back(rules.window());
+  if (document.tables[0].as_text.empty()) document.lead.push_back(rules.all_clear());
   return document;
 }
 

@@ -1,9 +1,9 @@
 #include "reports/findings/losses.h"
 
 #include "base/statistics.h"
-#include "trace/activity.h"
-#include "trace/call_roles.h"
-#include "trace/labels.h"
+#include "analysis/activity.h"
+#include "analysis/call_roles.h"
+#include "model/labels.h"
 
 namespace accelkit {
 namespace {
@@ -55,40 +55,40 @@ class Ledger {
     if (is_stall && idle.stall->cause == Stall::Cause::communication) return;
     if (!is_at_edge && idle.gap.length() <= short_gap &&
         continues_tiny_copies(idle.previous, *idle.next)) {
-      return charge_command(Loss::tiny_copies, idle.time, *idle.next);
+      return charge_command(IdleReason::tiny_copies, idle.time, *idle.next);
     }
     if (is_stall) return charge_stall(idle.time, *idle.stall);
     if (!is_at_edge && is_between_launches(idle)) {
       const bool is_in_graph = idle.next->call != no_row && idle.next->call == idle.previous->call;
-      if (is_in_graph) account_of(Loss::launches).time_in_graphs += idle.time;
-      return charge_command(Loss::launches, idle.time, *idle.next);
+      if (is_in_graph) account_of(IdleReason::launches).time_in_graphs += idle.time;
+      return charge_command(IdleReason::launches, idle.time, *idle.next);
     }
 
     if (idle.cause == Idle::Cause::queued) {
-      if (idle.time >= long_queueing) charge_gap(Loss::held_back, idle);
+      if (idle.time >= long_queueing) charge_gap(IdleReason::held_back, idle);
       return;
     }
-    charge_gap(idle.gap.length() >= long_gap ? Loss::long_gap : Loss::slow_host, idle);
+    charge_gap(idle.gap.length() >= long_gap ? IdleReason::long_gap : IdleReason::slow_host, idle);
   }
 
   // `time` is how long it ran with nothing beside it.
   void add_copy(const DeviceCommand* previous, const DeviceCommand& copy, int64_t time) {
-    if (continues_tiny_copies(previous, copy)) return charge_command(Loss::tiny_copies, time, copy);
+    if (continues_tiny_copies(previous, copy)) return charge_command(IdleReason::tiny_copies, time, copy);
     if (is_tiny_copy(copy)) return;
     if (direction_of(copy) == "Peer-to-Peer")
-      return charge_command(Loss::exposed_copies, time, copy);
+      return charge_command(IdleReason::exposed_copies, time, copy);
     if (!crosses_bus(copy)) return;
     const bool has_call = copy.call != no_row;
     const bool blocks = has_call && roles_.blocks(copy.call, Kind::copy, copy.row);
     if (!is_pageable(trace_, copy.row)) {
-      if (!blocks) charge_command(Loss::exposed_copies, time, copy);
+      if (!blocks) charge_command(IdleReason::exposed_copies, time, copy);
     } else {
       // The driver stages it through a pinned buffer, which about halves the rate.
       const bool is_async = has_call && roles_.of(copy.call) == CallRole::async_transfer;
-      charge_command(is_async ? Loss::pageable_async : Loss::pageable_rate, time / 2, copy);
+      charge_command(is_async ? IdleReason::pageable_async : IdleReason::pageable_rate, time / 2, copy);
       time -= time / 2;
     }
-    if (blocks) charge_command(Loss::blocking_copy, time, copy);
+    if (blocks) charge_command(IdleReason::blocking_copy, time, copy);
   }
 
   Accounts accounts;
@@ -127,11 +127,11 @@ class Ledger {
            (idle.cause == Idle::Cause::host || is_tiny(idle.previous));
   }
 
-  Account& account_of(Loss loss) { return accounts[static_cast<size_t>(loss)]; }
+  Account& account_of(IdleReason loss) { return accounts[static_cast<size_t>(loss)]; }
 
   // Adds the time, and counts the event if this account has not been charged for it yet.
-  void charge(Loss loss, int64_t time, Kind kind, RowIndex row) {
-    static_assert(static_cast<size_t>(Loss::count_) <= 16);
+  void charge(IdleReason loss, int64_t time, Kind kind, RowIndex row) {
+    static_assert(static_cast<size_t>(IdleReason::count_) <= 16);
     const Events& events = trace_[kind];
     Account& account = account_of(loss);
     account.time += time;
@@ -149,11 +149,11 @@ class Ledger {
       accumulate(account.bytes, std::max<int64_t>(events[Value::bytes][row], 0));
   }
 
-  void add_occasion(Loss loss, Interval time, double cost) {
+  void add_occasion(IdleReason loss, Interval time, double cost) {
     if (time.length() > 0) account_of(loss).occasions.add({time, cost});
   }
 
-  void charge_gap(Loss loss, const Idle& idle) {
+  void charge_gap(IdleReason loss, const Idle& idle) {
     Account& account = account_of(loss);
     if (idle.next != nullptr) {
       charge(loss, idle.time, idle.next->kind, idle.next->row);
@@ -180,7 +180,7 @@ class Ledger {
   }
 
   // The place of such a cost is where the command was launched, however much later it ran.
-  void charge_command(Loss loss, int64_t time, const DeviceCommand& command) {
+  void charge_command(IdleReason loss, int64_t time, const DeviceCommand& command) {
     charge(loss, time, command.kind, command.row);
     // A kernel's call is always a launch, which says nothing.
     account_of(loss).may_lie_in_calls = command.is_transfer();
@@ -190,24 +190,24 @@ class Ledger {
                  static_cast<double>(time));
   }
 
-  static Loss loss_of(const Stall& stall) {
+  static IdleReason loss_of(const Stall& stall) {
     switch (stall.cause) {
       case Stall::Cause::blocking_copy:
-        return Loss::blocking_copy;
+        return IdleReason::blocking_copy;
       case Stall::Cause::pageable_copy:
-        return Loss::pageable_async;
+        return IdleReason::pageable_async;
       case Stall::Cause::blocking_fill:
-        return Loss::blocking_fill;
+        return IdleReason::blocking_fill;
       case Stall::Cause::allocation:
-        return Loss::allocation;
+        return IdleReason::allocation;
       default:
-        return Loss::sync;
+        return IdleReason::sync;
     }
   }
 
   void charge_stall(int64_t time, const Stall& stall) {
-    const Loss loss = loss_of(stall);
-    const bool is_copy = loss == Loss::blocking_copy || loss == Loss::pageable_async;
+    const IdleReason loss = loss_of(stall);
+    const bool is_copy = loss == IdleReason::blocking_copy || loss == IdleReason::pageable_async;
     charge(loss, time, is_copy ? Kind::copy : Kind::call, is_copy ? stall.transfer : stall.call);
     account_of(loss).may_lie_in_calls = is_copy;
     add_occasion(loss, stall.time, static_cast<double>(time));
@@ -216,7 +216,7 @@ class Ledger {
   const Trace& trace_;
   const Steps& steps_;
   CallRoles roles_;
-  std::array<std::vector<uint16_t>, kind_count> charged_;  // for each event, a bit for each Loss
+  std::array<std::vector<uint16_t>, kind_count> charged_;  // for each event, a bit for each IdleReason
 };
 
 // Charges each instant at which copies run and no kernel does to the copy that started first.

@@ -1,13 +1,13 @@
 #pragma once
 
 #include "reports/findings/occasions.h"
-#include "trace/idle.h"
-#include "trace/steady_state.h"
+#include "analysis/idle.h"
+#include "analysis/steady_state.h"
 
 namespace accelkit {
 
 // Why a device was not computing. No nanosecond is lost in two ways, so findings' costs add up.
-enum class Loss : uint8_t {
+enum class IdleReason : uint8_t {
   sync,
   blocking_copy,
   blocking_fill,
@@ -42,7 +42,7 @@ struct Account {
   OccasionSample occasions;
 };
 
-using Accounts = std::array<Account, static_cast<size_t>(Loss::count_)>;
+using Accounts = std::array<Account, static_cast<size_t>(IdleReason::count_)>;
 
 void add_loss_needs(Needs& needs);
 

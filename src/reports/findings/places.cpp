@@ -2,9 +2,9 @@
 
 #include <cmath>
 
-#include "trace/autograd.h"
-#include "trace/kernel_names.h"
-#include "trace/ranges.h"
+#include "analysis/autograd.h"
+#include "model/kernel_names.h"
+#include "analysis/ranges.h"
 
 namespace accelkit {
 namespace {

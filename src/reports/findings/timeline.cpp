@@ -3,7 +3,7 @@
 #include "base/parallel.h"
 #include "reports/findings/rule.h"
 #include "reports/phases.h"
-#include "trace/window_activity.h"
+#include "analysis/window_activity.h"
 
 namespace accelkit {
 

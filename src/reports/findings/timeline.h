@@ -1,9 +1,9 @@
 #pragma once
 
 #include "reports/findings/losses.h"
-#include "reports/input.h"
-#include "trace/activity.h"
-#include "trace/steady_state.h"
+#include "engine/input.h"
+#include "analysis/activity.h"
+#include "analysis/steady_state.h"
 
 namespace accelkit {
 
@@ -14,7 +14,7 @@ class Timeline {
 
   Timeline(const Input& input, const Trace& trace);
 
-  [[nodiscard]] const Account& lost_to(Loss loss) const {
+  [[nodiscard]] const Account& lost_to(IdleReason loss) const {
     return losses_[static_cast<size_t>(loss)];
   }
 

@@ -1,7 +1,7 @@
 #include "reports/findings/wording.h"
 
 #include "base/text.h"
-#include "trace/kernel_names.h"
+#include "model/kernel_names.h"
 
 namespace accelkit {
 namespace {

@@ -53,7 +53,7 @@ std::string rate_of(const Account& account);
 bool uses_pytorch(const Trace& trace);
 
 // A Rule::check_rank for a rule that words one account.
-template <Loss Lost, Finding (*Word)(const Rank&, const Account&), int64_t LeastCount = 1>
+template <IdleReason Lost, Finding (*Word)(const Rank&, const Account&), int64_t LeastCount = 1>
 std::vector<Finding> check_account(const Rank& rank) {
   const Account& account = rank.timeline->lost_to(Lost);
   if (account.count < LeastCount || !rank.timeline->matters(account.time)) return {};

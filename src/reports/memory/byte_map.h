@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "trace/trace.h"
+#include "model/trace.h"
 
 namespace accelkit {
 

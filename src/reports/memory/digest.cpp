@@ -3,11 +3,11 @@
 #include <fmt/core.h>
 
 #include "base/units.h"
-#include "reports/glance.h"
+#include "reports/compact_table.h"
 #include "reports/memory/observed.h"
 #include "reports/memory/sums.h"
-#include "trace/memory_footprints.h"
-#include "trace/memory_operators.h"
+#include "analysis/memory_footprints.h"
+#include "analysis/memory_operators.h"
 
 namespace accelkit {
 
@@ -75,7 +75,7 @@ Table MemoryDigest::sum_table(std::string name, std::string title,
     rows.push_back(
         {label, sum.launches, sum.accesses(), sum.counts.bytes, coalescing_cell(sum.counts)});
   }
-  return glance(std::move(name),
+  return compact_table(std::move(name),
                 {{std::move(title), Unit::text},
                  {"Launches"},
                  {"Accesses"},
@@ -90,7 +90,7 @@ void MemoryDigest::finish(Document& document) const {
   document.tables.push_back(sum_table("operator_accesses", "Operators and ranges", operators_));
   std::vector<Row> rows;
   for (const auto& [accesses, row] : allocations_) rows.push_back(row);
-  document.tables.push_back(glance("allocations",
+  document.tables.push_back(compact_table("allocations",
                                    {{"Allocations", Unit::text},
                                     {"Size", Unit::bytes},
                                     {"Accesses"},

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "reports/input.h"
-#include "trace/memory.h"
+#include "engine/input.h"
+#include "model/memory.h"
 
 namespace accelkit {
 

@@ -1,9 +1,9 @@
 // The reports on memory that need no accesses, and so work on every source.
 #include "base/statistics.h"
 #include "reports/report.h"
-#include "trace/memory_history.h"
-#include "trace/memory_operators.h"
-#include "trace/ranges.h"
+#include "analysis/memory_history.h"
+#include "analysis/memory_operators.h"
+#include "analysis/ranges.h"
 
 namespace accelkit {
 namespace {

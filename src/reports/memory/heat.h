@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "trace/memory.h"
+#include "model/memory.h"
 
 namespace accelkit {
 

@@ -52,12 +52,12 @@ Document across_space(const Input& input) {
     add_hottest(trace, sums, input.arguments.at("top"), hottest);
   });
   return {{},
-          {std::move(maps).at_a_glance("allocations", {{"Allocation", Unit::text},
+          {std::move(maps).is_compact("allocations", {{"Allocation", Unit::text},
                                                        {"Size", Unit::bytes},
                                                        {"Block", Unit::bytes},
                                                        {"Accesses"},
                                                        {"From start to end", Unit::text}}),
-           std::move(hottest).at_a_glance("blocks", {{"Hottest blocks", Unit::text},
+           std::move(hottest).is_compact("blocks", {{"Hottest blocks", Unit::text},
                                                      {"Offset"},
                                                      {"Size", Unit::bytes},
                                                      {"Blocks"},
@@ -110,11 +110,11 @@ Document across_time(const Input& input) {
   });
   return {
       {},
-      {std::move(strips).at_a_glance("allocations", {{"Allocation", Unit::text},
+      {std::move(strips).is_compact("allocations", {{"Allocation", Unit::text},
                                                      {"Size", Unit::bytes},
                                                      {"Accesses"},
                                                      {"From first launch to last", Unit::text}}),
-       std::move(details).at_a_glance("windows", {{"Allocation", Unit::text},
+       std::move(details).is_compact("windows", {{"Allocation", Unit::text},
                                                   {"From launch"},
                                                   {"To launch"},
                                                   {"Accesses"},

@@ -1,8 +1,8 @@
 #include "base/statistics.h"
 #include "reports/memory/observed.h"
 #include "reports/report.h"
-#include "trace/memory_footprints.h"
-#include "trace/memory_history.h"
+#include "analysis/memory_footprints.h"
+#include "analysis/memory_history.h"
 
 namespace accelkit {
 namespace {
@@ -83,14 +83,14 @@ Document make(const Input& input) {
     add_per_launch(trace, launches, per_launch);
   });
   return {{},
-          {std::move(totals).at_a_glance("totals", {{"Total", Unit::text}, {"Value"}}),
+          {std::move(totals).is_compact("totals", {{"Total", Unit::text}, {"Value"}}),
            std::move(per_launch)
-               .at_a_glance("per_launch", {{"Per launch", Unit::text},
+               .is_compact("per_launch", {{"Per launch", Unit::text},
                                            {"Mean"},
                                            {"Most"},
                                            {"In launch"},
                                            {"Kernel", Unit::text}}),
-           std::move(kernels).at_a_glance("kernels", {{"Kernel", Unit::text},
+           std::move(kernels).is_compact("kernels", {{"Kernel", Unit::text},
                                                       {"Launches"},
                                                       {"Observed"},
                                                       {"Accesses"},

@@ -107,10 +107,10 @@ Table RankTable::finish(std::string name, std::string title, std::vector<Heading
   return {std::move(columns), stored_rows(std::move(rows_)), std::move(name), std::move(title)};
 }
 
-Table RankTable::at_a_glance(std::string name, std::vector<Heading> columns) && {
+Table RankTable::is_compact(std::string name, std::vector<Heading> columns) && {
   std::string title = columns[0].title;
   Table table = std::move(*this).finish(std::move(name), std::move(title), std::move(columns));
-  table.at_a_glance = true;
+  table.is_compact = true;
   return table;
 }
 

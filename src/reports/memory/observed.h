@@ -1,8 +1,8 @@
 // What the reports on accesses share.
 #pragma once
 
-#include "reports/input.h"
-#include "trace/memory.h"
+#include "engine/input.h"
+#include "model/memory.h"
 
 namespace accelkit {
 
@@ -30,7 +30,7 @@ class RankTable {
   void add(const Trace& trace, const Row& row);
   Table finish(std::string name, std::string title, std::vector<Heading> columns) &&;
   // Named after its first column.
-  Table at_a_glance(std::string name, std::vector<Heading> columns) &&;
+  Table is_compact(std::string name, std::vector<Heading> columns) &&;
 
  private:
   bool show_rank_;

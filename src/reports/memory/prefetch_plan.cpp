@@ -2,8 +2,8 @@
 
 #include "reports/memory/observed.h"
 #include "reports/report.h"
-#include "trace/memory_operators.h"
-#include "trace/memory_prefetch.h"
+#include "analysis/memory_operators.h"
+#include "analysis/memory_prefetch.h"
 
 namespace accelkit {
 namespace {

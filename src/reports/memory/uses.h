@@ -1,6 +1,6 @@
 #pragma once
 
-#include "trace/memory.h"
+#include "model/memory.h"
 
 namespace accelkit {
 

@@ -2,8 +2,8 @@
 
 #include "reports/memory/observed.h"
 #include "reports/report.h"
-#include "trace/memory_footprints.h"
-#include "trace/memory_operators.h"
+#include "analysis/memory_footprints.h"
+#include "analysis/memory_operators.h"
 
 namespace accelkit {
 namespace {

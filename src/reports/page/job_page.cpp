@@ -80,7 +80,7 @@ void add_ranks(Document ranks, Page& page) {
                   {"Copies and fills, with neither", Tone::transfer},
                   {has_devices ? "Idle" : "The rest", Tone::neutral}};
   page.insert(page.end(), {SectionTitle{"Ranks"}, Document{std::move(ranks.lead)}, chart});
-  ranks.tables[0].at_a_glance = true;
+  ranks.tables[0].is_compact = true;
   ranks.tables[0].columns.back() = {"Imbalance (%)"};  // it has a sign, which a share's bar has not
   page.emplace_back(Document{{}, std::move(ranks.tables)});
 }

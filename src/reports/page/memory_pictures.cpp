@@ -7,7 +7,7 @@
 #include "base/units.h"
 #include "reports/memory/observed.h"
 #include "reports/memory/sums.h"
-#include "trace/memory_history.h"
+#include "analysis/memory_history.h"
 
 namespace accelkit {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "base/page.h"
-#include "reports/input.h"
-#include "trace/memory.h"
+#include "engine/input.h"
+#include "model/memory.h"
 
 namespace accelkit {
 

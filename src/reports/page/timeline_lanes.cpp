@@ -8,8 +8,8 @@
 #include "base/parallel.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "trace/interval_set.h"
-#include "trace/labels.h"
+#include "model/interval_set.h"
+#include "model/labels.h"
 
 namespace accelkit {
 namespace {

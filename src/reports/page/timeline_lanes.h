@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/page.h"
-#include "trace/trace.h"
+#include "model/trace.h"
 
 namespace accelkit {
 

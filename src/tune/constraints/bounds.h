@@ -5,7 +5,7 @@
 #include <cmath>
 #include <optional>
 
-#include "tune/value.h"
+#include "tune/constraints/value.h"
 
 namespace accelkit::tune {
 

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "tune/constraints/expression.h"
-#include "tune/spec.h"
+#include "tune/spec/spec.h"
 
 namespace accelkit::tune {
 

@@ -4,7 +4,7 @@
 #include <array>
 
 #include "base/error.h"
-#include "tune/placeholders.h"
+#include "tune/spec/placeholders.h"
 
 namespace accelkit::tune {
 namespace {

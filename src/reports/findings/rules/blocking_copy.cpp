@@ -17,6 +17,6 @@ Finding word(const Rank& rank, const Account& account) {
 }  // namespace
 
 const Rule blocking_copy_rule{.name = "cuda_memcpy_sync",
-                              .check_rank = check_account<Loss::blocking_copy, word>};
+                              .check_rank = check_account<IdleReason::blocking_copy, word>};
 
 }  // namespace accelkit

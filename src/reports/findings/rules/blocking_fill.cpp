@@ -14,6 +14,6 @@ Finding word(const Rank& rank, const Account& account) {
 }  // namespace
 
 const Rule blocking_fill_rule{.name = "cuda_memset_sync",
-                              .check_rank = check_account<Loss::blocking_fill, word>};
+                              .check_rank = check_account<IdleReason::blocking_fill, word>};
 
 }  // namespace accelkit

@@ -1,6 +1,6 @@
 #include "reports/findings/wording.h"
-#include "trace/autograd.h"
-#include "trace/window_activity.h"
+#include "analysis/autograd.h"
+#include "analysis/window_activity.h"
 
 namespace accelkit {
 namespace {

@@ -22,7 +22,7 @@ std::vector<Finding> check(const Rank& rank) {
   }
   if (far == nullptr) return {};
   const int64_t affected =
-      rank.timeline->activity.memory + rank.timeline->lost_to(Loss::launches).time;
+      rank.timeline->activity.memory + rank.timeline->lost_to(IdleReason::launches).time;
   return {{affected / parts_of_time, "its CPUs and its GPU",
            fmt::format("It runs on CPUs {}, but GPU {} is next to CPUs {}. The cost is estimated "
                        "from {} of copies and launches.",

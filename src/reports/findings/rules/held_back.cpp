@@ -32,7 +32,7 @@ Finding word(const Rank& rank, const Account& account) {
 // Among several devices, one may rightly wait for another.
 std::vector<Finding> check(const Rank& rank) {
   if (rank.timeline->devices.size() != 1) return {};
-  return check_account<Loss::held_back, word, least_commands>(rank);
+  return check_account<IdleReason::held_back, word, least_commands>(rank);
 }
 
 }  // namespace

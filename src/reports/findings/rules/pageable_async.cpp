@@ -24,6 +24,6 @@ Finding word(const Rank& rank, const Account& account) {
 }  // namespace
 
 const Rule pageable_async_rule{.name = "cuda_memcpy_async",
-                               .check_rank = check_account<Loss::pageable_async, word>};
+                               .check_rank = check_account<IdleReason::pageable_async, word>};
 
 }  // namespace accelkit

@@ -16,6 +16,6 @@ Finding word(const Rank& rank, const Account& account) {
 }  // namespace
 
 const Rule pageable_copy_rule{.name = "pageable-copy",
-                              .check_rank = check_account<Loss::pageable_rate, word>};
+                              .check_rank = check_account<IdleReason::pageable_rate, word>};
 
 }  // namespace accelkit

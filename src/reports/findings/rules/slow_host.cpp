@@ -77,8 +77,8 @@ Finding word(const Rank& rank, const Account& account) {
 
 }  // namespace
 
-const Rule long_gap_rule{.name = "gpu_gaps", .check_rank = check_account<Loss::long_gap, word>};
+const Rule long_gap_rule{.name = "gpu_gaps", .check_rank = check_account<IdleReason::long_gap, word>};
 const Rule slow_host_rule{.name = "gpu_time_util",
-                          .check_rank = check_account<Loss::slow_host, word>};
+                          .check_rank = check_account<IdleReason::slow_host, word>};
 
 }  // namespace accelkit

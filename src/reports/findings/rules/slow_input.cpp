@@ -1,6 +1,6 @@
 // With a device, the rules on its idle time name the DataLoader. This is for a job without one.
 #include "reports/findings/wording.h"
-#include "trace/interval_set.h"
+#include "model/interval_set.h"
 
 namespace accelkit {
 namespace {

@@ -30,17 +30,17 @@ class Check : public JobCheck {
  public:
   void add(const Rank& rank) override {
     const Trace& trace = rank.trace;
-    const std::vector<Meeting> meetings = find_meetings(trace);
+    const std::vector<CollectiveCall> calls = find_collective_calls(trace);
     const Activity& activity = rank.timeline->activity;
-    if (meetings.empty() && activity.communication == 0) return;
-    waits_.add(trace, meetings, rank.timeline->steady.window);
+    if (calls.empty() && activity.communication == 0) return;
+    waits_.add(trace, calls, rank.timeline->steady.window);
     messages_.add(trace, rank.timeline->steady.window);
     job_size_ = std::max(job_size_, trace.job_size);
     profiles_[trace.rank] = {
         .activity = activity,
         .host = trace.names[trace.processes.back().host],
         .has_devices = !rank.timeline->devices.empty(),
-        .meets_in_kernels = !meetings.empty() && meetings[0].kind == Kind::kernel};
+        .meets_in_kernels = !calls.empty() && calls[0].kind == Kind::kernel};
   }
 
   std::vector<Finding> finish() override {
@@ -186,6 +186,6 @@ class Check : public JobCheck {
 }  // namespace
 
 const Rule straggler_rule{
-    .name = "straggler", .add_needs = add_meeting_needs, .start_job_check = start<Check>};
+    .name = "straggler", .add_needs = add_collective_needs, .start_job_check = start<Check>};
 
 }  // namespace accelkit

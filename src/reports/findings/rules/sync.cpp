@@ -16,6 +16,6 @@ Finding word(const Rank& rank, const Account& account) {
 
 }  // namespace
 
-const Rule sync_rule{.name = "cuda_api_sync", .check_rank = check_account<Loss::sync, word>};
+const Rule sync_rule{.name = "cuda_api_sync", .check_rank = check_account<IdleReason::sync, word>};
 
 }  // namespace accelkit

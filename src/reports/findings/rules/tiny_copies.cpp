@@ -15,6 +15,6 @@ Finding word(const Rank& rank, const Account& account) {
 }  // namespace
 
 const Rule tiny_copies_rule{.name = "tiny-copies",
-                            .check_rank = check_account<Loss::tiny_copies, word, least_copies>};
+                            .check_rank = check_account<IdleReason::tiny_copies, word, least_copies>};
 
 }  // namespace accelkit

@@ -1,0 +1,209 @@
+#include "analysis/steps.h"
+
+#include <cctype>
+#include <deque>
+#include <utility>
+
+#include "analysis/activity_sweep.h"
+#include "model/interval_set.h"
+#include "model/kernel_names.h"
+#include "model/sorted_rows.h"
+
+namespace accelkit {
+namespace {
+
+// In lower case and without separators, likeliest first.
+constexpr std::array<std::string_view, 10> usual_names{
+    "profilerstep", "trainstep", "trainingstep", "timestep",   "step",
+    "iteration",    "iter",      "trainiter",    "trainbatch", "batch"};
+
+// The ranges of one thread that have one name, but for a number.
+struct Series {
+  std::string_view name;
+  uint32_t thread = 0;
+  int64_t count = 0;
+  double time = 0;
+  Interval extent;
+  bool is_stand_in = false;
+  bool has_several_names = false;
+  bool repeats_a_name = false;
+};
+
+// The number after a module's class tells its instances apart, and does not count steps.
+std::string_view series_name(std::string_view range) {
+  return range.starts_with("nn.Module: ") ? range : without_number(without_call_ids(range));
+}
+
+// Calls visit(row, its series). Returns all series.
+template <class Visit>
+std::deque<Series> group_ranges(const Trace& trace, Visit visit) {
+  const Events& ranges = trace[Kind::range];
+  std::deque<Series> all;
+  std::map<std::pair<std::string_view, uint32_t>, Series*> known;
+  std::vector<Series*> last_of_name(trace.names.size());
+  for (RowIndex row = 0; row < ranges.size(); ++row) {
+    const uint32_t thread = ranges[Ref::thread][row];
+    Series*& series = last_of_name[ranges[Ref::name][row]];
+    if (series == nullptr || series->thread != thread) {
+      const std::string_view name =
+          series == nullptr ? series_name(trace.name(Kind::range, row)) : series->name;
+      Series*& entry = known[{name, thread}];
+      if (entry == nullptr) entry = &all.emplace_back(Series{name, thread});
+      series = entry;
+    }
+    visit(row, *series);
+  }
+  return all;
+}
+
+// Lower is likelier to mark a step; nothing if it cannot.
+std::optional<size_t> place_among_guesses(const Series& series, Interval device_span) {
+  std::string plain;
+  for (const unsigned char letter : series.name) {
+    if (std::isalpha(letter) != 0) plain += static_cast<char>(std::tolower(letter));
+  }
+  const auto usual =
+      static_cast<size_t>(std::ranges::find(usual_names, plain) - usual_names.begin());
+  if (usual == 0 || (usual < usual_names.size() && series.count >= 2)) return usual;
+  if (series.count < 3) return std::nullopt;
+  if (series.name.starts_with("Optimizer.step")) return usual_names.size();
+
+  // Steps count up or have one name, while layers are numbered anew in each step.
+  const bool is_layer = (series.has_several_names && series.repeats_a_name) ||
+                        plain.ends_with("layer") || plain.ends_with("layers") ||
+                        plain.ends_with("block") || plain.ends_with("blocks");
+  if (is_layer) return std::nullopt;
+
+  // Any other range must repeat back to back through most of the device's work.
+  const bool is_operator = series.name.find("::") != std::string_view::npos;
+  const auto extent = static_cast<double>(series.extent.length());
+  if (is_operator || series.time < 0.8 * extent || series.time > extent ||
+      overlap_length(series.extent, device_span) < device_span.length() / 2) {
+    return std::nullopt;
+  }
+  return usual_names.size() + 1;
+}
+
+std::optional<Series> choose_series(const Trace& trace, const Lanes& devices,
+                                    const std::string& wanted) {
+  const Events& ranges = trace[Kind::range];
+  std::vector<const Series*> last_of_name(trace.names.size());
+  const std::deque<Series> all = group_ranges(trace, [&](RowIndex row, Series& series) {
+    const bool is_repeat = std::exchange(last_of_name[ranges[Ref::name][row]], &series) == &series;
+    series.repeats_a_name |= is_repeat;
+    series.has_several_names |= !is_repeat && series.count > 0;
+    const Interval time{ranges.start(row), ranges.end(row)};
+    series.extent = series.count++ == 0 ? time : hull(series.extent, time);
+    series.time += static_cast<double>(time.length());
+  });
+  const Interval span = devices.empty() ? Interval{} : span_of(devices.begin()->second);
+  std::optional<Series> best;
+  std::pair<size_t, double> best_order;
+  for (const Series& series : all) {
+    std::optional<size_t> place;
+    if (wanted.empty()) {
+      place = place_among_guesses(series, span);
+    } else if (series.name == series_name(wanted)) {
+      place = 0;
+    }
+    if (place && (!best || std::pair(*place, -series.time) < best_order)) {
+      best = series;
+      best->is_stand_in = *place >= usual_names.size();
+      best_order = {*place, -series.time};
+    }
+  }
+  return best;
+}
+
+std::vector<Step> mark_steps(const Trace& trace, const Series& chosen) {
+  const Events& ranges = trace[Kind::range];
+  Column<RowIndex> rows;
+  group_ranges(trace, [&](RowIndex row, const Series& series) {
+    // A filter has dropped some work of a step that it cuts.
+    const bool is_whole =
+        ranges.start(row) >= trace.chosen.start && ranges.end(row) <= trace.chosen.end;
+    if (is_whole && series.thread == chosen.thread && series.name == chosen.name)
+      rows.push_back(row);
+  });
+  sort_rows(rows,
+            [&](RowIndex row) { return std::pair(ranges.start(row), -ranges.duration(row)); });
+
+  // An optimizer's range is only the end of its step, so the first has no known beginning.
+  const bool marks_ends = chosen.name.starts_with("Optimizer.step");
+  std::vector<Step> steps;
+  int64_t previous_end = no_value;
+  for (const RowIndex row : rows) {
+    if (ranges.start(row) < previous_end || ranges.duration(row) < 0) continue;  // nested
+    const Interval host{previous_end == no_value ? ranges.start(row) : previous_end,
+                        ranges.end(row)};
+    if (!marks_ends || previous_end != no_value) steps.push_back({row, host, host});
+    previous_end = host.end;
+  }
+  return steps;
+}
+
+}  // namespace
+
+void Steps::add_needs(Needs& needs) {
+  add_command_needs(needs);
+  needs.add(Kind::kernel, {Ref::exchange});
+  needs.add(Kind::range, {Value::start, Value::duration, Ref::name, Ref::thread});
+}
+
+size_t Steps::index_at(int64_t launch) const {
+  if (list.empty() || launch < list.front().host.start) return list.size();
+  const auto end_of = [](const Step& step) { return step.host.end; };
+  return std::ranges::upper_bound(list, launch, {}, end_of) - list.begin();
+}
+
+Interval Steps::time_with(const Lane& device) const {
+  const Interval work = span_of(device);
+  return list.empty() ? work : hull(work, hull(list.front().time, list.back().time));
+}
+
+Steps find_steps(const Trace& trace, const Lanes& devices, const std::string& wanted) {
+  const std::optional<Series> series = choose_series(trace, devices, wanted);
+  if (!series) return {};
+  Steps steps{std::string(series->name), mark_steps(trace, *series), series->is_stand_in};
+  std::vector<Step>& list = steps.list;
+
+  size_t with_work = 0;
+  double computation = 0;
+  double computation_inside = 0;
+  for (const auto& [device, lane] : devices) {
+    for (const DeviceCommand& command : lane) {
+      const size_t index = steps.index_at(launch_time(trace, command));
+      const int64_t time = sort_of_work(trace, command.kind, command.row) == WorkSort::compute
+                               ? command.time().length()
+                               : 0;
+      computation += static_cast<double>(time);
+      if (index == list.size()) continue;
+      computation_inside += static_cast<double>(time);
+      list[index].time.end = std::max(list[index].time.end, command.end);
+      with_work = std::max(with_work, index + 1);
+    }
+  }
+  // A likely name does not make them the program's steps, if most of the work lies outside them.
+  const bool is_certain =
+      !wanted.empty() || steps.name == "ProfilerStep" || steps.name.starts_with("Optimizer.step");
+  if (!is_certain && computation_inside < computation / 2) return {};
+  if (list.empty()) return {};
+  // PyTorch's profiler opens one more step just before it stops.
+  const auto is_stub = [&] {
+    return list.back().host.length() < list.end()[-2].host.length() / 10;
+  };
+  if (list.size() > std::max<size_t>(with_work, 1) && is_stub()) list.pop_back();
+
+  for (size_t i = 1; i < list.size(); ++i) {
+    list[i].time = {list[i - 1].time.end, std::max(list[i - 1].time.end, list[i].time.end)};
+  }
+  return steps;
+}
+
+std::string_view without_number(std::string_view range) {
+  if (range.empty() || std::isdigit(static_cast<unsigned char>(range.back())) == 0) return range;
+  const std::string_view stem = range.substr(0, range.find_last_not_of("0123456789") + 1);
+  return stem.substr(0, stem.find_last_not_of("#_-=: ") + 1);
+}
+
+}  // namespace accelkit

@@ -1,0 +1,255 @@
+#include "readers/events/trace_builder.h"
+
+#include "base/error.h"
+#include "readers/text/numbers.h"
+#include "analysis/communication.h"
+#include "model/communication_names.h"
+#include "model/kernel_names.h"
+#include "model/labels.h"
+
+namespace accelkit {
+namespace {
+
+// Unix time reaches this in 2116.
+constexpr int64_t latest_time = 2 * max_time - 1;
+constexpr int64_t longest_recording = max_time / 2;
+
+bool is_time(int64_t time) {
+  return time > -max_time && time < latest_time;
+}
+
+}  // namespace
+
+Event lasting(int64_t start, int64_t duration) {
+  Event event;
+  event[Value::start] = start;
+  event[Value::duration] = duration;
+  return event;
+}
+
+Event between(int64_t start, int64_t end) {
+  int64_t duration = 0;
+  const bool is_known = end != no_value && !__builtin_sub_overflow(end, start, &duration);
+  return lasting(start, is_known ? duration : no_value);
+}
+
+void set_shape_from_items(Event& kernel, std::array<int64_t, 3> items,
+                          std::array<int64_t, 3> block) {
+  for (size_t axis = 0; axis < items.size(); ++axis) {
+    const bool divides = items[axis] > 0 && block[axis] > 0;
+    kernel[grid_values[axis]] =
+        divides ? (items[axis] - 1) / block[axis] + 1 : unless_negative(items[axis]);
+    kernel[block_values[axis]] = divides ? block[axis] : no_value;
+  }
+}
+
+int64_t communicator_number(std::string_view group) {
+  if (group.empty()) return no_value;
+  constexpr int64_t limit = int64_t{1} << 48;
+  const int64_t number = parse_decimal(group);
+  if (number >= 0 && number < limit) return number;
+  return static_cast<int64_t>(std::hash<std::string_view>{}(group) % limit);
+}
+
+int64_t bytes_of(int64_t count, int64_t element_bytes) {
+  return count >= 0 && element_bytes > 0 && count < max_time / element_bytes ? count * element_bytes
+                                                                             : no_value;
+}
+
+TraceBuilder::TraceBuilder(const Needs& needs) : trace(needs), needs(needs) {
+  // These sources number their communication kernels, which is how find_collective_calls() matches them.
+  if (needs[Kind::kernel].has(Ref::exchange))
+    trace[Kind::kernel] =
+        Events(needs[Kind::kernel] | Fields{Value::communicator, Value::sequence});
+}
+
+bool TraceBuilder::wants_range(std::string_view text) const {
+  return wants_only_collective_operators(needs) ? is_collective_operator(text) : wants(Kind::range);
+}
+
+NameId TraceBuilder::kernel_name(std::string_view symbol) {
+  if (symbol.ends_with(".kd")) symbol.remove_suffix(3);
+  const NameId id = name(symbol);
+  const auto [spelled, is_new] = spelled_.try_emplace(id);
+  if (is_new) spelled->second = name(spell_kernel(trace.names[id], needs.spelling));
+  return spelled->second;
+}
+
+uint32_t TraceBuilder::process(int64_t pid) {
+  if (pid == no_value) return 0;
+  return index_for(pid, processes_, trace.processes, [&] { return Process{pid}; });
+}
+
+uint32_t TraceBuilder::thread(int64_t pid, int64_t tid) {
+  return index_for({pid, tid}, threads_, trace.threads,
+                   [&] { return Thread{.process = process(pid), .tid = tid}; });
+}
+
+uint32_t TraceBuilder::device(int64_t key) {
+  if (key == no_value) return 0;
+  return index_for(key, devices_, trace.devices, [&] { return Device{key, key}; });
+}
+
+void TraceBuilder::name_thread(int64_t pid, int64_t tid, std::string_view text) {
+  thread_names_[{pid, tid}] = name(text);
+}
+
+void TraceBuilder::describe_process(int64_t key, int64_t pid) {
+  pids_[key] = pid;
+}
+
+void TraceBuilder::describe_device(int64_t key, const Device& device) {
+  descriptions_[key] = device;
+}
+
+bool TraceBuilder::observe(Event event) {
+  const int64_t start = event[Value::start];
+  const int64_t duration = event[Value::duration];
+  if (start == no_value || duration < 0) return false;
+  widen(start, duration);
+  return true;
+}
+
+void TraceBuilder::widen(int64_t start, int64_t duration) {
+  if (!is_time(start) || duration > longest_recording) {
+    throw Error("{}: an event has an impossible time, {} ns from {} ns; record the trace again",
+                path, duration, start);
+  }
+  const Interval interval{start, start + duration};
+  extent_ = hull(extent_.value_or(interval), interval);
+}
+
+// A trace that counts from its own start may have a real event at 0. That is not so if the event
+// has no length, or if the clock has evidently been running for hours.
+bool TraceBuilder::is_timed(Kind kind, int64_t start, int64_t duration) const {
+  constexpr int64_t hour = 3600'000'000'000;
+  if (start == no_value || duration < 0) return false;
+  if ((start != 0 && start != -clock_base) || kind == Kind::allocation) return true;
+  if (duration == 0) return extent_ && extent_->start <= start;
+  return kind == Kind::range || (duration < hour && !(extent_ && extent_->start >= start + hour));
+}
+
+bool TraceBuilder::admit(Kind kind, int64_t start, int64_t duration) {
+  if (!is_timed(kind, start, duration)) {
+    omissions_.count_untimed(kind);
+    return false;
+  }
+  widen(start, duration);
+  omissions_.count_timed(kind);
+  return wants(kind);
+}
+
+bool TraceBuilder::admit_change(const AllocationLog::Change& change) {
+  const bool is_wanted = admit(Kind::allocation, lasting(change.time, 0));
+  if (is_wanted) allocations.add(change);
+  return is_wanted;
+}
+
+void TraceBuilder::add_copy(Event event, const Route& route) {
+  event[Ref::direction] = route.direction;
+  event[Ref::name] = name(fmt::format("[memcpy {}]", copy_directions[route.direction]));
+  event[Ref::source_memory] = name(route.source);
+  event[Ref::target_memory] = name(route.target);
+  add(Kind::copy, event);
+}
+
+void TraceBuilder::add_fill(Event event) {
+  event[Ref::name] = name("[memset]");
+  add(Kind::fill, event);
+}
+
+void TraceBuilder::add_range(Event event, std::string_view text, std::string_view domain,
+                             RangeStyle style) {
+  if (!wants_range(text)) return;
+  event[Ref::name] = name(text);
+  event[Ref::domain] = name(domain);
+  event[Ref::style] = static_cast<uint32_t>(style);
+  event[Value::range_id] = ++ranges_;
+  add(Kind::range, event);
+}
+
+void TraceBuilder::add_communication(Event event, std::string_view function) {
+  const Exchange exchange = exchange_of_call(function);
+  event[Ref::name] = name(function);
+  event[Ref::exchange] = static_cast<uint32_t>(exchange);
+  if (exchange != Exchange::collective) event[Value::sequence] = no_value;
+  add(Kind::communication, event);
+}
+
+// The profiler's own work names no thread of the program.
+void TraceBuilder::add_overhead(Event event, std::string_view text) {
+  event[Ref::name] = name(text);
+  event[Ref::thread] = thread(no_value, no_value);
+  add(Kind::overhead, event);
+}
+
+void TraceBuilder::count_unknown(std::string_view type, Event event) {
+  if (event[Value::duration] != 0) omissions_.count_unknown(type, event[Value::duration]);
+}
+
+void TraceBuilder::note_cut(std::string warning) {
+  trace.is_partial = trace.has_losses = true;
+  warn(std::move(warning));
+}
+
+void TraceBuilder::warn(std::string text) {
+  if (std::ranges::count(trace.warnings, text) == 0) trace.warnings.push_back(std::move(text));
+}
+
+std::optional<Interval> TraceBuilder::extent() const {
+  if (!extent_) return std::nullopt;
+  const bool is_possible =
+      is_time(clock_base) && extent_->end < latest_time && extent_->length() <= longest_recording &&
+      is_time(extent_->start + clock_base) && is_time(extent_->end + clock_base);
+  if (!is_possible) {
+    throw Error("{}: the events' times, from {} to {} ns, are impossible; record the trace again",
+                path, extent_->start, extent_->end);
+  }
+  return Interval{extent_->start + clock_base, extent_->end + clock_base};
+}
+
+void TraceBuilder::finish_lists() {
+  for (const auto& [key, index] : processes_) {
+    trace.processes[index].host = name(host);
+    if (pids_.contains(key)) trace.processes[index].pid = pids_[key];
+  }
+  for (const auto& [id, index] : threads_) trace.threads[index].name = thread_names_[id];
+  for (const auto& [key, index] : devices_) {
+    Device& device = trace.devices[index];
+    if (descriptions_.contains(key)) device = descriptions_[key];
+    if (device.name == 0) device.name = name(device_word);
+  }
+}
+
+Trace TraceBuilder::finish(int64_t origin) && {
+  const Interval recording = extent_.value_or(Interval{});
+  allocations.for_each_block(recording, [&](const AllocationLog::Block& block) {
+    Event event = between(block.life.start, block.life.end);
+    event[Value::bytes] = block.bytes;
+    event[Value::is_released] = block.is_released ? 1 : 0;
+    event[Ref::device] = device(block.device);
+    add(Kind::allocation, event);
+  });
+
+  twins.for_each_lone_task([&](const Event& task) { add(Kind::kernel, task); });
+
+  const int64_t zero = extent_ ? origin - clock_base : 0;
+  const auto described =
+      std::ranges::find(pids_, pid, [](const auto& entry) { return entry.second; });
+  const uint32_t own_process = process(described == pids_.end() ? pid : described->first);
+  for (const auto& [id, index] : threads_) {
+    if (id.first == no_value) trace.threads[index].process = own_process;
+  }
+  for (Events& events : trace.events) {
+    for (int64_t& start : events[Value::start]) start -= zero;
+    std::ranges::replace(events[Ref::process], 0U, own_process);
+  }
+  finish_lists();
+  trace.origin = origin;
+  trace.job_size = rank_count;
+  trace.recording = {recording.start - zero, recording.end - zero};
+  omissions_.tell(trace);
+  return std::move(trace);
+}
+
+}  // namespace accelkit

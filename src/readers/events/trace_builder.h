@@ -1,0 +1,126 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <unordered_map>
+
+#include "readers/events/allocation_log.h"
+#include "readers/events/collective_twins.h"
+#include "readers/events/copies.h"
+#include "readers/events/omissions.h"
+#include "model/trace.h"
+
+namespace accelkit {
+
+// These return an event with the given times, either of which may be no_value.
+Event lasting(int64_t start, int64_t duration);
+Event between(int64_t start, int64_t end);
+
+// Collects one rank from a vendor's files, on the vendor's clock, in any order.
+//
+// A reader gives it the time of every event, wanted or not, so that the recording's extent, and so
+// time 0, is the same for all reports.
+class TraceBuilder {
+ public:
+  explicit TraceBuilder(const Needs& needs);
+
+  [[nodiscard]] bool wants(Kind kind) const { return !needs[kind].empty(); }
+  // Whether a range of this name is wanted. Asking first saves a reader the work of filling it in.
+  [[nodiscard]] bool wants_range(std::string_view text) const;
+
+  NameId name(std::string_view text) { return trace.names.intern(text); }
+  // Returns the name in the spelling that is wanted, and without the ".kd" that ROCm appends.
+  NameId kernel_name(std::string_view symbol);
+  uint32_t process(int64_t pid);
+  uint32_t thread(int64_t pid, int64_t tid);
+  uint32_t device(int64_t key);  // which is also its number, unless it is described
+
+  // These add nothing to the trace for a thread or a device that has no events.
+  void name_thread(int64_t pid, int64_t tid, std::string_view text);
+  void describe_process(int64_t key, int64_t pid);  // for a source that has other keys than pids
+  void describe_device(int64_t key, const Device& device);
+
+  // Widens the recording. Returns false if the event has no times or ends before it starts.
+  // Throws Error for an impossible time.
+  bool observe(Event event);
+
+  // Whether the event has real times. A profiler that could not time something writes 0.
+  [[nodiscard]] bool is_timed(Kind kind, int64_t start, int64_t duration) const;
+
+  // These observe the event, and return whether the reader should go on to fill it in and add it.
+  // Events without good times are counted, for a warning.
+  bool admit(Kind kind, Event event) {
+    return admit(kind, event[Value::start], event[Value::duration]);
+  }
+  bool admit_change(const AllocationLog::Change& change);
+
+  void add(Kind kind, const Event& event) { trace[kind].append(event); }
+  void add_copy(Event event, const Route& route);
+  void add_fill(Event event);
+  void add_range(Event event, std::string_view text, std::string_view domain = {},
+                 RangeStyle style = RangeStyle::push_pop);
+  // Adds an MPI, NCCL or similar call, whose kind of exchange follows from its name.
+  void add_communication(Event event, std::string_view function);
+  void add_overhead(Event event, std::string_view text);
+
+  // Counts an event of a device that the reader has no kind for. It is reported with its `type`.
+  void count_unknown(std::string_view type, Event event);
+
+  void warn(std::string text);
+  // Warns, and marks the trace as one that ends before the recording did.
+  void note_cut(std::string warning);
+
+  // Returns the recording's span on the vendor's clock, with clock_base added.
+  [[nodiscard]] std::optional<Interval> extent() const;
+
+  // `origin` becomes time 0. It lies within an hour of the extent.
+  Trace finish(int64_t origin) &&;
+
+  Trace trace;
+  const Needs needs;
+  AllocationLog allocations;
+  CollectiveTwins twins;
+  std::string path;                      // of the file being read, for errors
+  std::string host;                      // the machine's name
+  std::string_view device_word = "GPU";  // the name of a device that has no other
+  int64_t pid = no_value;                // of work and threads that do not name their process
+  int64_t rank = no_value;
+  int64_t rank_count = no_value;
+  int64_t clock_base = 0;  // what the file's times count from
+
+ private:
+  bool admit(Kind kind, int64_t start, int64_t duration);
+  void widen(int64_t start, int64_t duration);
+  void finish_lists();
+
+  std::optional<Interval> extent_;
+  Omissions omissions_;
+  int64_t ranges_ = 0;
+  std::unordered_map<NameId, NameId> spelled_;
+  std::map<int64_t, uint32_t> processes_;
+  std::map<int64_t, int64_t> pids_;
+  std::map<std::pair<int64_t, int64_t>, uint32_t> threads_;
+  std::map<std::pair<int64_t, int64_t>, NameId> thread_names_;
+  std::map<int64_t, uint32_t> devices_;
+  std::map<int64_t, Device> descriptions_;
+};
+
+// For a source that counts work-items: sets the block, and the grid in blocks.
+void set_shape_from_items(Event& kernel, std::array<int64_t, 3> items,
+                          std::array<int64_t, 3> block);
+
+inline constexpr std::array grid_values{Value::grid_x, Value::grid_y, Value::grid_z};
+inline constexpr std::array block_values{Value::block_x, Value::block_y, Value::block_z};
+
+// Returns a count or an id as it is, and no_value for a negative one.
+inline int64_t unless_negative(int64_t number) {
+  return number < 0 ? no_value : number;
+}
+
+// Returns the same number for the same text on every rank, small enough for a spreadsheet to hold.
+int64_t communicator_number(std::string_view group);
+
+// Returns the product, or no_value if either is not a size or it is too large for one.
+int64_t bytes_of(int64_t count, int64_t element_bytes);
+
+}  // namespace accelkit

@@ -1,0 +1,66 @@
+// Every trial of a tuning, written as it ends. docs/journal-format.md has the format. Stored
+// journals must open in every later release.
+#pragma once
+
+#include <chrono>
+
+#include "base/file.h"
+#include "tune/spec/placeholders.h"
+#include "tune/trials/trial.h"
+
+namespace accelkit::tune {
+
+struct Entry {
+  Bindings cells;  // of the case
+  Bindings parameters;
+  std::string final;  // which final this run belongs to; empty in the search
+  Trial trial;
+};
+
+std::string entry_line(const Entry& entry);
+Entry parse_entry(const std::string& line);
+
+enum class Resume {
+  all,
+  retrying,  // failed trials are run again, unless their result was wrong
+  nothing,   // the old folder is moved aside
+};
+
+class Journal {
+ public:
+  // Makes or opens the tuning's folder, and reads its journal. Cases are told apart by the columns
+  // of these names. Throws Error if the folder is something else or is in use, or if the journal
+  // cannot be read.
+  Journal(const std::string& folder, std::vector<std::string> case_names, Resume resume);
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] bool is_empty() const { return lines_.empty(); }
+  [[nodiscard]] const Bindings& fingerprint() const { return fingerprint_; }
+
+  // Writes the journal with this fingerprint. The file is not changed until the first call, which
+  // must come before add().
+  void save(const Bindings& fingerprint);
+
+  // Returns the case's entries in order.
+  [[nodiscard]] const std::vector<Entry>& of_case(const Bindings& cells) {
+    return entries_[key_of(cells)];
+  }
+
+  void add(Entry entry);
+
+ private:
+  [[nodiscard]] Bindings key_of(Bindings cells) const;
+  void load(Resume resume);
+
+  std::string path_;
+  std::vector<std::string> case_names_;
+  Descriptor lock_;
+  Descriptor file_;
+  Bindings fingerprint_;
+  std::string lines_;             // of the entries
+  bool is_file_current_ = false;  // so that a full disk need not hold a second copy
+  std::map<Bindings, std::vector<Entry>> entries_;
+  std::chrono::steady_clock::time_point synced_ = std::chrono::steady_clock::now();
+};
+
+}  // namespace accelkit::tune

@@ -1,0 +1,91 @@
+#include "tune/results/standings.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/error.h"
+#include "tune/journal/files.h"
+
+namespace accelkit::tune {
+namespace {
+
+constexpr size_t finalists = 3;
+
+// Not every rank need give a number. But one that is silent only at times may have been the
+// slowest.
+Trial unless_ranks_are_silent(const Trial& trial, int64_t most_ranks) {
+  if (!trial.ok() || trial.ranks >= most_ranks) return trial;
+  return {Outcome::no_time,
+          fmt::format("only {} of {} ranks gave a time", trial.ranks, most_ranks)};
+}
+
+}  // namespace
+
+std::vector<Contender> contenders(const std::vector<Entry>& entries, Space& space,
+                                  const Measure& measure) {
+  int64_t most_ranks = 0;
+  for (const Entry& entry : entries) most_ranks = std::max(most_ranks, entry.trial.ranks);
+  std::map<Point, Contender> by_point;
+  for (const Entry& entry : entries) {
+    const std::optional<Point> point = space.find(entry.parameters);
+    if (!point) continue;
+    const Trial trial = unless_ranks_are_silent(entry.trial, most_ranks);
+    Contender& contender =
+        by_point.try_emplace(*point, Contender{*point, entry.parameters, trial}).first->second;
+    if (entry.final.empty()) continue;
+    if (!trial.ok()) contender.latest_failure = trial;
+    std::ranges::copy(trial.values, std::back_inserter(contender.finals[entry.final]));
+  }
+  std::vector<Contender> all;
+  for (auto& [point, contender] : by_point) all.push_back(std::move(contender));
+  std::ranges::stable_sort(all, {}, [&](const Contender& contender) {
+    if (!contender.search.ok()) return HUGE_VAL;
+    return measure.maximize ? -contender.search.median() : contender.search.median();
+  });
+  return all;
+}
+
+Final choose_final(const std::vector<Contender>& all, const std::optional<Point>& default_point) {
+  const auto standard = std::ranges::find(all, default_point, &Contender::point);
+  const auto has_failed = [](const Contender* contender) { return !contender->verdict().ok(); };
+  Final final;
+  for (size_t first = 0; first < all.size() && std::ranges::all_of(final.field, has_failed);
+       first += finalists) {
+    final.field.clear();
+    for (size_t i = first; i < std::min(first + finalists, all.size()); ++i)
+      final.field.push_back(&all[i]);
+  }
+  if (standard != all.end() && std::ranges::count(final.field, &*standard) == 0)
+    final.field.push_back(&*standard);
+  for (const Contender* contender : final.field) {
+    for (const auto& [name, word] : contender->parameters) final.name += word + '\0';
+  }
+  final.name = checksum_of(final.name);
+  std::erase_if(final.field, has_failed);
+  return final;
+}
+
+Winner crown(const Final& final, const std::optional<Point>& default_point, const Measure& measure,
+             double confidence) {
+  const auto values = [&](const Contender* contender) -> const std::vector<double>& {
+    return contender->finals.at(final.name);
+  };
+  const Contender* best = std::ranges::min(final.field, {}, [&](const Contender* contender) {
+    const double mean = geometric_mean(values(contender), confidence).value;
+    return std::pair(measure.maximize ? -mean : mean, contender->point != default_point);
+  });
+  Winner winner{best->point, geometric_mean(values(best), confidence)};
+  // The best of several had several chances to be lucky: Bonferroni's correction.
+  const double pair_confidence =
+      1 - (1 - confidence) / static_cast<double>(std::max<size_t>(1, final.field.size() - 1));
+  for (const Contender* other : final.field) {
+    const Estimate gain = measure.maximize
+                              ? paired_ratio(values(best), values(other), pair_confidence)
+                              : paired_ratio(values(other), values(best), pair_confidence);
+    if (other->point == default_point) winner.gain = gain;
+    if (other != best && gain.low <= 1) winner.ties.push_back(other->point);
+  }
+  return winner;
+}
+
+}  // namespace accelkit::tune

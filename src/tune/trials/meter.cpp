@@ -1,0 +1,182 @@
+#include "tune/trials/meter.h"
+
+#include <algorithm>
+#include <fstream>
+#include <numeric>
+#include <regex>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "readers/reader.h"
+#include "analysis/projection.h"
+#include "tune/trials/printed_number.h"
+
+namespace accelkit::tune {
+namespace {
+
+using Source = Measure::Source;
+
+// std::regex recurses for each character, and more than this could overrun the stack.
+constexpr size_t most_matched_bytes = 8192;
+
+constexpr double nanoseconds_in_ms = 1e6;
+
+// The run went well, but gave nothing to rank it by.
+class NoTime : public Error {
+ public:
+  using Error::Error;
+};
+
+double mean_of(const std::vector<double>& values) {
+  return std::reduce(values.begin(), values.end()) / static_cast<double>(values.size());
+}
+
+// Returns what the first brackets hold in each match. Where the pattern begins or ends with them
+// and they hold only a part of a number, as [0-9.]+ does of 1,204, the whole number is taken.
+std::vector<std::string> matched_numerals(const std::string& line, const std::regex& pattern) {
+  std::vector<std::string> numerals;
+  size_t done = 0;
+  for (std::sregex_iterator next(line.begin(), line.end(), pattern), end; next != end; ++next) {
+    const std::smatch& match = *next;
+    // A pattern such as ([0-9.]*) also matches the nothing between other characters.
+    if (match.length() == 0) continue;
+    const size_t start = match[1].matched ? match.position(1) : match.position();
+    if (start < done) continue;
+    const std::string_view numeral =
+        whole_numeral(line, start, match.length(1), match[1].first == match[0].first,
+                      match[1].second == match[0].second);
+    done = numeral.data() + numeral.size() - line.data();
+    numerals.emplace_back(numeral);
+  }
+  return numerals;
+}
+
+// The lengths of all but the first `skip`, in milliseconds.
+std::vector<double> after_skipping(std::vector<Interval> intervals, int skip) {
+  if (std::ssize(intervals) <= skip)
+    throw NoTime("it occurred {} times, and {} are skipped", intervals.size(), skip);
+  std::ranges::sort(intervals, {}, &Interval::start);
+  std::vector<double> lengths;
+  for (const Interval interval : std::span(intervals).subspan(skip))
+    lengths.push_back(static_cast<double>(interval.length()) / nanoseconds_in_ms);
+  return lengths;
+}
+
+std::optional<double> kernel_time(const Trace& trace, const std::regex& pattern, int skip) {
+  const Events& kernels = trace[Kind::kernel];
+  std::map<NameId, std::vector<Interval>> launches;
+  for (RowIndex row = 0; row < kernels.size(); ++row)
+    launches[kernels[Ref::name][row]].push_back({kernels.start(row), kernels.end(row)});
+  std::optional<double> total;
+  for (const auto& [name, intervals] : launches) {
+    if (!std::regex_search(trace.names[name].substr(0, most_matched_bytes), pattern)) continue;
+    const std::vector<double> lengths = after_skipping(intervals, skip);
+    total = std::reduce(lengths.begin(), lengths.end(), total.value_or(0));
+  }
+  return total;
+}
+
+std::optional<double> range_time(const Trace& trace, const std::string& name, int skip) {
+  std::vector<Interval> instances;
+  for (const Projection::Projected& projected :
+       project_ranges(trace, Ownership::with_backward).ranges) {
+    if (trace.name(Kind::range, projected.range) == name ||
+        range_label(trace, projected.range) == name)
+      instances.push_back(projected.on_device);
+  }
+  return instances.empty() ? std::nullopt : std::optional(mean_of(after_skipping(instances, skip)));
+}
+
+}  // namespace
+
+struct Meter::Pattern {
+  std::regex regex;
+};
+
+Meter::Meter(const Measure& measure) : measure_(measure), pattern_(new Pattern) {
+  if (measure.source != Source::pattern && measure.source != Source::kernel) return;
+  try {
+    pattern_->regex = measure.what;
+  } catch (const std::regex_error& error) {
+    throw Error("'{}' is not a regular expression: {}", measure.what, error.what());
+  }
+  if (measure.source == Source::pattern && pattern_->regex.mark_count() == 0)
+    throw Error(R"(the pattern '{}' needs brackets around the number, as in 'ms=(\S+)')",
+                measure.what);
+}
+
+Meter::~Meter() = default;
+
+Command Meter::prefix(const std::string& capture) const {
+  if (measure_.source != Source::kernel && measure_.source != Source::range) return {};
+  Command command{own_executable(), "profile", "--quiet", "--no-mpi", "--output", capture};
+  if (measure_.source == Source::kernel) command.emplace_back("--no-operators");
+  if (!measure_.backend.empty()) command.insert(command.end(), {"--backend", measure_.backend});
+  command.emplace_back("--");
+  return command;
+}
+
+std::vector<double> Meter::printed(const std::string& log) const {
+  std::vector<double> numbers;
+  std::ifstream file(log);
+  int to_skip = measure_.skip;
+  for (std::string text; std::getline(file, text);) {
+    for (const std::string& line : split(text, '\r')) {  // as a progress bar writes them
+      if (line.size() > most_matched_bytes) continue;
+      for (const std::string& numeral : matched_numerals(line, pattern_->regex)) {
+        if (to_skip-- > 0) continue;
+        const std::optional<double> number = parse_printed_number(numeral);
+        if (number.value_or(0) <= 0)
+          throw NoTime("it printed '{}', which is not a number above zero", numeral);
+        numbers.push_back(*number);
+      }
+    }
+  }
+  return numbers;
+}
+
+std::vector<double> Meter::recorded(const std::string& capture) const {
+  Needs needs;
+  needs.add(Kind::kernel, {accelkit::Value::start, accelkit::Value::duration, Ref::name});
+  if (measure_.source == Source::range) Projection::add_needs(needs);
+  std::vector<double> times;
+  for (const auto& read : open_job(capture).ranks) {
+    const Trace trace = read(needs);
+    if (trace.is_partial || trace.has_losses)
+      throw NoTime("its capture is not whole: {}", join(trace.warnings, " "));
+    const std::optional<double> time = measure_.source == Source::kernel
+                                           ? kernel_time(trace, pattern_->regex, measure_.skip)
+                                           : range_time(trace, measure_.what, measure_.skip);
+    if (time == 0) throw NoTime("its time on the device is zero");
+    if (time) times.push_back(*time);
+  }
+  return times;
+}
+
+Trial Meter::read(const std::vector<std::string>& logs, const std::string& capture,
+                  double wall_ms) const {
+  if (measure_.source == Source::wall) return {.values = {wall_ms}};
+  try {
+    std::vector<double> by_rank;
+    if (measure_.source == Source::pattern) {
+      for (const std::string& log : logs) {
+        if (const std::vector<double> numbers = printed(log); !numbers.empty())
+          by_rank.push_back(mean_of(numbers));
+      }
+      if (by_rank.empty()) throw NoTime("it printed nothing that matches '{}'", measure_.what);
+    } else {
+      by_rank = recorded(capture);
+    }
+    if (by_rank.empty()) {
+      throw NoTime("no {} '{}' ran on a device",
+                   measure_.source == Source::kernel ? "kernel matching" : "work of a range",
+                   measure_.what);
+    }
+    return {.values = {measure_.maximize ? std::ranges::min(by_rank) : std::ranges::max(by_rank)},
+            .ranks = std::ssize(by_rank)};
+  } catch (const NoTime& reason) {
+    return {Outcome::no_time, reason.what()};
+  }
+}
+
+}  // namespace accelkit::tune

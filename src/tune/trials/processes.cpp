@@ -1,0 +1,113 @@
+#include "tune/trials/processes.h"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <map>
+#include <set>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/message.h"
+#include "base/supervise.h"
+#include "tune/journal/files.h"
+
+namespace accelkit::tune {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+constexpr auto grace = 5s;
+
+pid_t start(const Launch& launch, const std::string& folder, const HeldSignals& signals) {
+  const Descriptor log = open_log(launch.log, O_TRUNC);
+  if (!log) throw Error("{}: {}", launch.log, errno_text());
+  const pid_t child = fork();
+  if (child < 0) throw Error("cannot run {}: {}", launch.command[0], errno_text());
+  if (child > 0) return child;
+  try {
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+    dup2(Descriptor(open("/dev/null", O_RDONLY | O_CLOEXEC)).get(), STDIN_FILENO);
+    for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) dup2(log.get(), stream);
+    if (chdir(folder.c_str()) < 0) throw Error("{}: {}", folder, errno_text());
+    const rlimit no_core{0, 0};  // a search may crash a thousand times
+    setrlimit(RLIMIT_CORE, &no_core);
+    place::apply(launch.placement, place::MemoryPolicy::preferred);
+    set_variables(launch.variables);
+    signals.restore();
+    execute(launch.command);
+  } catch (const std::exception& error) {
+    tell(error.what());
+  }
+  _exit(127);
+}
+
+Ended wait_for_all(std::map<pid_t, size_t> running, Clock::time_point started,
+                   std::chrono::nanoseconds timeout, const HeldSignals& signals,
+                   const std::string& alarm) {
+  for (;;) {
+    int status = 0;
+    for (pid_t child = 0; (child = waitpid(-1, &status, WNOHANG)) > 0;) {
+      const auto launch = running.extract(child);
+      if (launch && !ExitStatus::from_wait(status).ok())
+        return {.failed = launch.mapped(), .status = ExitStatus::from_wait(status)};
+    }
+    const std::chrono::nanoseconds wall = Clock::now() - started;
+    if (running.empty()) return {.wall = wall};
+    if (wall >= timeout) return {.timed_out = true, .failed = running.begin()->second};
+    if (!alarm.empty() && access(alarm.c_str(), F_OK) == 0)
+      return {.failed = running.begin()->second};
+    const auto patience =
+        std::min<std::chrono::nanoseconds>(timeout - wall, alarm.empty() ? timeout : 200ms);
+    if (const int number = signals.next(patience).si_signo; means_end(number))
+      throw Interrupted{number};
+  }
+}
+
+}  // namespace
+
+Ended run_all(const std::vector<Launch>& launches, const std::string& folder,
+              std::chrono::nanoseconds timeout, const HeldSignals& signals,
+              const std::string& alarm) {
+  Ended ended;
+  try {
+    check_interrupt(signals);
+    const Clock::time_point started = Clock::now();
+    std::map<pid_t, size_t> running;
+    for (const Launch& launch : launches)
+      running.emplace(start(launch, folder, signals), running.size());
+    ended = wait_for_all(std::move(running), started, timeout, signals, alarm);
+  } catch (...) {
+    end_all_children(signals);
+    throw;
+  }
+  end_all_children(signals);
+  // A scheduler signals a job's processes one by one, and may come to us after the program.
+  const int number = ended.status.signal != 0 ? ended.status.signal : ended.status.code - 128;
+  if (ended.failed) check_interrupt(signals, means_end(number) || number == SIGKILL ? 200ms : 0ms);
+  return ended;
+}
+
+void end_all_children(const HeldSignals& signals) {
+  const Clock::time_point deadline = Clock::now() + grace;
+  std::set<pid_t> told;
+  int interrupt = 0;
+  for (pid_t reaped = 0; (reaped = waitpid(-1, nullptr, WNOHANG)) >= 0;) {
+    if (reaped > 0) continue;
+    end_children(told, Clock::now() >= deadline);
+    if (const int number = signals.next(20ms).si_signo; means_end(number)) interrupt = number;
+  }
+  if (interrupt != 0) raise(interrupt);  // held, for whoever looks next
+}
+
+void check_interrupt(const HeldSignals& signals, std::chrono::nanoseconds patience) {
+  for (int number = 0; (number = signals.next(patience).si_signo) != 0;) {
+    if (means_end(number)) throw Interrupted{number};
+  }
+}
+
+}  // namespace accelkit::tune

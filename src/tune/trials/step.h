@@ -1,0 +1,49 @@
+#pragma once
+
+#include "tune/trials/processes.h"
+#include "tune/spec/spec.h"
+
+namespace accelkit::tune {
+
+// How a command failed, with its last words, in one line.
+std::string describe_failure(const Ended& ended, const std::string& log,
+                             std::chrono::nanoseconds timeout);
+
+// Whether there is such a step, and it does not write to the folder of that placeholder.
+bool works_in_place(const Command& step, const std::string& folder_name);
+
+// The `build` or `prepare` command. One that writes to its own folder runs once for each way in
+// which its placeholders are filled. Any other runs whenever that is not the way of its last run.
+class Step {
+ public:
+  // `folder_name` is that folder's placeholder, and `store` is where such folders are.
+  Step(const Spec& spec, Command command, std::string folder_name, std::string store,
+       const HeldSignals& signals);
+
+  // Adds the folder to the bindings. Returns why the step failed, if it did.
+  std::optional<std::string> ensure(Bindings& bindings);
+
+  // Runs a build again that an earlier tuning ran, and returns whether it now produces something
+  // else. A file that differs from one build to the next is not compared. Throws Error if the build
+  // fails.
+  bool has_other_products(Bindings bindings);
+
+  [[nodiscard]] const std::string& log() const { return log_; }
+
+ private:
+  std::string add_folder(Bindings& bindings) const;
+  std::optional<std::string> run(const std::string& folder, const Bindings& bindings);
+  [[nodiscard]] Bindings products(const std::string& folder, const Bindings& bindings) const;
+
+  const Spec& spec_;
+  Command command_;
+  std::string folder_name_;
+  std::string store_;
+  const HeldSignals& signals_;
+  // Marks this tuning's failures, which its workers share. The next tuning tries again.
+  std::string stamp_ = std::to_string(std::chrono::system_clock::now().time_since_epoch().count());
+  std::string last_done_;
+  std::string log_;
+};
+
+}  // namespace accelkit::tune
