@@ -19,6 +19,7 @@ dependencies:
   - simdjson
   - tomlplusplus
   - zlib
+  - cereal
   - zstd
   - zstd-static  # one shared library fewer to load as each rank starts
   # For hwloc. This build keeps ICU out, which it and SQLite would load as each rank starts.

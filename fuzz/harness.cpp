@@ -9,9 +9,9 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/parallel.h"
-#include "readers/sqlite/database.h"
-#include "readers/jobs/recording.h"
 #include "model/labels.h"
+#include "readers/jobs/recording.h"
+#include "readers/sqlite/database.h"
 
 namespace accelkit {
 namespace {
@@ -71,7 +71,7 @@ void check_vendor_file(std::string_view bytes) {
   const std::optional<VendorFile> known = recognize_vendor_file(look_at_source(file_with(bytes)));
   if (!known) return;
   const Job job = make_job({Recording{{*known}}});
-  const Trace trace = job.ranks[0](every_column());
+  const Trace trace = job.ranks[0](every_column()).load();
   require(trace.recording->start == 0 && trace.recording->end <= max_time);
   check_references(trace);
   for (const Events& events : trace.events) {

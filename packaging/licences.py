@@ -14,9 +14,10 @@ FROM_DEBIAN = [
     "libsqlite3-dev",
     "libtomlplusplus-dev",
     "libzstd-dev",
+    "libcereal-dev",
     "opencl-c-headers",
 ]
-FROM_CONDA = ["eigen", "opencl-headers", "tomlplusplus", "zstd"]
+FROM_CONDA = ["cereal", "eigen", "opencl-headers", "tomlplusplus", "zstd"]
 FROM_DEBIAN_IN_BOTH = ["liboclgrind-dev"]
 
 

@@ -4,6 +4,9 @@ function(add_part folder)
   add_library(accelkit_${folder} STATIC ${sources})
   target_include_directories(accelkit_${folder} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(accelkit_${folder} PUBLIC ${ARGN})
+  # The Python module links the parts too. Hidden symbols keep such code as quick as a program's.
+  set_target_properties(accelkit_${folder} PROPERTIES
+    POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
   include(${folder}/libraries.cmake OPTIONAL)
 endfunction()
 

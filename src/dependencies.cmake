@@ -37,7 +37,7 @@ find_package(Threads REQUIRED)
 find_package(simdjson QUIET)
 need("simdjson" simdjson_FOUND)
 
-# A shared SQLite calls its own small functions through the PLT, which slows every row of a scan.
+# A shared SQLite calls its own small functions through the PLT, which slows every row of a query.
 find_library(SQLite3_LIBRARY NAMES libsqlite3.a sqlite3 NAMES_PER_DIR)
 find_package(SQLite3 3.31 QUIET)
 need("SQLite 3.31 or later" SQLite3_FOUND)
@@ -47,6 +47,9 @@ endif()
 
 find_path(TOML_INCLUDE_DIR toml++/toml.h)
 need("toml++" TOML_INCLUDE_DIR)
+
+find_path(CEREAL_INCLUDE_DIR cereal/cereal.hpp)
+need("cereal" CEREAL_INCLUDE_DIR)
 
 find_package(ZLIB QUIET)
 need("zlib" ZLIB_FOUND)

@@ -47,7 +47,7 @@ bool fuzz(std::string_view input) {
     }
   }
   const Job job = open_job(folder);
-  for (const auto& read_rank : job.ranks) check_references(read_rank(every_column()));
+  for (const auto& read_rank : job.ranks) check_references(read_rank(every_column()).load());
   make_overview({job}, {});
   return true;
 }

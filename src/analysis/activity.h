@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "analysis/devices.h"
 #include "model/interval_set.h"
 
 namespace accelkit {
@@ -22,6 +23,11 @@ struct Activity {
   [[nodiscard]] int64_t busy() const { return compute + exposed_communication + memory; }
   [[nodiscard]] int64_t length() const { return span.length() - paused; }
   [[nodiscard]] int64_t idle() const { return length() - busy(); }
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(span, compute, communication, exposed_communication, memory, paused);
+  }
 };
 
 struct RankActivity {
@@ -30,9 +36,6 @@ struct RankActivity {
 };
 
 // Communication kernels must have been marked.
-RankActivity measure_activity(const Trace& trace);
-
-// How much of the interval lies outside the trace's pauses.
-int64_t recorded_length(const Trace& trace, Interval interval);
+RankActivity measure_activity(const StoredTrace& trace);
 
 }  // namespace accelkit

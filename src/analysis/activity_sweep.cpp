@@ -1,14 +1,6 @@
 #include "analysis/activity_sweep.h"
 
-#include "analysis/communication.h"
-
 namespace accelkit {
-
-WorkSort sort_of_work(const Trace& trace, Kind kind, RowIndex row) {
-  if (kind == Kind::copy || kind == Kind::fill) return WorkSort::memory;
-  const bool communicates = kind == Kind::kernel && is_communication(trace[kind], row);
-  return communicates ? WorkSort::communication : WorkSort::compute;
-}
 
 ActivitySweep::ActivitySweep(std::span<const Interval> windows, std::span<const Interval> pauses)
     : pauses_(IntervalSet(pauses)) {

@@ -1,13 +1,18 @@
 #pragma once
 
 #include "analysis/activity.h"
+#include "analysis/communication.h"
 
 namespace accelkit {
 
 enum class WorkSort : uint8_t { compute, communication, memory };
 
 // Communication kernels must have been marked.
-WorkSort sort_of_work(const Trace& trace, Kind kind, RowIndex row);
+inline WorkSort sort_of_work(const Trace& trace, Kind kind, RowIndex row) {
+  if (is_transfer(kind)) return WorkSort::memory;
+  const bool communicates = kind == Kind::kernel && is_communication(trace[kind], row);
+  return communicates ? WorkSort::communication : WorkSort::compute;
+}
 
 // Measures the Activity in some windows in one pass over the work, of which it keeps nothing.
 class ActivitySweep {

@@ -2,7 +2,7 @@
 // the thread that called backward() waits.
 #pragma once
 
-#include "model/trace.h"
+#include "model/stored_trace.h"
 
 namespace accelkit {
 
@@ -12,5 +12,8 @@ bool is_autograd_node(std::string_view range);
 // For each of the trace's threads, the thread that it works for: the caller of backward() for one
 // of autograd's threads, and otherwise itself. `ranges` comes from ranges_by_thread().
 std::vector<uint32_t> find_backward_callers(const Trace& trace, std::span<const RowIndex> ranges);
+
+// The same, in slices. It needs the same columns as ranges_by_thread(), and the calls' threads.
+std::vector<uint32_t> find_backward_callers(const StoredTrace& trace);
 
 }  // namespace accelkit

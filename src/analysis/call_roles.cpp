@@ -1,9 +1,8 @@
 #include "analysis/call_roles.h"
 
 namespace accelkit {
-namespace {
 
-CallRole role_of(std::string_view name) {
+CallRole role_of_call(std::string_view name) {
   const auto has = [&](std::initializer_list<std::string_view> parts) {
     return std::ranges::any_of(
         parts, [&](std::string_view part) { return name.find(part) != std::string_view::npos; });
@@ -39,13 +38,10 @@ CallRole role_of(std::string_view name) {
   return CallRole::other;
 }
 
-}  // namespace
-
-CallRole CallRoles::of(RowIndex call) {
-  std::optional<CallRole>& role = roles_[trace_[Kind::call][Ref::name][call]];
-  if (!role) role = role_of(trace_.name(Kind::call, call));
-  return *role;
-}
+CallRoles::CallRoles(const Trace& trace)
+    : trace_(trace),
+      roles_(trace.names, role_of_call),
+      is_pageable_(trace.names, [](const std::string& memory) { return memory == "Pageable"; }) {}
 
 bool CallRoles::blocks(RowIndex call, Kind kind, RowIndex transfer) {
   if (of(call) != CallRole::queued_transfer) return of(call) == CallRole::blocking_transfer;
@@ -58,14 +54,8 @@ bool is_driver_call(std::string_view name) {
   return name.starts_with("cu") && !name.starts_with("cuda");
 }
 
-bool is_pageable(const Trace& trace, RowIndex copy) {
-  return std::ranges::any_of(std::array{Ref::source_memory, Ref::target_memory}, [&](Ref end) {
-    return trace.names[trace[Kind::copy][end][copy]] == "Pageable";
-  });
-}
-
-bool sets_host_visible_memory(const Trace& trace, RowIndex fill) {
-  const std::string& memory = trace.names[trace[Kind::fill][Ref::source_memory][fill]];
+bool CallRoles::sets_host_visible_memory(RowIndex fill) const {
+  const std::string& memory = trace_.names[trace_[Kind::fill][Ref::source_memory][fill]];
   return memory == "Pinned" || memory == "Managed";
 }
 

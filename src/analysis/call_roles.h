@@ -17,29 +17,35 @@ enum class CallRole : uint8_t {
   launch            // of a kernel or graph
 };
 
-// The role of each name in a trace, worked out on first use. For one thread.
+CallRole role_of_call(std::string_view name);
+
+// What a trace's calls and transfers do, worked out once for each name. It is for one thread.
 class CallRoles {
  public:
-  explicit CallRoles(const Trace& trace) : trace_(trace), roles_(trace.names.size()) {}
+  explicit CallRoles(const Trace& trace);
 
-  CallRole of(RowIndex call);
+  CallRole of(RowIndex call) { return roles_(trace_[Kind::call][Ref::name][call]); }
 
   // Whether the host waited in `call` for that copy or fill, by its own choice. Needs its times
   // and, of a copy, Value::is_async.
   bool blocks(RowIndex call, Kind kind, RowIndex transfer);
 
+  // Whether a copy reads or writes pageable host memory. Needs both ends' memory.
+  bool is_pageable(RowIndex copy) {
+    return is_pageable_(trace_[Kind::copy][Ref::source_memory][copy]) ||
+           is_pageable_(trace_[Kind::copy][Ref::target_memory][copy]);
+  }
+
+  // Whether a fill sets pinned or managed memory, which makes the host wait. Needs its memory.
+  [[nodiscard]] bool sets_host_visible_memory(RowIndex fill) const;
+
  private:
   const Trace& trace_;
-  std::vector<std::optional<CallRole>> roles_;
+  NameCache<CallRole> roles_;
+  NameCache<bool> is_pageable_;
 };
 
 // Of CUDA's driver API, as against its runtime API.
 bool is_driver_call(std::string_view name);
-
-// Whether a copy reads or writes pageable host memory. Needs both ends' memory.
-bool is_pageable(const Trace& trace, RowIndex copy);
-
-// Whether a fill sets pinned or managed memory, which makes the host wait. Needs its memory.
-bool sets_host_visible_memory(const Trace& trace, RowIndex fill);
 
 }  // namespace accelkit

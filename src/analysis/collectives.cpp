@@ -3,50 +3,70 @@
 #include <map>
 
 #include "analysis/communication.h"
+#include "model/interval_set.h"
+#include "model/slices.h"
 #include "model/sorted_rows.h"
 
 namespace accelkit {
 namespace {
 
-void add_collective_calls(const Trace& trace, Kind kind, Column<RowIndex> rows, std::vector<CollectiveCall>& all) {
-  const Events& events = trace[kind];
-  const bool is_kernel = kind == Kind::kernel;
-  const bool is_numbered = events.fields().has(Value::sequence);
-  // Ranks launch in the same order, but kernels on separate streams need not start in it.
-  sort_rows(rows, [&](RowIndex row) {
-    return std::pair(is_kernel ? events[Value::correlation][row] : 0, events.start(row));
+Fields fields_of(Kind kind) {
+  const Fields both{Value::start,    Value::duration, Value::communicator,
+                    Value::sequence, Ref::name,       Ref::exchange};
+  return both |
+         (kind == Kind::kernel ? Fields{Value::correlation, Ref::device} : Fields{Ref::thread});
+}
+
+bool has_communication_kernels(const StoredTrace& trace) {
+  return std::ranges::any_of(trace[Kind::kernel].blocks(), [](const EventBlock& block) {
+    return block.extremes(Ref::exchange).end != static_cast<int64_t>(Exchange::other);
   });
+}
+
+void add_calls(const StoredTrace& trace, Kind kind, RankCollectives& all) {
+  const bool is_kernel = kind == Kind::kernel;
+  const Events events =
+      select_events(trace, kind, fields_of(kind), [&](const Slice& slice, RowIndex row) {
+        return is_kernel ? is_communication(slice[kind], row) : needs_all_ranks(slice, row);
+      });
+  // Ranks launch in the same order, but kernels on separate streams need not start in it.
+  const Column<RowIndex> rows = sorted_rows(
+      events.size(), [&](RowIndex row) { return is_kernel ? events[Value::correlation][row] : 0; });
   const auto member_of = [&](RowIndex row) {
     return is_kernel ? trace.devices[events[Ref::device][row]].physical
-                     : trace.pid(trace.thread(kind, row));
+                     : trace.pid(trace.threads[events[Ref::thread][row]]);
   };
   const bool has_several =
       std::ranges::any_of(rows, [&](RowIndex row) { return member_of(row) != member_of(rows[0]); });
+  NameCache<uint32_t> own_name(trace.names, [&](const std::string& name) {
+    all.names.push_back(name);
+    return all.names.size() - 1;
+  });
+  NameCache<size_t> hash_of(trace.names, std::hash<std::string>());
   std::map<std::pair<int64_t, uint64_t>, int64_t> counts;
+  all.calls.reserve(all.calls.size() + rows.size());
   for (const RowIndex row : rows) {
     const int64_t member = has_several ? member_of(row) : no_value;
-    const int64_t communicator = is_numbered ? events[Value::communicator][row] : no_value;
-    const int64_t sequence = is_numbered ? events[Value::sequence][row] : no_value;
+    const int64_t communicator = events[Value::communicator][row];
+    const int64_t sequence = events[Value::sequence][row];
     const bool is_counted = communicator == no_value || sequence == no_value;
     // Ranks may run one numbered collective with different kernels, but Ascend numbers each kind.
-    const std::string& name = trace.name(kind, row);
-    const bool has_own_numbers = is_counted || name.starts_with("hcom_");
+    const NameId name = events[Ref::name][row];
+    const bool has_own_numbers = is_counted || trace.names[name].starts_with("hcom_");
     const uint64_t series = static_cast<uint64_t>(communicator) * 0x9e3779b97f4a7c15 +
-                            (has_own_numbers ? std::hash<std::string>()(name) : 0) +
-                            (is_kernel ? 2 : 0) + (is_counted ? 1 : 0);
-    all.push_back({kind, row, member, communicator, series,
-                   is_counted ? ++counts[{member, series}] : sequence, is_counted});
+                            (has_own_numbers ? hash_of(name) : 0) + (is_kernel ? 2 : 0) +
+                            (is_counted ? 1 : 0);
+    all.calls.push_back({events.start(row), events.duration(row), 0, member, communicator, series,
+                         is_counted ? ++counts[{member, series}] : sequence, own_name(name),
+                         is_kernel, is_counted});
   }
 }
 
-void measure_own_times(const Trace& trace, std::vector<CollectiveCall>& all) {
-  const auto start_of = [&](RowIndex i) { return trace[all[i].kind].start(all[i].row); };
-  std::map<int64_t, int64_t> covered_to;  // by member
-  for (const RowIndex i : sorted_rows(all.size(), start_of)) {
-    int64_t& covered = covered_to.try_emplace(all[i].member, no_value).first->second;
-    const int64_t start = std::max(covered, start_of(i));
-    covered = std::max(start, trace[all[i].kind].end(all[i].row));
-    all[i].own_time = covered - start;
+void measure_own_times(std::vector<CollectiveCall>& calls) {
+  std::map<int64_t, RunningUnion> by_member;
+  for (const RowIndex i : sorted_rows(calls.size(), [&](RowIndex i) { return calls[i].start; })) {
+    CollectiveCall& call = calls[i];
+    call.own_time = by_member[call.member].add({call.start, call.start + call.duration}).length();
   }
 }
 
@@ -68,26 +88,14 @@ bool needs_all_ranks(const Trace& trace, RowIndex call) {
 }
 
 void add_collective_needs(Needs& needs) {
-  needs.add(std::array{Kind::kernel, Kind::communication},
-            {Value::start, Value::duration, Ref::name, Ref::exchange});
-  // Not the kernels' numbers, which most sources lack. Those that have them add them to the
-  // exchange.
-  needs.add(Kind::kernel, {Value::correlation, Ref::device});
-  needs.add(Kind::communication, {Value::communicator, Value::sequence, Ref::thread});
+  for (const Kind kind : {Kind::kernel, Kind::communication}) needs.add(kind, fields_of(kind));
 }
 
-std::vector<CollectiveCall> find_collective_calls(const Trace& trace) {
-  std::vector<CollectiveCall> all;
-  for (const Kind kind : {Kind::kernel, Kind::communication}) {
-    Column<RowIndex> rows;
-    for (RowIndex row = 0; row < trace[kind].size(); ++row) {
-      if (kind == Kind::kernel ? is_communication(trace[kind], row) : needs_all_ranks(trace, row)) {
-        rows.push_back(row);
-      }
-    }
-    add_collective_calls(trace, kind, std::move(rows), all);
-  }
-  measure_own_times(trace, all);
+RankCollectives find_collective_calls(const StoredTrace& trace) {
+  RankCollectives all{trace.rank};
+  if (has_communication_kernels(trace)) add_calls(trace, Kind::kernel, all);
+  add_calls(trace, Kind::communication, all);
+  measure_own_times(all.calls);
   return all;
 }
 

@@ -1,58 +1,61 @@
 #include "analysis/commands.h"
 
 #include "analysis/launches.h"
-#include "analysis/work_order.h"
 
 namespace accelkit {
-namespace {
 
-// By kind.
-std::array<Column<RowIndex>, kind_count> calls_of_work(const Trace& trace) {
-  const LaunchIndex launches(trace);
-  std::array<Column<RowIndex>, kind_count> calls;
-  for (const Kind kind : device_work) calls[static_cast<size_t>(kind)] = launches.calls_of(kind);
-  return calls;
+SliceLaunches::SliceLaunches(const Slice& slice) {
+  const LaunchIndex index(slice);
+  for (const Kind kind : device_work) calls_.at(static_cast<size_t>(kind)) = index.calls_of(kind);
 }
-
-}  // namespace
 
 void add_command_needs(Needs& needs) {
   LaunchIndex::add_needs(needs, device_work);
-  needs.add(device_work, {Value::start, Value::duration, Ref::device});
+  add_device_needs(needs);
+  needs.add(device_work, {Ref::id}).add(Kind::call, {Ref::id});
+  needs.add(transfer_kinds, {Ref::name}).add(Kind::kernel, {Ref::name, Ref::exchange});
 }
 
-Lanes commands_by_device(const Trace& trace) {
-  std::vector<size_t> counts(trace.devices.size());
-  for (const Kind kind : device_work) {
-    for (const uint32_t device : trace[kind][Ref::device]) ++counts[device];
-  }
-  Lanes lanes;
-  std::vector<Lane*> lane_of(counts.size());
-  for (size_t device = 0; device < counts.size(); ++device) {
-    if (counts[device] == 0) continue;
-    lane_of[device] = &lanes[trace.devices[device].physical];
-    lane_of[device]->reserve(lane_of[device]->capacity() + counts[device]);
-  }
-
-  const auto calls = calls_of_work(trace);
-  for_each_work_by_start(trace, [&](Kind kind, RowIndex row) {
-    const auto [start, end] = work_time(trace[kind], row);
-    lane_of[trace[kind][Ref::device][row]]->push_back(
-        {start, end, row, calls[static_cast<size_t>(kind)][row], kind});
+std::vector<DeviceCommand> commands_of(const Slice& slice, const SliceLaunches& launches) {
+  size_t count = 0;
+  for (const Kind kind : device_work) count += slice.own(kind).size();
+  std::vector<DeviceCommand> commands;
+  commands.reserve(count);
+  const Events& calls = slice[Kind::call];
+  for_each_by_start(slice, device_work, [&](Kind kind, RowIndex row) {
+    const Events& work = slice[kind];
+    const auto [start, end] = work_time(work, row);
+    const RowIndex call = launches.call_of(kind, row);
+    const bool has_call = call != no_row;
+    commands.push_back({.start = start,
+                        .end = end,
+                        .launch = has_call ? calls.time(call) : Interval{start, start},
+                        .bytes = work[Value::bytes].empty() ? no_value : work[Value::bytes][row],
+                        .id = work[Ref::id][row],
+                        .call = has_call ? calls[Ref::id][call] : no_row,
+                        .thread = has_call ? calls[Ref::thread][call] : 0,
+                        .device = work[Ref::device][row],
+                        .name = work.fields().has(Ref::name) ? work[Ref::name][row] : 0,
+                        .row = row,
+                        .kind = kind,
+                        .sort = sort_of_work(slice, kind, row),
+                        .direction = static_cast<uint8_t>(
+                            work[Ref::direction].empty() ? 0 : work[Ref::direction][row])});
   });
-  return lanes;
+  return commands;
 }
 
-Lanes split_by_stream(const Trace& trace, const Lane& device) {
-  Lanes streams;
-  for (const DeviceCommand& command : device) {
-    streams[trace[command.kind][Value::stream][command.row]].push_back(command);
-  }
-  return streams;
-}
-
-Interval span_of(const Lane& lane) {
-  return {lane.front().start, std::ranges::max(lane, {}, &DeviceCommand::end).end};
+void for_each_command(const StoredTrace& trace,
+                      const std::function<void(std::span<const DeviceCommand>)>& visit) {
+  if (!trace.has_any(device_work)) return;
+  Needs needs;
+  add_command_needs(needs);
+  if (trace[Kind::graph].fields().has(Ref::name)) needs.add(Kind::graph, {Ref::name});
+  scan_slices(trace, needs, [&](const Slice& slice, Turn& turn) {
+    const std::vector<DeviceCommand> commands = commands_of(slice, SliceLaunches(slice));
+    turn.wait();
+    visit(commands);
+  });
 }
 
 }  // namespace accelkit

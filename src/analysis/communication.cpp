@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "model/communication_names.h"
 #include "model/interval_set.h"
+#include "model/slices.h"
 
 namespace accelkit {
 namespace {
@@ -35,20 +36,10 @@ class Pattern {
   regex_t compiled_{};
 };
 
-// Remembers the answer for each name, since a trace has many events and few names.
-template <class Test>
-auto test_by_name(const Trace& trace, Test test) {
-  return [&trace, test,
-          answers = std::vector<std::optional<bool>>(trace.names.size())](NameId name) mutable {
-    if (!answers[name]) answers[name] = test(trace.names[name]);
-    return *answers[name];
-  };
-}
-
 // Returns the time that each thread spent in collective operators.
 std::map<uint32_t, OverlapIndex> collective_time_by_thread(const Trace& trace) {
   const Events& ranges = trace[Kind::range];
-  auto is_collective = test_by_name(trace, is_collective_operator);
+  NameCache<bool> is_collective(trace.names, is_collective_operator);
   std::map<uint32_t, IntervalSet> sets;
   for (RowIndex row = 0; row < ranges.size(); ++row) {
     if (is_collective(ranges[Ref::name][row])) {
@@ -80,6 +71,62 @@ std::vector<Launch> launches_of_collectives(const Trace& trace) {
   return launches;
 }
 
+Needs join_needs() {
+  const Fields place{Value::start, Value::duration, Ref::thread};
+  Needs needs{.context = context::launches | context::ranges};
+  needs.add(Kind::range, place | Fields{Ref::name});
+  needs.add(Kind::call, place | Fields{Value::correlation});
+  return needs.add(Kind::kernel,
+                   {Value::start, Value::correlation, Ref::id, Ref::name, Ref::process});
+}
+
+// Returns the ids of the kernels that collective operators launched, other than the framework's
+// own.
+std::vector<bool> kernels_of_collectives(const StoredTrace& trace) {
+  std::vector<bool> found;
+  if (trace[Kind::range].empty() || !trace.names.any_of(is_collective_operator)) return found;
+  found.resize(trace[Kind::kernel].id_limit());
+  NameCache<bool> is_frameworks(trace.names, is_framework_kernel);
+  scan_slices(trace, join_needs(), [&](const Slice& slice, Turn& turn) {
+    const std::vector<Launch> launches = launches_of_collectives(slice);
+    const Events& kernels = slice[Kind::kernel];
+    std::vector<RowIndex> rows;
+    for (const RowIndex row : slice.rows(Kind::kernel)) {
+      const Launch launch(kernels[Ref::process][row], kernels[Value::correlation][row]);
+      if (std::ranges::binary_search(launches, launch)) rows.push_back(row);
+    }
+    turn.wait();
+    for (const RowIndex row : rows)
+      found[kernels[Ref::id][row]] = !is_frameworks(kernels[Ref::name][row]);
+  });
+  return found;
+}
+
+// What a kernel's name says of it.
+struct NameVerdict {
+  bool is_used = false;
+  bool communicates = false;
+  Exchange exchange = Exchange::collective;  // if it does, for whatever reason
+};
+
+std::vector<NameVerdict> judge_names(const StoredTrace& trace, const std::string& pattern) {
+  std::vector<NameVerdict> verdicts(trace.names.size());
+  for_each_slice(trace, Needs().add(Kind::kernel, {Ref::name}), [&](const Slice& slice) {
+    for (const NameId name : slice[Kind::kernel][Ref::name]) verdicts[name].is_used = true;
+  });
+  std::optional<Pattern> compiled;
+  if (!pattern.empty()) compiled.emplace(pattern);
+  for (NameId id = 0; id < verdicts.size(); ++id) {
+    if (!verdicts[id].is_used) continue;
+    const std::string& name = trace.names[id];
+    verdicts[id].communicates =
+        is_communication_kernel(name) || (compiled && compiled->finds(name));
+    if (has_any(name, std::array{"Send", "Recv", "_send", "_recv", "_receive"}))
+      verdicts[id].exchange = Exchange::point_to_point;
+  }
+  return verdicts;
+}
+
 }  // namespace
 
 Exchange exchange_of_call(std::string_view function) {
@@ -97,40 +144,23 @@ std::string checked_pattern(const std::string& text) {
 }
 
 void add_communication_needs(Needs& needs) {
-  const Fields place{Value::start, Value::duration, Ref::thread};
-  if (needs[Kind::range].empty() && needs[Kind::call].empty()) {
-    needs.add(Kind::range, {Ref::exchange});  // for wants_only_collective_operators()
-  }
-  needs.add(Kind::range, place | Fields{Ref::name});
-  needs.add(Kind::call, place | Fields{Value::correlation});
-  needs.add(Kind::kernel, {Ref::name, Value::correlation, Ref::process});
+  needs.wants_only_collective_operators = needs[Kind::range].empty() && needs[Kind::call].empty();
+  needs.add(join_needs());
 }
 
-void mark_communication(Trace& trace, const std::string& pattern) {
-  std::optional<Pattern> compiled;
-  if (!pattern.empty()) compiled.emplace(pattern);
-  auto has_known_name = test_by_name(trace, [&](const std::string& name) {
-    return is_communication_kernel(name) || (compiled && compiled->finds(name));
+void mark_communication(StoredTrace& trace, const std::string& pattern) {
+  const std::vector<NameVerdict> verdicts = judge_names(trace, pattern);
+  const std::vector<bool> serves_collective = kernels_of_collectives(trace);
+  if (serves_collective.empty() && std::ranges::none_of(verdicts, &NameVerdict::communicates))
+    return;
+  trace[Kind::kernel].update(Ref::exchange, {Ref::name, Ref::id}, [&](Events& kernels) {
+    for (RowIndex row = 0; row < kernels.size(); ++row) {
+      const NameVerdict& verdict = verdicts[kernels[Ref::name][row]];
+      const bool is_served = !serves_collective.empty() && serves_collective[kernels[Ref::id][row]];
+      if ((verdict.communicates || is_served) && !is_communication(kernels, row))
+        kernels[Ref::exchange][row] = static_cast<uint32_t>(verdict.exchange);
+    }
   });
-  auto is_frameworks = test_by_name(trace, is_framework_kernel);
-  const std::vector<Launch> launches = launches_of_collectives(trace);
-
-  Events& kernels = trace[Kind::kernel];
-  const auto serves_collective = [&](RowIndex row) {
-    return !launches.empty() && !is_frameworks(kernels[Ref::name][row]) &&
-           std::ranges::binary_search(
-               launches, Launch(kernels[Ref::process][row], kernels[Value::correlation][row]));
-  };
-  auto is_pair = test_by_name(trace, [](const std::string& name) {
-    return has_any(name, std::array{"Send", "Recv", "_send", "_recv", "_receive"});
-  });
-  for (RowIndex row = 0; row < kernels.size(); ++row) {
-    const NameId name = kernels[Ref::name][row];
-    if (is_communication(kernels, row) || !(has_known_name(name) || serves_collective(row)))
-      continue;
-    kernels[Ref::exchange][row] =
-        static_cast<uint32_t>(is_pair(name) ? Exchange::point_to_point : Exchange::collective);
-  }
 }
 
 }  // namespace accelkit

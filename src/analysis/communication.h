@@ -3,7 +3,7 @@
 #include <string>
 
 #include "model/labels.h"
-#include "model/trace.h"
+#include "model/stored_trace.h"
 
 namespace accelkit {
 
@@ -13,16 +13,10 @@ std::string checked_pattern(const std::string& text);
 // Adds the columns that mark_communication() reads. Call it after all other needs have been added.
 void add_communication_needs(Needs& needs);
 
-// Whether ranges and calls are wanted only for mark_communication(). A reader may then leave out
-// every range that is not a collective operator, and every call that launches no kernel.
-inline bool wants_only_collective_operators(const Needs& needs) {
-  return needs[Kind::range].has(Ref::exchange);
-}
-
 // Sets Ref::exchange of the kernels that move data between ranks, unless their reader has done so
 // from the vendor's own data. Those are the kernels that are named as a communication library names
 // its own, those that `pattern` finds, and those that a collective operator launched.
-void mark_communication(Trace& trace, const std::string& pattern = "");
+void mark_communication(StoredTrace& trace, const std::string& pattern = "");
 
 // Classifies a function of MPI, NCCL, HCCL or Gloo by its name.
 Exchange exchange_of_call(std::string_view function);

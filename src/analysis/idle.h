@@ -1,11 +1,14 @@
 #pragma once
 
-#include "model/interval_set.h"
+#include <deque>
+
 #include "analysis/stalls.h"
+#include "model/interval_set.h"
 
 namespace accelkit {
 
-// Some of a gap between commands, with why the next had not started.
+// Some of a gap between commands, with why the next had not started. Its pointers are valid only
+// while it is visited.
 struct Idle {
   enum class Cause : uint8_t {
     host,      // it had not been launched
@@ -22,31 +25,106 @@ struct Idle {
   const DeviceCommand* next;      // The command that ends the gap, or null after the last.
   const Stall* stall = nullptr;
   Interval late;                  // The part of the gap before the next launch returned.
-  std::span<const Stall> stalls;  // All the stalls of the thread that was late.
+  std::span<const Stall> stalls;  // The stalls of the thread that was late, from before the gap on.
 };
 
-// Gives each idle nanosecond one cause.
+// What the lanes of one rank know of its host, as far as the scan has come.
+struct HostHistory {
+  // One thread's stalls, in order and not overlapping: the outermost call counts.
+  struct Stalls {
+    std::vector<Stall> kept;
+    size_t dropped = 0;  // The earlier ones, which no lane can need any more.
+  };
+
+  explicit HostHistory(const StoredTrace& trace);
+
+  std::vector<Stalls> by_thread;
+  OverlapIndex overhead;
+  OverlapIndex pauses;
+  int64_t last_launch = no_value;  // the start of the last call that launches work
+};
+
+// The commands of one device or stream. It gives each idle nanosecond in its window one cause, and
+// leaves out pauses in the recording.
 //
 // A host that had not waited in a call would have been ahead of the device by as long as it waited.
-// So after a stall, that much of the host's lateness is the stall's doing, and the rest its own.
-class IdleSplitter {
+// Say that it waits 3 ms in a sync while the device is busy, and then takes 5 ms to launch the next
+// kernel. Of those 5 idle milliseconds, 3 are the stall's doing and 2 are the host's own.
+class IdleLane {
  public:
-  static void add_needs(Needs& needs);
+  using Visit = std::function<void(const Idle&)>;
 
-  IdleSplitter(const Trace& trace, const Lanes& devices);
+  IdleLane(const HostHistory& host, const WorkExtent& work, Interval window, Visit visit)
+      : host_(host), work_(work), window_(window), visit_(std::move(visit)) {}
 
-  // Visits the idle time inside the window, in order. Pauses in the recording are left out.
-  void split(const Lane& lane, Interval window,
-             const std::function<void(const Idle&)>& visit) const;
+  // Takes the lane's commands in order of start.
+  void add(const DeviceCommand& next) {
+    const Interval gap = overlap({count_ > 0 ? previous_.end : window_.start, next.start}, window_);
+    if (gap.length() > 0) split(gap, &next, count_);
+    if (count_ == 0 || next.end >= previous_.end) {
+      previous_ = next;
+      previous_position_ = count_;
+    }
+    ++count_;
+  }
+
+  // Splits the time after the last command.
+  void finish();
+
+  // No gap that is still to come starts before this.
+  [[nodiscard]] int64_t horizon() const;
 
  private:
-  class Sweep;
+  // What a thread has lost by waiting, and the device has not yet paid for.
+  struct Lead {
+    Stall stall{};
+    int64_t time = 0;
+    int64_t lost_at = 0;     // a position in the lane
+    size_t next_stall = 0;   // counted from the thread's first
+    size_t open = SIZE_MAX;  // The stall that outlasted the last gap.
+    int64_t paid = 0;        // for that one, in idle time
+  };
 
-  const Trace& trace_;
-  std::vector<Column<Stall>> stalls_;
-  OverlapIndex overhead_;
-  OverlapIndex pauses_;
-  int64_t last_launch_ = no_value;
+  void split(Interval gap, const DeviceCommand* next, int64_t position);
+  [[nodiscard]] bool hides_unrecorded_work() const;
+  int64_t give(Idle::Cause cause, int64_t time, const Stall* stall = nullptr);
+  void pass_stalls(const HostHistory::Stalls& stalls, int64_t position, Lead& lead);
+
+  const HostHistory& host_;
+  WorkExtent work_;
+  Interval window_;
+  Visit visit_;
+  int64_t count_ = 0;
+  DeviceCommand previous_{};
+  int64_t previous_position_ = 0;
+  std::map<uint32_t, Lead> leads_;  // by thread
+  Idle idle_{};
+  int64_t left_ = 0;  // The time of the gap that has no cause yet.
+};
+
+// Splits the idle time of any number of lanes in one scan.
+class IdleSplitter {
+ public:
+  using VisitSlice =
+      std::function<void(const Slice&, const SliceLaunches&, std::span<const DeviceCommand>)>;
+
+  static void add_needs(Needs& needs);
+
+  explicit IdleSplitter(const StoredTrace& trace) : trace_(trace), host_(trace) {}
+
+  IdleLane& add_lane(const WorkExtent& work, Interval window, IdleLane::Visit visit) {
+    return lanes_.emplace_back(host_, work, window, std::move(visit));
+  }
+
+  // `visit` adds each command to its lane. It may read the columns of `needs` too.
+  void scan(Needs needs, const VisitSlice& visit);
+
+ private:
+  void drop_old_stalls();
+
+  const StoredTrace& trace_;
+  HostHistory host_;
+  std::deque<IdleLane> lanes_;
 };
 
 }  // namespace accelkit

@@ -17,11 +17,12 @@ class LaunchIndex {
   [[nodiscard]] Column<RowIndex> calls_of(Kind work) const;
 
  private:
-  using Key = std::pair<uint32_t, int64_t>;  // process, correlation id
-  [[nodiscard]] Key key_of(RowIndex call) const;
+  [[nodiscard]] size_t bucket_of(uint32_t process, int64_t correlation) const;
+  [[nodiscard]] bool has_key(RowIndex call, uint32_t process, int64_t correlation) const;
 
   const Trace& trace_;
-  Column<RowIndex> calls_by_key_;
+  Column<RowIndex> first_in_bucket_;  // These two are a hash table of the calls, with chains.
+  Column<RowIndex> next_in_bucket_;
 };
 
 }  // namespace accelkit

@@ -1,6 +1,9 @@
 #include "analysis/memory_history.h"
 
+#include <queue>
+
 #include "base/statistics.h"
+#include "model/slices.h"
 
 namespace accelkit {
 
@@ -47,28 +50,30 @@ std::vector<MemoryEvent> memory_history(const Trace& trace) {
   return events;
 }
 
-std::map<int64_t, int64_t> peak_memory(const Trace& trace) {
-  const Events& allocations = trace[Kind::allocation];
-  std::map<int64_t, std::vector<std::pair<int64_t, int64_t>>> changes;  // time, bytes
-  for (RowIndex row = 0; row < allocations.size(); ++row) {
-    const int64_t bytes = allocations[Value::bytes][row];
-    if (bytes <= 0) continue;
-    auto& of_device = changes[trace.devices[allocations[Ref::device][row]].physical];
-    of_device.emplace_back(allocations.start(row), bytes);
-    // An allocation counts even if the trace ends the instant that it is made.
-    of_device.emplace_back(std::max(allocations.end(row), allocations.start(row) + 1), -bytes);
-  }
-
-  std::map<int64_t, int64_t> peaks;
-  for (auto& [device, of_device] : changes) {
-    std::ranges::sort(of_device);
+std::map<int64_t, int64_t> peak_memory(const StoredTrace& trace) {
+  struct Use {
+    using Release = std::pair<int64_t, int64_t>;  // time, bytes
+    std::priority_queue<Release, std::vector<Release>, std::greater<>> releases;
     int64_t live = 0;
-    int64_t& peak = peaks[device];
-    for (const auto& change : of_device) {
-      accumulate(live, change.second);
-      peak = std::max(peak, live);
+  };
+  std::map<int64_t, Use> uses;
+  std::map<int64_t, int64_t> peaks;
+  const Fields fields{Value::start, Value::duration, Value::bytes, Ref::device};
+  for_each_slice(trace, Needs().add(Kind::allocation, fields), [&](const Slice& slice) {
+    const Events& allocations = slice[Kind::allocation];
+    for (const RowIndex row : slice.rows(Kind::allocation)) {
+      const int64_t bytes = allocations[Value::bytes][row];
+      if (bytes <= 0) continue;
+      const int64_t device = trace.devices[allocations[Ref::device][row]].physical;
+      auto& [releases, live] = uses[device];
+      for (; !releases.empty() && releases.top().first <= allocations.start(row); releases.pop())
+        live -= releases.top().second;
+      accumulate(live, bytes);
+      peaks[device] = std::max(peaks[device], live);
+      // An allocation counts even if the trace ends the instant that it is made.
+      releases.emplace(std::max(allocations.end(row), allocations.start(row) + 1), bytes);
     }
-  }
+  });
   return peaks;
 }
 

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "model/memory.h"
+#include "model/stored_trace.h"
 
 namespace accelkit {
 
@@ -24,6 +25,6 @@ std::vector<MemoryEvent> memory_history(const Trace& trace);
 
 // The most bytes allocated at one time, by Device::physical. Needs the allocations' start,
 // duration, bytes and device.
-std::map<int64_t, int64_t> peak_memory(const Trace& trace);
+std::map<int64_t, int64_t> peak_memory(const StoredTrace& trace);
 
 }  // namespace accelkit

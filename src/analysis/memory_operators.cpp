@@ -1,7 +1,7 @@
 #include "analysis/memory_operators.h"
 
-#include "model/kernel_names.h"
 #include "analysis/ranges.h"
+#include "model/kernel_names.h"
 
 namespace accelkit {
 namespace {

@@ -121,7 +121,10 @@ RangeLaunches join_ranges_to_launches(const Trace& trace, std::span<const RowInd
   return joined;
 }
 
-void prefix_kernels_with_ranges(Trace& trace) {
+void prefix_kernels_with_ranges(StoredTrace& stored) {
+  Needs needs = Needs().add(Kind::kernel, {Ref::id, Ref::name});
+  RangeLaunches::add_needs(needs, std::array{Kind::kernel});
+  Trace trace = stored.load(needs);
   const RangeLaunches joined = join_ranges_to_launches(
       trace, ranges_by_thread(trace), std::array{Kind::kernel}, ownership_in_reports(trace));
   const Events& ranges = trace[Kind::range];
@@ -148,6 +151,15 @@ void prefix_kernels_with_ranges(Trace& trace) {
     if (is_new) entry->second = trace.names.intern(trace.names[range] + '/' + trace.names[kernel]);
     kernel = entry->second;
   }
+
+  const Events& renamed = trace[Kind::kernel];
+  Column<NameId> name_by_id(stored[Kind::kernel].id_limit());
+  for (RowIndex row = 0; row < renamed.size(); ++row)
+    name_by_id[renamed[Ref::id][row]] = renamed[Ref::name][row];
+  stored[Kind::kernel].update(Ref::name, {Ref::id}, [&](Events& kernels) {
+    for (RowIndex row = 0; row < kernels.size(); ++row)
+      kernels[Ref::name][row] = name_by_id[kernels[Ref::id][row]];
+  });
 }
 
 }  // namespace accelkit

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/trace.h"
+#include "model/stored_trace.h"
 
 namespace accelkit {
 
@@ -41,7 +41,8 @@ struct RangeLaunches {
 RangeLaunches join_ranges_to_launches(const Trace& trace, std::span<const RowIndex> ranges,
                                       std::span<const Kind> work, Ownership ownership);
 
-// Renames each kernel "range/kernel", after the latest-started range that owns it.
-void prefix_kernels_with_ranges(Trace& trace);
+// Renames each kernel "range/kernel", after the latest-started range that owns it. It loads
+// the rank's launches and ranges whole.
+void prefix_kernels_with_ranges(StoredTrace& stored);
 
 }  // namespace accelkit

@@ -8,35 +8,42 @@ namespace {
 
 using Cause = Stall::Cause;
 
-std::optional<Cause> cause_of(const Trace& trace, const DeviceCommand& command, CallRoles& roles) {
-  if (!command.is_transfer() || command.call == no_row) return std::nullopt;
-  const bool blocks = roles.blocks(command.call, command.kind, command.row);
-  if (command.kind == Kind::fill) {
-    if (blocks && sets_host_visible_memory(trace, command.row)) return Cause::blocking_fill;
+std::optional<Cause> cause_of_transfer(CallRoles& roles, RowIndex call, Kind kind, RowIndex row) {
+  const bool blocks = roles.blocks(call, kind, row);
+  if (kind == Kind::fill) {
+    if (blocks && roles.sets_host_visible_memory(row)) return Cause::blocking_fill;
   } else if (blocks) {
     return Cause::blocking_copy;
-  } else if (roles.of(command.call) == CallRole::async_transfer &&
-             is_pageable(trace, command.row)) {
+  } else if (roles.of(call) == CallRole::async_transfer && roles.is_pageable(row)) {
     return Cause::pageable_copy;
   }
   return std::nullopt;
 }
 
-void keep_outermost(Column<Stall>& stalls) {
-  const auto before = [](const Stall& a, const Stall& b) {
-    return std::pair(a.time.start, b.time.end) < std::pair(b.time.start, a.time.end);
-  };
-  // They are mostly two runs that are each in order: the calls, and the transfers.
-  const auto rest = std::is_sorted_until(stalls.begin(), stalls.end(), before);
-  if (!std::is_sorted(rest, stalls.end(), before)) std::stable_sort(rest, stalls.end(), before);
-  std::inplace_merge(stalls.begin(), rest, stalls.end(), before);
-  size_t kept = 0;
-  for (const Stall& stall : stalls) {
-    if (stall.time.length() > 0 && (kept == 0 || stall.time.start >= stalls[kept - 1].time.end)) {
-      stalls[kept++] = stall;
+Stall::Culprit culprit(const Events& events, RowIndex row) {
+  const std::span<const int64_t> bytes = events[Value::bytes];
+  return {events.duration(row), bytes.empty() ? 0 : bytes[row], events[Ref::id][row],
+          events[Ref::name][row]};
+}
+
+// The transfer that made a call wait.
+struct Awaited {
+  RowIndex row = no_row;
+  Cause cause = Cause::sync;
+};
+
+std::vector<Awaited> awaited_transfers(const Slice& slice, const SliceLaunches& launches,
+                                       CallRoles& roles) {
+  std::vector<Awaited> by_call(slice[Kind::call].size());
+  for (const Kind kind : transfer_kinds) {
+    for (RowIndex row = 0; row < slice[kind].size(); ++row) {
+      const RowIndex call = launches.call_of(kind, row);
+      if (call == no_row || by_call[call].row != no_row) continue;
+      if (const auto cause = cause_of_transfer(roles, call, kind, row))
+        by_call[call] = {row, *cause};
     }
   }
-  stalls.resize(kept);
+  return by_call;
 }
 
 }  // namespace
@@ -44,37 +51,43 @@ void keep_outermost(Column<Stall>& stalls) {
 void add_stall_needs(Needs& needs) {
   add_command_needs(needs);
   needs.add(Kind::call, {Ref::name});
-  needs.add(transfer_kinds, {Ref::source_memory})
-      .add(Kind::copy, {Ref::target_memory, Value::is_async});
+  needs.add(transfer_kinds, {Ref::source_memory});
+  needs.add(Kind::copy, {Ref::target_memory, Value::is_async, Value::bytes});
   needs.add(Kind::communication,
-            {Value::start, Value::duration, Ref::name, Ref::exchange, Ref::thread});
+            {Value::start, Value::duration, Ref::id, Ref::name, Ref::exchange, Ref::thread});
+  needs.context |= context::transfers;
 }
 
-std::vector<Column<Stall>> find_stalls(const Trace& trace, const Lanes& devices) {
-  std::vector<Column<Stall>> by_thread(trace.threads.size());
-  const auto add = [&](Kind kind, RowIndex call, Cause cause, RowIndex transfer = no_row) {
-    const Events& calls = trace[kind];
-    by_thread[calls[Ref::thread][call]].push_back(
-        {{calls.start(call), calls.end(call)}, call, transfer, cause});
+std::vector<Stall> stalls_of(const Slice& slice, const SliceLaunches& launches) {
+  CallRoles roles(slice);
+  const std::vector<Awaited> awaited = awaited_transfers(slice, launches, roles);
+  std::vector<Stall> stalls;
+  for_each_by_start(
+      slice, std::array{Kind::call, Kind::communication}, [&](Kind kind, RowIndex row) {
+        const Events& calls = slice[kind];
+        if (calls.duration(row) <= 0) return;
+        Cause cause = Cause::communication;
+        if (kind == Kind::communication) {
+          if (!holds_host(slice, row)) return;
+        } else if (const CallRole role = roles.of(row); role == CallRole::allocation) {
+          cause = Cause::allocation;
+        } else if (role == CallRole::queue_wait || role == CallRole::event_wait) {
+          cause = Cause::sync;
+        } else if (awaited[row].row != no_row) {
+          cause = awaited[row].cause;
+        } else {
+          return;
+        }
+        Stall stall{calls.time(row), culprit(calls, row), calls[Ref::thread][row], cause};
+        if (stall.is_in_a_copy()) stall.culprit = culprit(slice[Kind::copy], awaited[row].row);
+        stalls.push_back(stall);
+      });
+  const auto outer_first = [](const Stall& stall) {
+    return std::pair(stall.time.start, -stall.time.end);
   };
-  CallRoles roles(trace);
-  for (RowIndex call = 0; call < trace[Kind::call].size(); ++call) {
-    const CallRole role = roles.of(call);
-    if (role == CallRole::allocation) add(Kind::call, call, Cause::allocation);
-    if (role == CallRole::queue_wait || role == CallRole::event_wait)
-      add(Kind::call, call, Cause::sync);
-  }
-  for (const auto& [device, lane] : devices) {
-    for (const DeviceCommand& command : lane) {
-      if (const auto cause = cause_of(trace, command, roles))
-        add(Kind::call, command.call, *cause, command.row);
-    }
-  }
-  for (RowIndex call = 0; call < trace[Kind::communication].size(); ++call) {
-    if (holds_host(trace, call)) add(Kind::communication, call, Cause::communication);
-  }
-  for (Column<Stall>& stalls : by_thread) keep_outermost(stalls);
-  return by_thread;
+  if (!std::ranges::is_sorted(stalls, {}, outer_first))
+    std::ranges::stable_sort(stalls, {}, outer_first);
+  return stalls;
 }
 
 }  // namespace accelkit

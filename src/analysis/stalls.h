@@ -15,15 +15,29 @@ struct Stall {
     communication
   };
 
+  // The event that stands for the stall in a finding: the copy that was waited for, or else the
+  // call.
+  struct Culprit {
+    int64_t duration;
+    int64_t bytes;
+    uint32_t id;
+    NameId name;
+  };
+
   Interval time;
-  RowIndex call;  // a communication call for that cause, and else an API call
-  RowIndex transfer = no_row;
-  Cause cause = Cause::sync;
+  Culprit culprit;
+  uint32_t thread;
+  Cause cause;
+
+  [[nodiscard]] bool is_in_a_copy() const {
+    return cause == Cause::blocking_copy || cause == Cause::pageable_copy;
+  }
 };
 
 void add_stall_needs(Needs& needs);
 
-// For each of the trace's threads, in order and not overlapping: the outermost call counts.
-std::vector<Column<Stall>> find_stalls(const Trace& trace, const Lanes& devices);
+// The stalls among the slice's own calls, in order of start. Of those that start together, the
+// longest comes first. Nested calls may give stalls that overlap.
+std::vector<Stall> stalls_of(const Slice& slice, const SliceLaunches& launches);
 
 }  // namespace accelkit

@@ -32,14 +32,14 @@ struct SteadyState {
 };
 
 // `step_range` is as for find_steps(). With `keeps_all`, nothing counts as start-up.
-SteadyState find_steady_state(const Trace& trace, const Lanes& devices,
+SteadyState find_steady_state(const StoredTrace& trace, const Devices& devices,
                               const std::string& step_range, bool keeps_all);
 
 // From the first to the last of the devices' work or, if there was none, of the host's.
-Interval extent_of_work(const Trace& trace, const Lanes& devices);
+Interval extent_of_work(const StoredTrace& trace, const Devices& devices);
 
 // The part of all computation that lies outside the window, from 0 to 1. Copies and communication
 // kernels do not count, since loading a model and waiting for the last rank are start-up.
-double computation_outside(const Trace& trace, const Lanes& devices, Interval window);
+double computation_outside(const StoredTrace& trace, Interval window);
 
 }  // namespace accelkit

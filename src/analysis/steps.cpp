@@ -7,7 +7,6 @@
 #include "analysis/activity_sweep.h"
 #include "model/interval_set.h"
 #include "model/kernel_names.h"
-#include "model/sorted_rows.h"
 
 namespace accelkit {
 namespace {
@@ -34,25 +33,29 @@ std::string_view series_name(std::string_view range) {
   return range.starts_with("nn.Module: ") ? range : without_number(without_call_ids(range));
 }
 
-// Calls visit(row, its series). Returns all series.
+constexpr Fields range_columns{Value::start, Value::duration, Ref::name, Ref::thread};
+
+// Calls visit(a range's time, its name, its series) for each range. Returns all series.
 template <class Visit>
-std::deque<Series> group_ranges(const Trace& trace, Visit visit) {
-  const Events& ranges = trace[Kind::range];
+std::deque<Series> group_ranges(const StoredTrace& trace, Visit visit) {
   std::deque<Series> all;
   std::map<std::pair<std::string_view, uint32_t>, Series*> known;
   std::vector<Series*> last_of_name(trace.names.size());
-  for (RowIndex row = 0; row < ranges.size(); ++row) {
-    const uint32_t thread = ranges[Ref::thread][row];
-    Series*& series = last_of_name[ranges[Ref::name][row]];
-    if (series == nullptr || series->thread != thread) {
-      const std::string_view name =
-          series == nullptr ? series_name(trace.name(Kind::range, row)) : series->name;
-      Series*& entry = known[{name, thread}];
-      if (entry == nullptr) entry = &all.emplace_back(Series{name, thread});
-      series = entry;
+  trace[Kind::range].for_each_batch(range_columns, [&](const Events& ranges) {
+    for (RowIndex row = 0; row < ranges.size(); ++row) {
+      const uint32_t thread = ranges[Ref::thread][row];
+      const NameId id = ranges[Ref::name][row];
+      Series*& series = last_of_name[id];
+      if (series == nullptr || series->thread != thread) {
+        const std::string_view name =
+            series == nullptr ? series_name(trace.names[id]) : series->name;
+        Series*& entry = known[{name, thread}];
+        if (entry == nullptr) entry = &all.emplace_back(Series{name, thread});
+        series = entry;
+      }
+      visit(ranges.time(row), id, *series);
     }
-    visit(row, *series);
-  }
+  });
   return all;
 }
 
@@ -84,19 +87,18 @@ std::optional<size_t> place_among_guesses(const Series& series, Interval device_
   return usual_names.size() + 1;
 }
 
-std::optional<Series> choose_series(const Trace& trace, const Lanes& devices,
+std::optional<Series> choose_series(const StoredTrace& trace, const Devices& devices,
                                     const std::string& wanted) {
-  const Events& ranges = trace[Kind::range];
   std::vector<const Series*> last_of_name(trace.names.size());
-  const std::deque<Series> all = group_ranges(trace, [&](RowIndex row, Series& series) {
-    const bool is_repeat = std::exchange(last_of_name[ranges[Ref::name][row]], &series) == &series;
-    series.repeats_a_name |= is_repeat;
-    series.has_several_names |= !is_repeat && series.count > 0;
-    const Interval time{ranges.start(row), ranges.end(row)};
-    series.extent = series.count++ == 0 ? time : hull(series.extent, time);
-    series.time += static_cast<double>(time.length());
-  });
-  const Interval span = devices.empty() ? Interval{} : span_of(devices.begin()->second);
+  const std::deque<Series> all =
+      group_ranges(trace, [&](Interval time, NameId name, Series& series) {
+        const bool is_repeat = std::exchange(last_of_name[name], &series) == &series;
+        series.repeats_a_name |= is_repeat;
+        series.has_several_names |= !is_repeat && series.count > 0;
+        series.extent = series.count++ == 0 ? time : hull(series.extent, time);
+        series.time += static_cast<double>(time.length());
+      });
+  const Interval span = devices.empty() ? Interval{} : devices.begin()->second.span;
   std::optional<Series> best;
   std::pair<size_t, double> best_order;
   for (const Series& series : all) {
@@ -115,28 +117,25 @@ std::optional<Series> choose_series(const Trace& trace, const Lanes& devices,
   return best;
 }
 
-std::vector<Step> mark_steps(const Trace& trace, const Series& chosen) {
-  const Events& ranges = trace[Kind::range];
-  Column<RowIndex> rows;
-  group_ranges(trace, [&](RowIndex row, const Series& series) {
+std::vector<Step> mark_steps(const StoredTrace& trace, const Series& chosen) {
+  std::vector<std::pair<Interval, NameId>> ranges;
+  group_ranges(trace, [&](Interval time, NameId name, const Series& series) {
     // A filter has dropped some work of a step that it cuts.
-    const bool is_whole =
-        ranges.start(row) >= trace.chosen.start && ranges.end(row) <= trace.chosen.end;
+    const bool is_whole = time.start >= trace.chosen.start && time.end <= trace.chosen.end;
     if (is_whole && series.thread == chosen.thread && series.name == chosen.name)
-      rows.push_back(row);
+      ranges.emplace_back(time, name);
   });
-  sort_rows(rows,
-            [&](RowIndex row) { return std::pair(ranges.start(row), -ranges.duration(row)); });
+  std::ranges::stable_sort(
+      ranges, {}, [](const auto& range) { return std::pair(range.first.start, -range.first.end); });
 
   // An optimizer's range is only the end of its step, so the first has no known beginning.
   const bool marks_ends = chosen.name.starts_with("Optimizer.step");
   std::vector<Step> steps;
   int64_t previous_end = no_value;
-  for (const RowIndex row : rows) {
-    if (ranges.start(row) < previous_end || ranges.duration(row) < 0) continue;  // nested
-    const Interval host{previous_end == no_value ? ranges.start(row) : previous_end,
-                        ranges.end(row)};
-    if (!marks_ends || previous_end != no_value) steps.push_back({row, host, host});
+  for (const auto& [time, name] : ranges) {
+    if (time.start < previous_end || time.length() < 0) continue;  // nested
+    const Interval host{previous_end == no_value ? time.start : previous_end, time.end};
+    if (!marks_ends || previous_end != no_value) steps.push_back({name, time.start, host, host});
     previous_end = host.end;
   }
   return steps;
@@ -146,8 +145,7 @@ std::vector<Step> mark_steps(const Trace& trace, const Series& chosen) {
 
 void Steps::add_needs(Needs& needs) {
   add_command_needs(needs);
-  needs.add(Kind::kernel, {Ref::exchange});
-  needs.add(Kind::range, {Value::start, Value::duration, Ref::name, Ref::thread});
+  needs.add(Kind::range, range_columns);
 }
 
 size_t Steps::index_at(int64_t launch) const {
@@ -156,12 +154,12 @@ size_t Steps::index_at(int64_t launch) const {
   return std::ranges::upper_bound(list, launch, {}, end_of) - list.begin();
 }
 
-Interval Steps::time_with(const Lane& device) const {
-  const Interval work = span_of(device);
+Interval Steps::time_with(const WorkExtent& device) const {
+  const Interval work = device.span;
   return list.empty() ? work : hull(work, hull(list.front().time, list.back().time));
 }
 
-Steps find_steps(const Trace& trace, const Lanes& devices, const std::string& wanted) {
+Steps find_steps(const StoredTrace& trace, const Devices& devices, const std::string& wanted) {
   const std::optional<Series> series = choose_series(trace, devices, wanted);
   if (!series) return {};
   Steps steps{std::string(series->name), mark_steps(trace, *series), series->is_stand_in};
@@ -170,19 +168,17 @@ Steps find_steps(const Trace& trace, const Lanes& devices, const std::string& wa
   size_t with_work = 0;
   double computation = 0;
   double computation_inside = 0;
-  for (const auto& [device, lane] : devices) {
-    for (const DeviceCommand& command : lane) {
-      const size_t index = steps.index_at(launch_time(trace, command));
-      const int64_t time = sort_of_work(trace, command.kind, command.row) == WorkSort::compute
-                               ? command.time().length()
-                               : 0;
+  for_each_command(trace, [&](std::span<const DeviceCommand> commands) {
+    for (const DeviceCommand& command : commands) {
+      const size_t index = steps.index_at(command.launch.start);
+      const int64_t time = command.sort == WorkSort::compute ? command.time().length() : 0;
       computation += static_cast<double>(time);
       if (index == list.size()) continue;
       computation_inside += static_cast<double>(time);
       list[index].time.end = std::max(list[index].time.end, command.end);
       with_work = std::max(with_work, index + 1);
     }
-  }
+  });
   // A likely name does not make them the program's steps, if most of the work lies outside them.
   const bool is_certain =
       !wanted.empty() || steps.name == "ProfilerStep" || steps.name.starts_with("Optimizer.step");

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "analysis/activity.h"
-#include "analysis/commands.h"
 
 namespace accelkit {
 
@@ -9,12 +8,12 @@ void add_window_activity_needs(Needs& needs);
 
 // How a rank spent each of the windows, which are in order and do not overlap. Calls that hold the
 // host, such as MPI's, count as communication. With several devices, it is their average.
-std::vector<Activity> activity_in(const Trace& trace, const Lanes& devices,
+std::vector<Activity> activity_in(const StoredTrace& trace, const Devices& devices,
                                   std::span<const Interval> windows);
 
 // The window's exposed communication, divided among the names of its kernels and calls. An instant
 // at which several run counts for the one that started first.
-std::vector<int64_t> exposed_communication_by_name(const Trace& trace, const Lanes& devices,
+std::vector<int64_t> exposed_communication_by_name(const StoredTrace& trace, const Devices& devices,
                                                    Interval window);
 
 }  // namespace accelkit

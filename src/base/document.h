@@ -53,6 +53,8 @@ struct Table {
   bool is_compact = false;
   // If there are any, the column layout shows these paragraphs in place of the rows.
   std::vector<std::string> as_text = {};
+  // The table repeats what the lead says, for the one format that has no lead.
+  bool is_only_for_json = false;
 };
 
 struct Document {

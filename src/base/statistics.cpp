@@ -16,9 +16,7 @@ namespace {
 __extension__ using Wide = __int128;
 
 int64_t narrow_total(Wide total) {
-  if (total != static_cast<int64_t>(total)) {
-    throw Error("a total does not fit 64 bits: the trace holds impossible times or sizes");
-  }
+  if (total != static_cast<int64_t>(total)) fail_on_overflow();
   return static_cast<int64_t>(total);
 }
 
@@ -154,6 +152,33 @@ Statistics summarize(std::vector<RepeatedValue> sample) {
   return result;
 }
 
+// Durations crowd near their minimum, so most are counted in an array, and only the rest are
+// sorted.
+void count_values(std::span<const int64_t> more, std::vector<RepeatedValue>& sample) {
+  if (more.empty()) return;
+  const int64_t min = std::ranges::min(more);
+  std::vector<uint32_t> counts(2 * more.size());
+  for (const int64_t value : more) {
+    const uint64_t distance = static_cast<uint64_t>(value) - static_cast<uint64_t>(min);
+    if (distance < counts.size()) {
+      ++counts[distance];
+    } else {
+      sample.push_back({value, 1});
+    }
+  }
+  for (size_t distance = 0; distance < counts.size(); ++distance) {
+    if (counts[distance] > 0)
+      sample.push_back({min + static_cast<int64_t>(distance), counts[distance]});
+  }
+  std::ranges::stable_sort(sample, {}, &RepeatedValue::value);
+  std::vector<RepeatedValue> joined;
+  for (const RepeatedValue entry : sample) {
+    if (joined.empty() || joined.back().value != entry.value) joined.push_back({entry.value, 0});
+    joined.back().times += entry.times;
+  }
+  sample = std::move(joined);
+}
+
 std::vector<Column<int64_t>> split_by_group(std::span<const int64_t> values,
                                             std::span<const uint32_t> groups, size_t group_count) {
   // Each slice keeps a counter per group, so it must have many more rows than there are groups.
@@ -190,8 +215,8 @@ std::vector<Column<int64_t>> split_by_group(std::span<const int64_t> values,
   return samples;
 }
 
-void accumulate(int64_t& total, int64_t value) {
-  total = narrow_total(Wide{total} + value);
+void fail_on_overflow() {
+  throw Error("a total does not fit 64 bits: the trace holds impossible times or sizes");
 }
 
 double percent(double part, double whole) {

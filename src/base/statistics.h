@@ -29,6 +29,9 @@ struct RepeatedValue {
 Statistics summarize(std::span<const int64_t> sample);
 Statistics summarize(std::vector<RepeatedValue> sample);
 
+// Adds values to a sample, which is then sorted and has one entry for each value.
+void count_values(std::span<const int64_t> more, std::vector<RepeatedValue>& sample);
+
 // Splits values into one sample per group, on all cores, and leaves out no_value.
 // Each of `groups` is below `group_count`.
 std::vector<Column<int64_t>> split_by_group(std::span<const int64_t> values,
@@ -39,8 +42,12 @@ std::vector<Column<int64_t>> split_by_group(std::span<const int64_t> values,
 // the other does. Nothing if both are.
 std::optional<double> margin_of_difference(std::span<const double> a, std::span<const double> b);
 
+[[noreturn]] void fail_on_overflow();
+
 // Adds to a total, and throws Error rather than wrap around.
-void accumulate(int64_t& total, int64_t value);
+inline void accumulate(int64_t& total, int64_t value) {
+  if (__builtin_add_overflow(total, value, &total)) fail_on_overflow();
+}
 
 // 100 * part / whole, or 0 when the whole is nothing.
 double percent(double part, double whole);

@@ -21,6 +21,8 @@ inline constexpr const char* ledger_name = "size-ledger";
 inline constexpr uint32_t bytes_per_ledger_byte = 4096;
 // Names the record files that a rank's folder held when `profile` ended, one on each line.
 inline constexpr const char* file_list_name = "file-list";
+// In a rank's folder: a cache of the rank's part of the overview.
+inline constexpr const char* stored_result_name = "overview.cache";
 // The collector name under which `profile` itself records a rank's start, setting and end.
 inline constexpr const char* supervisor_name = "profile";
 // The collector name of the file that stores the recording windows.

@@ -5,9 +5,9 @@
 #include "base/message.h"
 #include "base/status_line.h"
 #include "cli/commands.h"
+#include "engine/input.h"
 #include "readers/reader.h"
 #include "render/export/trace_writer.h"
-#include "engine/input.h"
 
 namespace accelkit {
 namespace {

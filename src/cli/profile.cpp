@@ -142,7 +142,7 @@ int profile_command(const Arguments& arguments) {
   if (request.tool.detail == Detail::nothing) return become_program(request.command);
   if (const int status = check_program(request.command[0])) return status;
 
-  const ProfileResult result = profile(request);
+  const ProfileResult result = profile(request, std::bind_front(store_overview, request));
   if (const int error = result.ending.start_error)
     return tell_start_error(request.command[0], error);
   try {

@@ -8,8 +8,10 @@
 #include "base/paths.h"
 #include "profile/collectors.h"
 #include "profile/program_name.h"
+#include "readers/capture/reader.h"
 #include "readers/reader.h"
 #include "render/renderer.h"
+#include "reports/overview.h"
 #include "reports/report.h"
 
 namespace accelkit {
@@ -63,15 +65,29 @@ void explain_empty_capture(const ProfileRequest& request, ExitStatus status, Out
 
 }  // namespace
 
+void store_overview(const ProfileRequest& request, const std::string& capture,
+                    const capture::Rank& rank) {
+  if (rank.count < 2 || !request.ranks.empty() || request.tool.detail != Detail::timeline) return;
+  try {
+    capture::store_rank_result(capture, rank.number,
+                               [&](const Job& job) { return overview_to_store(job, rank.count); });
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+    // The result is only a cache. Whoever then reads the records meets the same fault, and tells
+    // it.
+  }
+}
+
 void print_outcome(const ProfileResult& result, const ProfileRequest& request, bool quiet) {
   const std::string path = shell_quoted(as_operand(result.capture));
   const auto warnings = std::make_shared<Warnings>();
+  const Job job = open_job(result.capture);
   // Even when quiet we must learn whether anything was lost, which the cheapest report tells too.
-  const std::string report(quiet && request.tool.detail == Detail::timeline ? "kernels"
-                                                                            : request.tool.report);
+  // With several ranks that is the overview, since they have stored their parts of it.
+  const bool wants_kernels =
+      quiet && request.tool.detail == Detail::timeline && job.ranks.size() == 1;
+  const std::string report(wants_kernels ? "kernels" : request.tool.report);
   allow_stages(!quiet);
-  Document document =
-      make_report(parse_report_choice(report), {open_job(result.capture)}, {}, warnings);
+  Document document = make_report(parse_report_choice(report), {job}, {}, warnings);
   const bool was_cut = keep_first_rows(document);
 
   Output output(STDERR_FILENO, "standard error");

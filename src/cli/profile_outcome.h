@@ -4,6 +4,10 @@
 
 namespace accelkit {
 
+// Works out one rank's part of the overview on its own node, so that the last rank only merges.
+void store_overview(const ProfileRequest& request, const std::string& capture,
+                    const capture::Rank& rank);
+
 // Prints the tool's report to stderr, unless `quiet`, and always what was lost.
 void print_outcome(const ProfileResult& result, const ProfileRequest& request, bool quiet);
 

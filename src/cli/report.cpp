@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/report_request.h"
-#include "cli/report_view.h"
+#include "cli/shared_reading.h"
 #include "render/renderer.h"
 #include "reports/page/job_page.h"
 
@@ -77,15 +77,24 @@ std::vector<Job> with_titles_for_sources(std::vector<Job> jobs) {
   return jobs;
 }
 
-void write_group(const std::vector<ReportTask>& tasks, const std::vector<Job>& jobs,
+bool draws_job(const ReportTask& task) {
+  return task.format.layout == Layout::html && task.choice.report == &overview;
+}
+
+void write_group(const std::vector<ReportTask>& tasks, const SharedReading& reading,
                  const ReportRequest& request, const std::shared_ptr<Warnings>& warnings) {
   const bool is_page = tasks[0].format.layout == Layout::html;
+  const auto jobs_for = [&](const ReportTask& task) {
+    const std::vector<Job>& jobs = reading.jobs_for(task.choice);
+    return is_page && jobs.size() > 1 ? with_titles_for_sources(jobs) : jobs;
+  };
+  const std::vector<Job> jobs = jobs_for(tasks[0]);
   Page page;
   std::vector<std::pair<std::string, Document>> documents;
   for (const ReportTask& task : tasks) {
-    const std::vector<Job> seen = jobs_for(task.choice, jobs);
+    const std::vector<Job> seen = jobs_for(task);
     const ReportOptions options = options_for(task.choice, request.report_options);
-    if (is_page && task.choice.report == &overview) {
+    if (draws_job(task)) {
       page = make_page(task.choice, seen, options, warnings);
     } else {
       documents.emplace_back(task.choice.spelled,
@@ -144,13 +153,13 @@ int report_command(const Arguments& arguments) {
   for (const auto& triple : request.triples()) all.push_back(request.task(triple, paths, {}));
   const auto groups = group_tasks(all, request.overwrite);
   request.export_options.keeps_nsight_files_whole = true;
-  const std::vector<Job> jobs = request.open_jobs(paths);
+  std::vector<SharedReading::Use> uses;
+  uses.reserve(all.size());
+  for (const ReportTask& task : all) uses.push_back({task.choice, draws_job(task)});
+  const SharedReading reading(request.open_jobs(paths), uses, request.report_options);
   allow_stages(!request.quiet);
   const auto warnings = std::make_shared<Warnings>();
-  for (const auto& tasks : groups) {
-    const bool is_page = tasks[0].format.layout == Layout::html && jobs.size() > 1;
-    write_group(tasks, is_page ? with_titles_for_sources(jobs) : jobs, request, warnings);
-  }
+  for (const auto& tasks : groups) write_group(tasks, reading, request, warnings);
   warnings->tell_all();
   return 0;
 }

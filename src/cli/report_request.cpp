@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "analysis/communication.h"
 #include "base/error.h"
 #include "base/lists.h"
 #include "base/text.h"
 #include "capture/format.h"
-#include "analysis/communication.h"
 
 namespace accelkit {
 namespace {

@@ -13,9 +13,9 @@
 #include "cli/program.h"
 #include "cli/run_options.h"
 #include "tune/journal/files.h"
-#include "tune/trials/rank_agent.h"
 #include "tune/results/results.h"
 #include "tune/spec/runtime_tuning.h"
+#include "tune/trials/rank_agent.h"
 
 namespace accelkit {
 namespace {

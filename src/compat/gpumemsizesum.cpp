@@ -5,11 +5,11 @@
 #include "base/message.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "model/labels.h"
 #include "readers/reader.h"
 #include "render/cells.h"
 #include "render/output.h"
 #include "reports/report.h"
-#include "model/labels.h"
 
 namespace accelkit {
 namespace {

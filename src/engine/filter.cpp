@@ -3,20 +3,16 @@
 #include <algorithm>
 #include <charconv>
 
+#include "analysis/ranges.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "model/memory.h"
-#include "analysis/ranges.h"
-#include "model/sorted_rows.h"
+#include "model/schema.h"
+#include "model/slices.h"
 
 namespace accelkit {
 namespace {
-
-bool is_on_a_thread(Kind kind) {
-  return kind == Kind::call || kind == Kind::os_call || kind == Kind::range ||
-         kind == Kind::communication || kind == Kind::overhead;
-}
 
 bool has_name(const Trace& trace, RowIndex range, std::string_view wanted) {
   const std::string& text = trace.name(Kind::range, range);
@@ -28,12 +24,11 @@ bool has_name(const Trace& trace, RowIndex range, std::string_view wanted) {
   return domain.empty() ? wanted.empty() : wanted.starts_with('@') && wanted.substr(1) == domain;
 }
 
-RowIndex find_range(const Trace& trace, const RangeInstance& wanted) {
-  const Events& ranges = trace[Kind::range];
-  Column<RowIndex> instances;
-  for (RowIndex row = 0; row < ranges.size(); ++row) {
-    if (has_name(trace, row, wanted.name)) instances.push_back(row);
-  }
+// Returns the range's time and thread.
+std::pair<Interval, uint32_t> find_range(const StoredTrace& trace, const RangeInstance& wanted) {
+  const Events instances = select_events(
+      trace, Kind::range, range_fields(),
+      [&](const Slice& slice, RowIndex row) { return has_name(slice, row, wanted.name); });
   if (instances.empty()) {
     throw Error(
         "no range is named '{}'; `-r ranges` lists them. Write NAME or NAME@DOMAIN, and add /0 to "
@@ -44,28 +39,34 @@ RowIndex find_range(const Trace& trace, const RangeInstance& wanted) {
     throw Error("the range '{}' has no instance {}; they are numbered 0 to {}", wanted.name,
                 wanted.index, instances.size() - 1);
   }
-  sort_rows(instances, [&](RowIndex row) { return ranges.start(row); });
-  return instances[wanted.index];
+  return {instances.time(wanted.index), instances[Ref::thread][wanted.index]};
 }
 
-void keep_window(Trace& trace, Interval window, const Thread* owner) {
-  const bool whole_process = owner != nullptr && owner->tid == trace.pid(*owner);
-  for (size_t i = 0; i < kind_count; ++i) {
-    const auto kind = static_cast<Kind>(i);
-    Events& events = trace[kind];
-    const auto is_owned = [&](RowIndex row) {
-      if (!is_on_a_thread(kind)) return events[Ref::process][row] == owner->process;
-      const Thread& thread = trace.thread(kind, row);
-      return whole_process ? thread.process == owner->process : &thread == owner;
-    };
+void keep_owned(StoredTrace& trace, Kind kind, uint32_t thread) {
+  const Thread& owner = trace.threads[thread];
+  const bool is_whole_process = !is_on_a_thread(kind) || owner.tid == trace.pid(owner);
+  trace[kind].rewrite([&](Events& events) {
     events.keep_rows([&](RowIndex row) {
-      return events.start(row) < window.end && events.end(row) >= window.start &&
-             (owner == nullptr || is_owned(row));
+      return is_whole_process ? process_of(trace, kind, events, row) == owner.process
+                              : events[Ref::thread][row] == thread;
     });
+  });
+}
+
+void keep_window(StoredTrace& trace, Interval window, std::optional<uint32_t> thread) {
+  for (const Kind kind : all_kinds) {
+    // A kind that lacks these was read only for another report.
+    const Fields needed =
+        Fields{Value::start, Value::duration} | (thread ? Fields{owner_column(kind)} : Fields());
+    if (!trace[kind].fields().includes(needed)) trace[kind] = EventStore();
+    trace[kind].keep_overlapping(window);
+    if (thread) keep_owned(trace, kind, *thread);
   }
   trace.chosen = window;
   if (trace.memory) {
-    trace.memory->keep(window, owner != nullptr ? std::optional(owner->process) : std::nullopt);
+    trace.memory = std::make_shared<MemoryUse>(*trace.memory);  // Other reports may share it.
+    trace.memory->keep(window,
+                       thread ? std::optional(trace.threads[*thread].process) : std::nullopt);
   }
   if (trace.recording) {
     const auto [start, end] = *trace.recording;
@@ -82,11 +83,11 @@ void keep_window(Trace& trace, Interval window, const Thread* owner) {
 void Filter::add_needs(Needs& needs) const {
   if (!is_set()) return;
   if (range) needs.add(Kind::range, range_fields());
-  for (size_t i = 0; i < kind_count; ++i) {
-    const auto kind = static_cast<Kind>(i);
+  if (!range) needs.window = *window;
+  for (const Kind kind : all_kinds) {
     if (needs[kind].empty()) continue;
     needs.add(kind, {Value::start, Value::duration});
-    if (range) needs.add(kind, {is_on_a_thread(kind) ? Ref::thread : Ref::process});
+    if (range) needs.add(kind, {owner_column(kind)});
   }
 }
 
@@ -113,13 +114,12 @@ RangeInstance parse_range_instance(std::string_view text) {
   return {std::string(text), 0};
 }
 
-void apply_filter(const Filter& filter, Trace& trace) {
+void apply_filter(const Filter& filter, StoredTrace& trace) {
   if (filter.range) {
-    const RowIndex range = find_range(trace, *filter.range);
-    const Events& ranges = trace[Kind::range];
-    keep_window(trace, {ranges.start(range), ranges.end(range)}, &trace.thread(Kind::range, range));
+    const auto [time, thread] = find_range(trace, *filter.range);
+    keep_window(trace, time, thread);
   } else if (filter.window) {
-    keep_window(trace, *filter.window, nullptr);
+    keep_window(trace, *filter.window, std::nullopt);
   }
 }
 

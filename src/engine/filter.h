@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "model/trace.h"
+#include "model/stored_trace.h"
 
 namespace accelkit {
 
@@ -29,6 +29,6 @@ RangeInstance parse_range_instance(std::string_view text);
 // Keeps, unclipped, the events that overlap the filter's time, and narrows Trace::recording and
 // Trace::chosen. A range keeps only its own process and, unless it is on the main thread, only its
 // own thread's calls and ranges. Throws Error if there is no such range.
-void apply_filter(const Filter& filter, Trace& trace);
+void apply_filter(const Filter& filter, StoredTrace& trace);
 
 }  // namespace accelkit

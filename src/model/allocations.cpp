@@ -4,7 +4,7 @@
 
 namespace accelkit {
 
-void add_allocations(std::vector<MemoryChange> changes, int64_t end, Trace& trace) {
+void add_allocations(std::vector<MemoryChange> changes, int64_t end, StoredTrace& trace) {
   for (const MemoryChange& change : changes) end = std::max(end, change.time);
   const auto place = [](const MemoryChange& change) {
     return std::pair(change.process, change.address);

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "model/trace.h"
+#include "model/stored_trace.h"
 
 namespace accelkit {
 
@@ -18,6 +18,6 @@ struct MemoryChange {
 
 // Pairs the changes, given in any order, into allocation events. Memory that is never released
 // lasts until `end` or the last change, whichever is later.
-void add_allocations(std::vector<MemoryChange> changes, int64_t end, Trace& trace);
+void add_allocations(std::vector<MemoryChange> changes, int64_t end, StoredTrace& trace);
 
 }  // namespace accelkit

@@ -1,7 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
-#include <bitset>
+#include <bit>
 #include <cstdint>
 #include <functional>
 #include <initializer_list>
@@ -12,56 +13,25 @@
 
 namespace accelkit {
 
-// Columns of numbers. Times are nanoseconds from the start of the job; any other number may be
-// no_value.
+// The columns of numbers, and those of indexes into a Trace's lists. Both are declared, with their
+// meanings, in model/columns.inc.
+#define ACCELKIT_VALUE(name, ...) name,
+#define ACCELKIT_REF(...)
 enum class Value : uint8_t {
-  start,
-  duration,
-  correlation,  // within a process, ties device work to the call that launched it
-  bytes,
-  grid_x,  // in blocks; in work-items when the block size is not known
-  grid_y,
-  grid_z,
-  block_x,
-  block_y,
-  block_z,
-  registers,
-  static_shared_bytes,
-  dynamic_shared_bytes,
-  context,
-  green_context,
-  stream,
-  result,    // what a call returned
-  range_id,  // unique among a trace's ranges
-  address,
-  faults,
-  received_bytes,  // of a communication call, whose `bytes` are those that it sends
-  communicator,    // the same on all of its ranks
-  sequence,        // of a collective, call or kernel, on its communicator; the same on all ranks
-  peer,            // a rank; of a copy, the device written, if the source names both ends
-  tag,
-  is_async,     // of a copy: 1 if an argument of its call is known to have said not to wait
-  is_released,  // of an allocation: 1, or 0 if it lasted to the end
-  // How many calls the row stands for, if a collector merged a run of empty polls; no_value means
-  // one. The duration is then the time inside those calls, without the time between them.
-  merged_calls,
+#include "model/columns.inc"
   count_
 };
+#undef ACCELKIT_VALUE
+#undef ACCELKIT_REF
 
-// Columns of indexes into the Trace's lists. 0 is each list's entry for "not known".
+#define ACCELKIT_VALUE(...)
+#define ACCELKIT_REF(name, ...) name,
 enum class Ref : uint8_t {
-  name,
-  domain,         // of a range: a name, empty for the default domain
-  source_memory,  // a name such as "Pinned"
-  target_memory,
-  process,  // of device work
-  thread,   // of calls and ranges
-  device,
-  style,      // a RangeStyle
-  direction,  // of a copy: an index into copy_directions
-  exchange,   // an Exchange; of a kernel, anything but `other` says that it is communication
+#include "model/columns.inc"
   count_
 };
+#undef ACCELKIT_VALUE
+#undef ACCELKIT_REF
 
 enum class RangeStyle : uint32_t { push_pop, start_end, across_threads };
 
@@ -75,30 +45,73 @@ inline constexpr int64_t max_time = int64_t{1} << 61;  // 73 years
 inline constexpr size_t value_count = static_cast<size_t>(Value::count_);
 inline constexpr size_t ref_count = static_cast<size_t>(Ref::count_);
 
+// Any one column.
+struct Field {
+  constexpr Field(Value value) : bit(static_cast<size_t>(value)) {}          // NOLINT: implicit
+  constexpr Field(Ref ref) : bit(value_count + static_cast<size_t>(ref)) {}  // NOLINT: implicit
+  size_t bit;
+};
+
 // A set of columns.
 class Fields {
  public:
-  struct Field {
-    Field(Value value) : bit(static_cast<size_t>(value)) {}          // NOLINT: implicit
-    Field(Ref ref) : bit(value_count + static_cast<size_t>(ref)) {}  // NOLINT: implicit
-    size_t bit;
-  };
-
   Fields() = default;
-  Fields(std::initializer_list<Field> fields) {
-    for (const Field field : fields) bits_.set(field.bit);
+  constexpr Fields(std::initializer_list<Field> fields) {
+    for (const Field field : fields) bits_ |= uint64_t{1} << field.bit;
   }
 
-  [[nodiscard]] bool has(Field field) const { return bits_[field.bit]; }
-  [[nodiscard]] bool empty() const { return bits_.none(); }
-  friend Fields operator|(Fields a, const Fields& b) {
+  [[nodiscard]] bool has(Field field) const { return (bits_ >> field.bit & 1) != 0; }
+  [[nodiscard]] bool includes(Fields other) const { return (other.bits_ & ~bits_) == 0; }
+  [[nodiscard]] bool empty() const { return bits_ == 0; }
+  [[nodiscard]] Fields without(Fields other) const {
+    other.bits_ = bits_ & ~other.bits_;
+    return other;
+  }
+
+  // How many of the set's columns come before this one.
+  [[nodiscard]] size_t position(Field field) const {
+    return std::popcount(bits_ & ((uint64_t{1} << field.bit) - 1));
+  }
+
+  // Calls `visit` with each Value in the set, and then with each Ref.
+  template <class Visit>
+  void for_each(Visit visit) const {
+    for (uint64_t left = bits_ % (uint64_t{1} << value_count); left != 0; left &= left - 1)
+      visit(static_cast<Value>(std::countr_zero(left)));
+    for (uint64_t left = bits_ >> value_count; left != 0; left &= left - 1)
+      visit(static_cast<Ref>(std::countr_zero(left)));
+  }
+
+  bool operator==(const Fields&) const = default;
+  friend constexpr Fields operator|(Fields a, Fields b) {
     a.bits_ |= b.bits_;
     return a;
   }
 
  private:
-  std::bitset<value_count + ref_count> bits_;
+  static_assert(value_count + ref_count <= 64);
+  uint64_t bits_ = 0;
 };
+
+struct Interval {
+  int64_t start = 0;
+  int64_t end = 0;
+
+  [[nodiscard]] int64_t length() const { return end - start; }
+  bool operator==(const Interval&) const = default;
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(start, end);
+  }
+};
+
+inline constexpr Interval all_time{-2 * max_time, 2 * max_time};
+
+// The shortest interval that holds both.
+inline Interval hull(Interval a, Interval b) {
+  return {std::min(a.start, b.start), std::max(a.end, b.end)};
+}
 
 // One row, for readers that meet events one at a time.
 class Event {
@@ -107,15 +120,16 @@ class Event {
 
   int64_t& operator[](Value value) { return values_[static_cast<size_t>(value)]; }
   uint32_t& operator[](Ref ref) { return refs_[static_cast<size_t>(ref)]; }
+  int64_t operator[](Value value) const { return values_[static_cast<size_t>(value)]; }
+  uint32_t operator[](Ref ref) const { return refs_[static_cast<size_t>(ref)]; }
 
  private:
-  friend class Events;
   std::array<int64_t, value_count> values_;
   std::array<uint32_t, ref_count> refs_{};
 };
 
-// All events of one kind, column by column, in no particular order. The columns in fields() have
-// size() entries and the others are empty.
+// Events of one kind, column by column. The columns in fields() have size() entries, and the others
+// are empty.
 class Events {
  public:
   explicit Events(Fields fields = {}) : fields_(fields) {}
@@ -134,6 +148,7 @@ class Events {
   [[nodiscard]] int64_t start(RowIndex row) const { return (*this)[Value::start][row]; }
   [[nodiscard]] int64_t duration(RowIndex row) const { return (*this)[Value::duration][row]; }
   [[nodiscard]] int64_t end(RowIndex row) const { return start(row) + duration(row); }
+  [[nodiscard]] Interval time(RowIndex row) const { return {start(row), end(row)}; }
 
   // How many events the row stands for. It is 1 unless Value::merged_calls was read.
   [[nodiscard]] int64_t instances(RowIndex row) const {
@@ -145,16 +160,25 @@ class Events {
   void append(const Event& event);
   void append(const Events& more);  // which has all of our columns
   void resize(size_t rows);
+  void reserve(size_t rows);
 
-  // Copies `count` rows to a lower position.
-  void move_rows(RowIndex from, RowIndex to, RowIndex count);
+  // Returns a copy of those rows, in the order given.
+  [[nodiscard]] Events select(std::span<const RowIndex> rows) const;
 
-  // Keeps the order. `keep` sees each row once, before that row or any later one has moved.
-  void keep_rows(const std::function<bool(RowIndex)>& keep);
+  // Keeps the order. `keep` sees each row once, and may change it.
+  template <class Keep>
+  void keep_rows(Keep keep) {
+    Column<RowIndex> kept;
+    kept.reserve(size_);
+    for (RowIndex row = 0; row < size_; ++row) {
+      if (keep(row)) kept.push_back(row);
+    }
+    if (kept.size() < size_) *this = select(kept);
+  }
 
  private:
-  template <class Visit>
-  void for_each_column(Visit visit);
+  Column<int64_t>& column(Value value) { return values_[static_cast<size_t>(value)]; }
+  Column<uint32_t>& column(Ref ref) { return refs_[static_cast<size_t>(ref)]; }
 
   Fields fields_;
   RowIndex size_ = 0;

@@ -23,6 +23,7 @@ OverlapIndex::OverlapIndex(IntervalSet set) : set_(std::move(set)) {
   for (const Interval interval : set_.intervals()) {
     lengths_before_.push_back(length() + interval.length());
   }
+  if (length() > 0) extent_ = hull(set_.intervals().front(), set_.intervals().back());
 }
 
 int64_t OverlapIndex::length_before(int64_t time) const {
@@ -30,15 +31,6 @@ int64_t OverlapIndex::length_before(int64_t time) const {
   const auto next = std::ranges::upper_bound(intervals, time, {}, &Interval::end);
   const int64_t part = next == intervals.end() ? 0 : std::max<int64_t>(time - next->start, 0);
   return lengths_before_[next - intervals.begin()] + part;
-}
-
-int64_t OverlapIndex::length_in(Interval interval) const {
-  const std::span<const Interval> intervals = set_.intervals();
-  if (intervals.empty() ||
-      overlap_length(interval, hull(intervals.front(), intervals.back())) == 0) {
-    return 0;
-  }
-  return length_before(interval.end) - length_before(interval.start);
 }
 
 }  // namespace accelkit

@@ -30,6 +30,24 @@ void for_each_uncovered(Interval whole, std::span<const Cover> covers, TimeOf ti
   if (whole.length() > 0) visit(whole);
 }
 
+// The length of a union of intervals that come in order of start.
+class RunningUnion {
+ public:
+  // Returns the part of the interval that no earlier one covered.
+  Interval add(Interval interval) {
+    const Interval part = overlap(interval, {covered_to_, all_time.end});
+    if (part.length() > 0) covered_to_ = part.end;
+    length_ += part.length();
+    return part;
+  }
+
+  [[nodiscard]] int64_t length() const { return length_; }
+
+ private:
+  int64_t covered_to_ = all_time.start;
+  int64_t length_ = 0;
+};
+
 // A union of intervals.
 class IntervalSet {
  public:
@@ -53,12 +71,17 @@ class OverlapIndex {
   explicit OverlapIndex(IntervalSet set);
 
   [[nodiscard]] int64_t length() const { return lengths_before_.back(); }
-  [[nodiscard]] int64_t length_in(Interval interval) const;
+  [[nodiscard]] int64_t length_in(Interval interval) const {
+    return overlap_length(interval, extent_) == 0
+               ? 0
+               : length_before(interval.end) - length_before(interval.start);
+  }
 
  private:
   [[nodiscard]] int64_t length_before(int64_t time) const;
 
   IntervalSet set_;
+  Interval extent_;
   Column<int64_t> lengths_before_{0};
 };
 

@@ -26,4 +26,7 @@ Column<RowIndex> sorted_rows(size_t count, KeyOf key_of) {
   return rows;
 }
 
+// The numbers of the rows in order of start. Rows that start together keep their order.
+Column<RowIndex> rows_by_start(std::span<const int64_t> starts);
+
 }  // namespace accelkit

@@ -28,20 +28,40 @@ enum class Kind : uint8_t {
   host_fault,       // page faults in unified memory
   device_fault,
   overhead,  // the profiler's own work, on a thread
+  span,      // time in any other API that a profiler traced, such as OpenMP
   count_
 };
 
 inline constexpr size_t kind_count = static_cast<size_t>(Kind::count_);
+inline constexpr auto all_kinds = [] {
+  std::array<Kind, kind_count> kinds{};
+  for (size_t i = 0; i < kind_count; ++i) kinds[i] = static_cast<Kind>(i);
+  return kinds;
+}();
 inline constexpr std::array device_work{Kind::kernel, Kind::copy, Kind::fill, Kind::graph};
 inline constexpr std::array transfer_kinds{Kind::copy, Kind::fill};
 
 enum class KernelSpelling { demangled, base, mangled };
 
-// The columns that a report reads. A reader fills all of them and may leave out all others.
+// The events from other times that a slice must also hold, so that joins within it are whole.
+namespace context {
+inline constexpr uint32_t launches = 1;   // the calls that launched its device work
+inline constexpr uint32_t ranges = 2;     // the ranges around its calls
+inline constexpr uint32_t transfers = 4;  // the copies and fills that its calls launched
+}  // namespace context
+
+// What a report reads. A reader fills all these columns, and may leave out all others.
 struct Needs {
   std::array<Fields, kind_count> fields;
   KernelSpelling spelling = KernelSpelling::demangled;
   uint32_t memory_parts = 0;  // a set of MemoryPart
+  uint32_t context = 0;       // a set of the constants above
+
+  // These two let a reader leave rows out. The first says that ranges and calls are wanted only to
+  // find the kernels that collective operators launched. The second is a filter's time, outside
+  // which only ranges and calls are of use, since they may have launched work inside it.
+  bool wants_only_collective_operators = false;
+  Interval window = all_time;
 
   Needs& add(Kind kind, const Fields& more) {
     fields[static_cast<size_t>(kind)] = (*this)[kind] | more;
@@ -52,27 +72,14 @@ struct Needs {
     return *this;
   }
   Needs& add(const Needs& more) {
-    for (size_t i = 0; i < kind_count; ++i) fields[i] = fields[i] | more.fields[i];
+    for (const Kind kind : all_kinds) add(kind, more[kind]);
     memory_parts |= more.memory_parts;
+    context |= more.context;
     return *this;
   }
   const Fields& operator[](Kind kind) const { return fields[static_cast<size_t>(kind)]; }
+  bool operator==(const Needs&) const = default;
 };
-
-struct Interval {
-  int64_t start = 0;
-  int64_t end = 0;
-
-  [[nodiscard]] int64_t length() const { return end - start; }
-  bool operator==(const Interval&) const = default;
-};
-
-inline constexpr Interval all_time{-2 * max_time, 2 * max_time};
-
-// The shortest interval that holds both.
-inline Interval hull(Interval a, Interval b) {
-  return {std::min(a.start, b.start), std::max(a.end, b.end)};
-}
 
 struct Process {
   int64_t pid = no_value;
@@ -97,21 +104,8 @@ struct Device {
 
 struct MemoryUse;
 
-// What one rank did, in terms that no vendor owns.
-struct Trace {
-  explicit Trace(const Needs& needs = {}) {
-    for (size_t i = 0; i < kind_count; ++i) events[i] = Events(needs.fields[i]);
-  }
-
-  Events& operator[](Kind kind) { return events[static_cast<size_t>(kind)]; }
-  const Events& operator[](Kind kind) const { return events[static_cast<size_t>(kind)]; }
-
-  [[nodiscard]] const std::string& name(Kind kind, RowIndex row) const {
-    return names[(*this)[kind][Ref::name][row]];
-  }
-  [[nodiscard]] const Thread& thread(Kind kind, RowIndex row) const {
-    return threads[(*this)[kind][Ref::thread][row]];
-  }
+// All that is known of one rank besides its events, in terms that no vendor owns.
+struct TraceInfo {
   [[nodiscard]] int64_t pid(const Thread& thread) const { return processes[thread.process].pid; }
 
   int64_t rank = 0;
@@ -128,7 +122,6 @@ struct Trace {
   bool is_instrumented = false;  // kernels ran under a tool, so times give only the order
   bool is_from_nsys = false;     // The reports that nsys has too then keep its definitions.
   std::vector<Interval> pauses;  // in order: when the user chose not to record
-  std::array<Events, kind_count> events;
   Names names;
   std::vector<Process> processes{1};
   std::vector<Thread> threads{1};
@@ -137,35 +130,26 @@ struct Trace {
   std::vector<std::string> warnings;  // what the source lost or could not see
 };
 
-// For readers: the index in one of a Trace's lists of the entry for `key`, made on first sight.
-template <class Map, class Entry, class Make>
-uint32_t index_for(const typename Map::key_type& key, Map& known, std::vector<Entry>& list,
-                   Make make) {
-  const auto [entry, is_new] = known.try_emplace(key, list.size());
-  if (is_new) list.push_back(make());
-  return entry->second;
-}
+// How much of the interval lies outside the trace's pauses.
+int64_t recorded_length(const TraceInfo& trace, Interval interval);
 
-using RankReader = std::function<Trace(const Needs&)>;
+// A rank's events in memory: all of them, or a slice. Readers return a StoredTrace.
+struct Trace : TraceInfo {
+  explicit Trace(const Needs& needs = {}, TraceInfo info = {}) : TraceInfo(std::move(info)) {
+    for (const Kind kind : all_kinds) (*this)[kind] = Events(needs[kind]);
+  }
 
-// The ranks of one run, each read when it is wanted.
-struct Job {
-  // What `diff` needs to tell repeats of a measurement from other jobs.
-  struct Origin {
-    std::string profiler;
-    std::string folder;  // the user's folder in which the job was found, or empty if it was named
-    size_t run = 0;      // replicas that ran at the same time have the same number
-    std::function<int64_t()> find_start;  // returns Unix time or no_value, and may read a file
-  };
+  Events& operator[](Kind kind) { return events[static_cast<size_t>(kind)]; }
+  const Events& operator[](Kind kind) const { return events[static_cast<size_t>(kind)]; }
 
-  std::string source;  // the path that the user gave
-  std::vector<RankReader> ranks;
-  std::vector<std::string> warnings;  // of the job as a whole
-  std::vector<std::string> unread;    // kinds of data in the source that no Trace holds
-  Origin origin = {};
-  // This is set while each of `ranks` reads a whole file, whatever processes that holds. It returns
-  // the readers of the real ranks.
-  std::function<std::vector<RankReader>()> divide_files = {};
+  [[nodiscard]] const std::string& name(Kind kind, RowIndex row) const {
+    return names[(*this)[kind][Ref::name][row]];
+  }
+  [[nodiscard]] const Thread& thread(Kind kind, RowIndex row) const {
+    return threads[(*this)[kind][Ref::thread][row]];
+  }
+
+  std::array<Events, kind_count> events;
 };
 
 }  // namespace accelkit

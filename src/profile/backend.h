@@ -7,9 +7,9 @@
 
 #include "base/supervise.h"
 #include "capture/rank.h"
+#include "model/trace.h"
 #include "profile/collectors.h"
 #include "profile/request.h"
-#include "model/trace.h"
 
 namespace accelkit {
 

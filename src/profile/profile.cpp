@@ -98,7 +98,7 @@ void finish_all(const std::vector<Recorder>& recorders, const EndedRun& run) {
 
 }  // namespace
 
-ProfileResult profile(const ProfileRequest& request) {
+ProfileResult profile(const ProfileRequest& request, const AfterRecording& after) {
   // Before the recorders, so that their temporary folders go first.
   std::optional<PostponedInterrupt> postponed(std::in_place);
   const capture::Rank rank = capture::own_rank();
@@ -140,6 +140,7 @@ ProfileResult profile(const ProfileRequest& request) {
   } else {
     finish_all(recorders, {folder.root(), rank, ending, request.window.interval(started)});
     folder.write_file_lists();
+    if (after && ending.status.ok() && !ending.left_children) after(folder.root(), rank);
   }
   const bool is_last = folder.finish();
   return {folder.path(), ending, rank.number, is_last,

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 
 #include "base/supervise.h"
+#include "capture/rank.h"
 #include "profile/request.h"
 
 namespace accelkit {
@@ -16,7 +18,11 @@ struct ProfileResult {
   bool attached = false;  // whether any process loaded a collector
 };
 
+// Called with the capture's folder and this rank, once all of the rank's records are in place and
+// before it counts as finished. It must not throw.
+using AfterRecording = std::function<void(const std::string& capture, const capture::Rank&)>;
+
 // Runs the program under the back ends and collectors. If it throws, the program has not run.
-ProfileResult profile(const ProfileRequest& request);
+ProfileResult profile(const ProfileRequest& request, const AfterRecording& after = {});
 
 }  // namespace accelkit

@@ -6,8 +6,8 @@
 #include "base/lists.h"
 #include "base/units.h"
 #include "readers/jobs/gather.h"
-#include "readers/jobs/runs.h"
 #include "readers/jobs/hints.h"
+#include "readers/jobs/runs.h"
 #include "readers/jobs/workers.h"
 
 namespace accelkit {
@@ -27,7 +27,7 @@ std::string source_of(const std::vector<Recording>& files, const Argument& argum
 void mark_losses(Job& job) {
   for (RankReader& rank : job.ranks) {
     rank = [read = std::move(rank)](const Needs& needs) {
-      Trace trace = read(needs);
+      StoredTrace trace = read(needs);
       trace.has_losses = true;
       return trace;
     };
@@ -110,7 +110,11 @@ std::vector<Job> open_jobs(const std::vector<std::string>& paths, const ExportOp
 }
 
 Job with_files_divided(Job job) {
-  if (job.divide_files) job.ranks = std::exchange(job.divide_files, {})();
+  if (!job.divide_files) return job;
+  std::vector<RankReader> ranks = std::exchange(job.divide_files, {})();
+  if (ranks.size() == job.ranks.size()) return job;
+  job.ranks = std::move(ranks);
+  job.stored_result = {};
   return job;
 }
 

@@ -3,8 +3,8 @@
 #include <optional>
 #include <string>
 
+#include "model/job.h"
 #include "readers/source.h"
-#include "model/trace.h"
 
 namespace accelkit {
 

@@ -95,7 +95,7 @@ class AlignedWriter : public TableWriter {
 
   [[nodiscard]] size_t compact_room() const {
     const size_t room = setup_.output.terminal_width();
-    return room == 0 ? compact_width : std::min(room, glance_width);
+    return room == 0 ? compact_width : std::min(room, compact_width);
   }
 
   [[nodiscard]] bool is_text(size_t column) const {
@@ -138,8 +138,7 @@ class AlignedWriter : public TableWriter {
     std::vector<size_t> names;
     std::ranges::copy_if(shown_, std::back_inserter(names), [&](size_t i) { return is_text(i); });
     if (names.empty()) return;
-    if (table_->is_compact)
-      names.erase(names.begin(), names.end() - 1);  // any other is the Source
+    if (table_->is_compact) names.erase(names.begin(), names.end() - 1);  // any other is the Source
     size_t slack = 0;
     for (const size_t i : names) slack += widths_[i] - std::min(widths_[i], narrowest_text);
 

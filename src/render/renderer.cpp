@@ -33,6 +33,7 @@ size_t Renderer::write(const Document& document) {
 }
 
 size_t Renderer::write(const Table& table) {
+  if (table.is_only_for_json && setup_.format.layout != Layout::json) return 0;
   size_t rows = 0;
   table.rows([&](const Row& row) {
     if (rows++ == 0) writer_->begin(table);

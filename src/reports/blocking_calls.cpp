@@ -1,8 +1,8 @@
 // The rules of `nsys analyze` that list calls in which the host waits.
-#include "reports/top_rows.h"
 #include "analysis/call_roles.h"
-#include "model/labels.h"
 #include "analysis/launches.h"
+#include "model/labels.h"
+#include "reports/top_rows.h"
 
 namespace accelkit {
 namespace {
@@ -54,14 +54,14 @@ struct Transfer {
 };
 
 bool is_pageable_async(const Transfer& copy) {
-  return copy.roles.of(copy.call) == CallRole::async_transfer && is_pageable(copy.trace, copy.row);
+  return copy.roles.of(copy.call) == CallRole::async_transfer && copy.roles.is_pageable(copy.row);
 }
 
 // Small uploads, and copies within a device, return before they are done.
 bool is_blocking_copy(const Transfer& copy) {
   const Events& copies = copy.trace[Kind::copy];
   const int64_t bytes = copies[Value::bytes][copy.row];
-  const int64_t target = copies[Value::peer][copy.row];
+  const int64_t target = copies[Value::target_device][copy.row];
   const bool is_small_upload =
       copy_directions[copies[Ref::direction][copy.row]] == "Host-to-Device" && bytes != no_value &&
       bytes <= 64'000;
@@ -72,7 +72,7 @@ bool is_blocking_copy(const Transfer& copy) {
 
 bool is_blocking_fill(const Transfer& fill) {
   return fill.roles.of(fill.call) == CallRole::blocking_transfer &&
-         sets_host_visible_memory(fill.trace, fill.row);
+         fill.roles.sets_host_visible_memory(fill.row);
 }
 
 Row transfer_row(Kind kind, const Transfer& transfer) {
@@ -95,8 +95,8 @@ Document make_transfers(const Input& input) {
   LaunchIndex::add_needs(needs, std::array{Work});
   needs.add(Kind::call, {Ref::name});
   needs.add(Work, {Value::start, Value::duration, Value::bytes, Value::context,
-                   Value::green_context, Value::stream, Value::peer, Value::is_async, Ref::device,
-                   Ref::direction, Ref::source_memory, Ref::target_memory});
+                   Value::green_context, Value::stream, Value::target_device, Value::is_async,
+                   Ref::device, Ref::direction, Ref::source_memory, Ref::target_memory});
   TopRows top(input);
   input.for_each_rank(needs, [&](const Trace& trace) {
     CallRoles roles(trace);

@@ -1,12 +1,11 @@
 #include "reports/report.h"
-#include "model/sorted_rows.h"
 
 namespace accelkit {
 namespace {
 
-void list(const Trace& trace, const RowSink& sink) {
+void list(const Slice& trace, const RowSink& sink) {
   const Events& calls = trace[Kind::call];
-  for (const RowIndex row : sorted_rows(calls.size(), [&](RowIndex i) { return calls.start(i); })) {
+  for (const RowIndex row : trace.rows(Kind::call)) {
     const Thread& thread = trace.thread(Kind::call, row);
     sink({calls.start(row), calls.duration(row), trace.name(Kind::call, row),
           observed(calls[Value::result][row]), observed(calls[Value::correlation][row]),
@@ -16,18 +15,19 @@ void list(const Trace& trace, const RowSink& sink) {
 }
 
 Document make(const Input& input) {
-  return input.listing({{"Start", Unit::timestamp},
-                        {"Duration", Unit::duration},
-                        {"Name", Unit::text},
-                        {"Result"},
-                        {"CorrID"},
-                        {"Pid"},
-                        {"Tid"},
-                        {"T-Pri"},
-                        {"Thread Name", Unit::text}},
-                       Needs().add(Kind::call, {Value::start, Value::duration, Value::result,
-                                                Value::correlation, Ref::name, Ref::thread}),
-                       list);
+  return input.listing_by_slice(
+      {{"Start", Unit::timestamp},
+       {"Duration", Unit::duration},
+       {"Name", Unit::text},
+       {"Result"},
+       {"CorrID"},
+       {"Pid"},
+       {"Tid"},
+       {"T-Pri"},
+       {"Thread Name", Unit::text}},
+      Needs().add(Kind::call, {Value::start, Value::duration, Value::result, Value::correlation,
+                               Ref::name, Ref::thread}),
+      list);
 }
 
 }  // namespace

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "model/kernel_names.h"
 
 namespace accelkit {
@@ -25,32 +27,32 @@ size_t CollectiveWaits::KeyHash::operator()(const Key& key) const {
   return mixed ^ mixed >> 31;
 }
 
-void CollectiveWaits::compare_counts(const Trace& trace, std::span<const CollectiveCall> calls) {
+void CollectiveWaits::compare_counts(const RankCollectives& rank) {
   std::map<std::pair<uint64_t, int64_t>, const CollectiveCall*> last_of;  // by series and member
-  for (const CollectiveCall& call : calls) {
+  for (const CollectiveCall& call : rank.calls) {
     if (call.is_counted) last_of[{call.series, call.member}] = &call;
   }
   for (const auto& [key, last] : last_of) {
-    const Counted ours{last->position, names_.intern(trace.name(last->kind, last->row))};
+    const Counted ours{last->position, names_.intern(rank.names[last->name])};
     Counted& known = counted_series_.try_emplace(last->series, ours).first->second;
     known.is_uneven |= known.count != ours.count;
   }
 }
 
-void CollectiveWaits::add(const Trace& trace, std::span<const CollectiveCall> calls, Interval steady) {
-  compare_counts(trace, calls);
-  for (const CollectiveCall& call : calls) {
-    const Member member{trace.rank, call.member};
+void CollectiveWaits::add(const RankCollectives& rank, Interval steady) {
+  compare_counts(rank);
+  std::optional<Member> last_member;
+  for (const CollectiveCall& call : rank.calls) {
+    const Member member{rank.rank, call.member};
     const Key key{call.series, call.position};
-    members_.try_emplace(member);
+    if (std::exchange(last_member, member) != member) members_.try_emplace(member);
     if (!is_sampled(key)) continue;
 
-    const Events& events = trace[call.kind];
-    const int64_t time = std::max<int64_t>(events.duration(call.row), 0);
+    const int64_t time = std::max<int64_t>(call.duration, 0);
     Collective& collective = collectives_[key];
     if (collective.members++ == 0) {
-      collective.name = names_.intern(trace.name(call.kind, call.row));
-      collective.is_kernel = call.kind == Kind::kernel;
+      collective.name = names_.intern(rank.names[call.name]);
+      collective.is_kernel = call.is_kernel;
     }
     if (collective.members == 1 || time < collective.shortest) {
       collective.shortest = time;
@@ -60,8 +62,7 @@ void CollectiveWaits::add(const Trace& trace, std::span<const CollectiveCall> ca
     collective.longest = std::max(collective.longest, time);
     collective.total += static_cast<double>(time);
     collective.total_own_time += static_cast<double>(call.own_time);
-    collective.is_steady &=
-        events.start(call.row) >= steady.start && events.start(call.row) < steady.end;
+    collective.is_steady &= call.start >= steady.start && call.start < steady.end;
 
     while (collectives_.size() > most_kept_) {
       stride_ *= 2;

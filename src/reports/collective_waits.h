@@ -43,7 +43,7 @@ class CollectiveWaits {
   // Beyond `most_kept` collectives it keeps an even sample, and scales the blame.
   explicit CollectiveWaits(size_t most_kept) : most_kept_(most_kept) {}
 
-  void add(const Trace& trace, std::span<const CollectiveCall> calls, Interval steady);
+  void add(const RankCollectives& rank, Interval steady);
 
   // After all ranks. Drops the collectives that have one member or cannot be matched.
   void finish();
@@ -74,8 +74,10 @@ class CollectiveWaits {
     bool is_uneven = false;
   };
 
-  void compare_counts(const Trace& trace, std::span<const CollectiveCall> calls);
-  [[nodiscard]] bool is_sampled(const Key& key) const { return KeyHash()(key) % stride_ == 0; }
+  void compare_counts(const RankCollectives& rank);
+  [[nodiscard]] bool is_sampled(const Key& key) const {
+    return (KeyHash()(key) & (stride_ - 1)) == 0;
+  }
 
   size_t most_kept_;
   size_t stride_ = 1;

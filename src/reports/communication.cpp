@@ -1,8 +1,7 @@
 // MPI, NCCL and Gloo calls.
+#include "model/labels.h"
 #include "reports/report.h"
 #include "reports/summary.h"
-#include "model/labels.h"
-#include "model/sorted_rows.h"
 
 namespace accelkit {
 namespace {
@@ -13,21 +12,19 @@ Grouping by_function(const Events& calls) {
   });
 }
 
+void add_times(const Trace& trace, Summary& summary) {
+  const Events& calls = trace[Kind::communication];
+  const auto labels_of = [&](RowIndex row) -> Row {
+    return {std::string(exchanges[calls[Ref::exchange][row]]),
+            trace.name(Kind::communication, row)};
+  };
+  summary.add(calls[Value::duration], by_function(calls), labels_of, calls[Value::merged_calls]);
+}
+
 Document make_times(const Input& input) {
-  Summary summary;
-  input.for_each_rank(Needs().add(Kind::communication,
-                                  {Value::duration, Value::merged_calls, Ref::name, Ref::exchange}),
-                      [&](const Trace& trace) {
-                        const Events& calls = trace[Kind::communication];
-                        summary.add(
-                            calls[Value::duration], by_function(calls),
-                            [&](RowIndex row) -> Row {
-                              return {std::string(exchanges[calls[Ref::exchange][row]]),
-                                      trace.name(Kind::communication, row)};
-                            },
-                            calls[Value::merged_calls]);
-                      });
-  return time_summary(summary, "Instances", {"Source", "Name"});
+  const Needs needs = Needs().add(Kind::communication,
+                                  {Value::duration, Value::merged_calls, Ref::name, Ref::exchange});
+  return time_summary(summarize_slices(input, needs, add_times), "Instances", {"Source", "Name"});
 }
 
 // Each side of a collective has a row. A point-to-point call has one, for the sides that it has.
@@ -61,19 +58,17 @@ void add_sizes(const Trace& trace, Summary& summary) {
 }
 
 Document make_sizes(const Input& input) {
-  Summary summary;
-  input.for_each_rank(
-      Needs().add(Kind::communication, {Value::bytes, Value::received_bytes, Value::merged_calls,
-                                        Ref::name, Ref::exchange}),
-      [&](const Trace& trace) { add_sizes(trace, summary); });
+  const Needs needs = Needs().add(
+      Kind::communication,
+      {Value::bytes, Value::received_bytes, Value::merged_calls, Ref::name, Ref::exchange});
   std::vector<Heading> columns{{"Total Message Volume"}, {"Instances"}};
   add_statistics_columns(columns, "", Unit::number);  // bytes, which nsys does not scale here
-  return total_summary(summary, columns, {"Source", "Name"});
+  return total_summary(summarize_slices(input, needs, add_sizes), columns, {"Source", "Name"});
 }
 
-void list(const Trace& trace, const RowSink& sink) {
+void list(const Slice& trace, const RowSink& sink) {
   const Events& calls = trace[Kind::communication];
-  for (const RowIndex row : sorted_rows(calls.size(), [&](RowIndex i) { return calls.start(i); })) {
+  for (const RowIndex row : trace.rows(Kind::communication)) {
     const auto number = [&](Value value) { return observed(calls[value][row]); };
     const Thread& thread = trace.thread(Kind::communication, row);
     sink({calls.start(row), calls.duration(row), trace.name(Kind::communication, row),
@@ -86,7 +81,7 @@ void list(const Trace& trace, const RowSink& sink) {
 Document make_listing(const Input& input) {
   Input with_rank = input;
   with_rank.show_rank = true;
-  return with_rank.listing(
+  return with_rank.listing_by_slice(
       {{"Start", Unit::timestamp},
        {"Duration", Unit::duration},
        {"Event", Unit::text},

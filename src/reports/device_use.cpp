@@ -1,8 +1,8 @@
 // The rules of `nsys analyze` that list when a process left a device idle.
 #include <cmath>
 
-#include "reports/top_rows.h"
 #include "model/interval_set.h"
+#include "reports/top_rows.h"
 
 namespace accelkit {
 namespace {

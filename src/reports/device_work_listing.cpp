@@ -2,7 +2,6 @@
 
 #include "reports/launch_shape.h"
 #include "reports/report.h"
-#include "analysis/work_order.h"
 
 namespace accelkit {
 namespace {
@@ -48,9 +47,9 @@ Row describe(const Trace& trace, const Events& work, RowIndex row) {
           name(Ref::name)};
 }
 
-void list(const Trace& trace, const RowSink& sink) {
-  for_each_work_by_start(trace,
-                         [&](Kind kind, RowIndex row) { sink(describe(trace, trace[kind], row)); });
+void list(const Slice& trace, const RowSink& sink) {
+  for_each_by_start(trace, device_work,
+                    [&](Kind kind, RowIndex row) { sink(describe(trace, trace[kind], row)); });
 }
 
 Document make(const Input& input) {
@@ -61,28 +60,28 @@ Document make(const Input& input) {
   needs.add(Kind::kernel,
             {Value::registers, Value::static_shared_bytes, Value::dynamic_shared_bytes});
   needs.add(transfer_kinds, {Value::bytes, Ref::source_memory, Ref::target_memory});
-  return input.listing({{"Start", Unit::timestamp},
-                        {"Duration", Unit::duration},
-                        {"CorrId"},
-                        {"GrdX"},
-                        {"GrdY"},
-                        {"GrdZ"},
-                        {"BlkX"},
-                        {"BlkY"},
-                        {"BlkZ"},
-                        {"Reg/Trd"},
-                        {"StcSMem", Unit::bytes},
-                        {"DymSMem", Unit::bytes},
-                        {"Bytes", Unit::bytes},
-                        {"Throughput", Unit::throughput},
-                        {"SrcMemKd", Unit::text},
-                        {"DstMemKd", Unit::text},
-                        {"Device", Unit::text},
-                        {"Ctx"},
-                        {"GreenCtx"},
-                        {"Strm"},
-                        {"Name", Unit::text}},
-                       needs, list);
+  return input.listing_by_slice({{"Start", Unit::timestamp},
+                                 {"Duration", Unit::duration},
+                                 {"CorrId"},
+                                 {"GrdX"},
+                                 {"GrdY"},
+                                 {"GrdZ"},
+                                 {"BlkX"},
+                                 {"BlkY"},
+                                 {"BlkZ"},
+                                 {"Reg/Trd"},
+                                 {"StcSMem", Unit::bytes},
+                                 {"DymSMem", Unit::bytes},
+                                 {"Bytes", Unit::bytes},
+                                 {"Throughput", Unit::throughput},
+                                 {"SrcMemKd", Unit::text},
+                                 {"DstMemKd", Unit::text},
+                                 {"Device", Unit::text},
+                                 {"Ctx"},
+                                 {"GreenCtx"},
+                                 {"Strm"},
+                                 {"Name", Unit::text}},
+                                needs, list);
 }
 
 }  // namespace

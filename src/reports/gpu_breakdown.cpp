@@ -1,5 +1,5 @@
-#include "reports/report.h"
 #include "analysis/activity.h"
+#include "reports/report.h"
 
 namespace accelkit {
 namespace {
@@ -8,11 +8,13 @@ Document make(const Input& input) {
   Needs needs;
   Activity::add_needs(needs);
   std::vector<Row> rows;
-  input.for_each_rank(needs, [&](const Trace& trace) {
-    for (const auto& [device, time] : measure_activity(trace).devices) {
-      rows.push_back({trace.rank, observed(device), time.length(), time.busy(), time.compute,
-                      time.communication, time.exposed_communication, time.memory, time.idle()});
-    }
+  input.scan_ranks(needs, [&](const StoredTrace& trace) {
+    return [&, activity = measure_activity(trace)] {
+      for (const auto& [device, time] : activity.devices) {
+        rows.push_back({trace.rank, observed(device), time.length(), time.busy(), time.compute,
+                        time.communication, time.exposed_communication, time.memory, time.idle()});
+      }
+    };
   });
   std::vector<Heading> columns{{"Rank"}, {"Device"}};
   for (const char* title : {"Span", "Busy", "Compute", "Comm", "Exposed Comm", "Memory", "Idle"}) {

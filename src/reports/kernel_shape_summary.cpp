@@ -8,8 +8,7 @@ namespace {
 Document make(const Input& input) {
   const Needs needs =
       Needs().add(Kind::kernel, shape_fields() | Fields{Value::duration, Ref::name});
-  Summary summary;
-  input.for_each_rank(needs, [&](const Trace& trace) {
+  Summary all = summarize_slices(input, needs, [&](const Slice& trace, Summary& summary) {
     const Events& kernels = trace[Kind::kernel];
     const Grouping shapes = group_rows(kernels.size(), [&](RowIndex row) {
       return group_key(kernels[Ref::name][row], kernels[Value::grid_x][row],
@@ -23,7 +22,7 @@ Document make(const Input& input) {
       return labels;
     });
   });
-  return time_summary(summary, "Instances", {"GridXYZ", "BlockXYZ", "Name"});
+  return time_summary(std::move(all), "Instances", {"GridXYZ", "BlockXYZ", "Name"});
 }
 
 }  // namespace

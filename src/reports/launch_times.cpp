@@ -1,11 +1,11 @@
 // Each kernel beside the call that launched it, as a summary and as a listing.
 #include <algorithm>
 
+#include "analysis/launches.h"
+#include "model/sorted_rows.h"
 #include "reports/launch_shape.h"
 #include "reports/report.h"
 #include "reports/summary.h"
-#include "analysis/launches.h"
-#include "model/sorted_rows.h"
 
 namespace accelkit {
 namespace {

@@ -2,6 +2,7 @@
 
 #include "analysis/collectives.h"
 #include "model/interval_set.h"
+#include "model/slices.h"
 
 namespace accelkit {
 
@@ -9,28 +10,32 @@ void MessageWaits::add_needs(Needs& needs) {
   needs.add(Kind::communication, {Value::start, Value::duration, Ref::name, Ref::exchange});
 }
 
-void MessageWaits::add(const Trace& trace, Interval steady) {
-  const Events& calls = trace[Kind::communication];
-  Times times;
-  IntervalSet all;
-  IntervalSet collectives;
-  for (RowIndex row = 0; row < calls.size(); ++row) {
-    const Interval time = overlap({calls.start(row), calls.end(row)}, steady);
-    if (time.length() == 0 || !holds_host(trace, row)) continue;
-    all.add(time);
-    if (needs_all_ranks(trace, row)) {
-      collectives.add(time);
-    } else {
-      times.longest = std::max(times.longest, time.length());
+MessageWaits::Times MessageWaits::measure(const StoredTrace& trace, Interval steady) {
+  Needs needs;
+  add_needs(needs);
+  int64_t longest = 0;
+  RunningUnion all;
+  RunningUnion collectives;
+  for_each_slice(trace, needs, [&](const Slice& slice) {
+    for (const RowIndex row : slice.rows(Kind::communication)) {
+      const Interval time = overlap(slice[Kind::communication].time(row), steady);
+      if (time.length() == 0 || !holds_host(slice, row)) continue;
+      all.add(time);
+      if (needs_all_ranks(slice, row)) {
+        collectives.add(time);
+      } else {
+        longest = std::max(longest, time.length());
+      }
     }
-  }
-  if (all.intervals().empty()) return;
-  times.in_all_calls = OverlapIndex(std::move(all)).length();
-  times.in_messages = times.in_all_calls - OverlapIndex(std::move(collectives)).length();
-  times.longest = std::min(times.longest, times.in_messages);
-  by_rank_[trace.rank] = times;
-  if (latest_ == no_value || times.in_all_calls < by_rank_[latest_].in_all_calls)
-    latest_ = trace.rank;
+  });
+  const int64_t in_messages = all.length() - collectives.length();
+  return {in_messages, std::min(longest, in_messages), all.length()};
+}
+
+void MessageWaits::add(int64_t rank, const Times& times) {
+  if (times.in_all_calls == 0) return;
+  by_rank_[rank] = times;
+  if (latest_ == no_value || times.in_all_calls < by_rank_[latest_].in_all_calls) latest_ = rank;
 }
 
 int64_t MessageWaits::waited(int64_t rank) const {

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "model/trace.h"
+#include "model/stored_trace.h"
 
 namespace accelkit {
 
@@ -16,11 +16,18 @@ class MessageWaits {
     int64_t in_messages = 0;  // Calls that overlap count once.
     int64_t longest = 0;
     int64_t in_all_calls = 0;
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+      archive(in_messages, longest, in_all_calls);
+    }
   };
 
   static void add_needs(Needs& needs);
 
-  void add(const Trace& trace, Interval steady);
+  static Times measure(const StoredTrace& trace, Interval steady);
+
+  void add(int64_t rank, const Times& times);
 
   [[nodiscard]] const std::map<int64_t, Times>& by_rank() const { return by_rank_; }
 

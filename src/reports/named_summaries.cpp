@@ -9,23 +9,31 @@
 namespace accelkit {
 namespace {
 
+void warn_of_unknown_sizes(StoredTrace& trace) {
+  for (const Kind kind : transfer_kinds) {
+    int64_t unsized = 0;
+    for (const EventBlock& block : trace[kind].blocks()) {
+      if (!block.has_unknown(Value::bytes)) continue;
+      const Events sizes = block.unpack({Value::bytes});
+      unsized += std::ranges::count(sizes[Value::bytes], no_value);
+    }
+    if (unsized == 0) continue;
+    trace.warnings.push_back(fmt::format("Left out of the sizes: {} whose size was not recorded.",
+                                         counted(unsized, "transfer", "transfers")));
+  }
+}
+
 Summary summarize_by_name(const Input& input, std::span<const Kind> kinds, Value value,
                           Row (*labels_before)(Kind) = nullptr) {
-  Summary summary;
   Needs needs = Needs().add(kinds, {value, Ref::name});
   if (!needs[Kind::call].empty()) needs.add(Kind::call, {Value::merged_calls});
-  input.for_each_rank(needs, [&](const Trace& trace) {
-    for (const Kind kind : kinds) {
-      summary.add_by_name(trace, kind, value,
+  const auto add = [&](const Slice& slice, Summary& summary) {
+    for (const Kind kind : kinds)
+      summary.add_by_name(slice, kind, value,
                           labels_before != nullptr ? labels_before(kind) : Row{});
-      if (value != Value::bytes) continue;
-      if (const int64_t unsized = std::ranges::count(trace[kind][value], no_value)) {
-        input.warn(trace, fmt::format("Left out of the sizes: {} whose size was not recorded.",
-                                      counted(unsized, "transfer", "transfers")));
-      }
-    }
-  });
-  return summary;
+  };
+  return summarize_slices(input, needs, add,
+                          value == Value::bytes ? warn_of_unknown_sizes : nullptr);
 }
 
 Row category(Kind kind) {

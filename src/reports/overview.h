@@ -1,27 +1,30 @@
 #pragma once
 
-#include "engine/input.h"
+#include "reports/findings/rule_runner.h"
+#include "reports/time_totals.h"
 
 namespace accelkit {
 
-struct OverviewPlan {
-  // With their headings, these fill one screen.
-  size_t device_rows = 8;
-  size_t kernel_rows = 6;
-  size_t other_rows = 4;
-  size_t access_rows = 5;
-  size_t finding_rows = 3;
-
-  // For a caller that wants to see each rank too, without reading it again.
-  Needs more_needs = {};
-  std::function<void(const Trace&)> visit = [](const Trace&) {};
+struct Overview {
+  TimeTotals totals;
+  Document document;  // the headline and all tables but the findings
+  Findings findings;
 };
 
-struct Digest {
-  Document document;         // its last table is the findings
-  std::string steady_state;  // the sentence on the time that they judge, if there is one
+// For a caller that wants more from each rank, without reading it again. The scan is as for
+// Input::scan_ranks(), and gets the timeline that the rules saw, or null.
+struct FurtherPass {
+  Needs needs;
+  std::function<Input::Merge(StoredTrace&, const Timeline*)> scan;
 };
 
-Digest make_overview(const Input& input, const OverviewPlan& plan);
+// Under default options and without a further pass, it uses the ranks' stored results.
+Overview make_overview(const Input& input, const OverviewSize& size,
+                       const FurtherPass& further = {});
+
+// Reduces a job's only rank to the result that make_overview() needs of it, in a job of `job_size`
+// ranks. Returns nothing for a rank that the overview must read itself, such as one that has
+// losses.
+std::optional<std::string> overview_to_store(const Job& one_rank, int64_t job_size);
 
 }  // namespace accelkit

@@ -2,15 +2,15 @@
 
 #include <fmt/core.h>
 
+#include "analysis/activity.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "analysis/activity.h"
 #include "model/interval_set.h"
 
 namespace accelkit {
 namespace {
 
-std::string reason_for(const Input& input, const SteadyState& steady) {
+std::string reason_for(const ReportOptions& options, const SteadyState& steady) {
   switch (steady.basis) {
     case SteadyState::Basis::steps:
       return fmt::format(
@@ -21,35 +21,43 @@ std::string reason_for(const Input& input, const SteadyState& steady) {
     case SteadyState::Basis::collectives:
       return "after the first collective";
     default:
-      return input.options.filter.is_set() ? "all of the chosen part"
-                                           : "all work, since no steps were found";
+      return options.filter.is_set() ? "all of the chosen part"
+                                     : "all work, since no steps were found";
   }
 }
 
 // The function in which the host spent most time outside the window, and for how long any thread
 // was in it there.
-std::pair<NameId, int64_t> longest_call_outside(const Trace& trace, Interval all, Interval window) {
-  std::map<NameId, IntervalSet> outside;
-  for (const Kind kind : {Kind::call, Kind::communication}) {
-    const Events& calls = trace[kind];
-    for (RowIndex row = 0; row < calls.size(); ++row) {
-      const Interval time{calls.start(row), calls.end(row)};
-      for (const Interval side : {Interval{all.start, window.start}, {window.end, all.end}}) {
-        const Interval part = overlap(time, side);
-        if (part.length() > 0) outside[calls[Ref::name][row]].add(part);
-      }
-    }
+std::pair<NameId, int64_t> longest_call_outside(const StoredTrace& trace, Interval all,
+                                                Interval window) {
+  constexpr std::array kinds{Kind::call, Kind::communication};
+  const std::array sides{Interval{all.start, window.start}, Interval{window.end, all.end}};
+  StoredTrace near = trace;
+  for (const Kind kind : kinds) {
+    near[kind].keep_blocks([&](const EventBlock& block) {
+      return block.extremes(Value::start).start < window.start || block.last_end() > window.end;
+    });
   }
+  std::map<NameId, std::array<RunningUnion, 2>> outside;
+  for_each_slice(near, Needs().add(kinds, {Value::start, Value::duration, Ref::name}),
+                 [&](const Slice& slice) {
+                   for_each_by_start(slice, kinds, [&](Kind kind, RowIndex row) {
+                     for (size_t side = 0; side < sides.size(); ++side) {
+                       const Interval part = overlap(slice[kind].time(row), sides[side]);
+                       if (part.length() > 0) outside[slice[kind][Ref::name][row]][side].add(part);
+                     }
+                   });
+                 });
   std::pair<NameId, int64_t> longest;
-  for (auto& [name, times] : outside) {
-    const int64_t time = OverlapIndex(std::move(times)).length();
+  for (const auto& [name, times] : outside) {
+    const int64_t time = times[0].length() + times[1].length();
     if (time > longest.second) longest = {name, time};
   }
   return longest;
 }
 
 // A sentence on the work before and after the steady state, if there is any to speak of.
-std::string left_out(const Trace& trace, const Lanes& devices, Interval window) {
+std::string left_out(const StoredTrace& trace, const Devices& devices, Interval window) {
   Interval all = hull(extent_of_work(trace, devices), window);
   const int64_t least = recorded_length(trace, all) / 100;
   if (recorded_length(trace, {all.start, window.start}) <= least) all.start = window.start;
@@ -63,8 +71,8 @@ std::string left_out(const Trace& trace, const Lanes& devices, Interval window) 
 
   std::string text = " Left out: " + join(parts, " and ");
   if (!devices.empty()) {
-    text += fmt::format(", with {:.0f}% of the computation",
-                        100 * computation_outside(trace, devices, window));
+    text +=
+        fmt::format(", with {:.0f}% of the computation", 100 * computation_outside(trace, window));
   }
   const auto [call, time] = longest_call_outside(trace, all, window);
   if (time > (before + after) / 4) {
@@ -76,33 +84,37 @@ std::string left_out(const Trace& trace, const Lanes& devices, Interval window) 
 
 }  // namespace
 
-SteadyState steady_state_of(const Input& input, const Trace& trace, const Lanes& devices) {
-  const ReportOptions& options = input.options;
+SteadyState steady_state_of(const ReportOptions& options, StoredTrace& trace,
+                            const Devices& devices) {
   SteadyState steady =
       find_steady_state(trace, devices, options.step_range, options.filter.is_set());
   if (!options.step_range.empty() && steady.steps.list.empty() && !options.filter.is_set()) {
-    input.warn(trace,
-               fmt::format("No range is named '{}', so there are no steps; `-r ranges` lists them.",
-                           options.step_range));
+    trace.warnings.push_back(
+        fmt::format("No range is named '{}', so there are no steps; `-r ranges` lists them.",
+                    options.step_range));
   }
   return steady;
 }
 
-SteadyState comparable_state_of(const Input& input, const Trace& trace, const Lanes& devices) {
-  SteadyState steady = steady_state_of(input, trace, devices);
+SteadyState comparable_state(const SteadyState& steady, const StoredTrace& trace,
+                             const Devices& devices) {
   if (steady.basis != SteadyState::Basis::kernels) return steady;
-  return find_steady_state(trace, devices, input.options.step_range, true);
+  return {SteadyState::Basis::everything, overlap(extent_of_work(trace, devices), trace.chosen)};
 }
 
-std::string describe(const Input& input, const Trace& trace, const Lanes& devices,
-                     const SteadyState& steady) {
+std::string SteadyStateNote::text(const Job& job) const {
+  return fmt::format("Steady state{}: {}, starting at {} {}",
+                     job.ranks.size() > 1 ? fmt::format(" of rank {}", rank) : "",
+                     time_text(length), time_text(start), reasons);
+}
+
+SteadyStateNote describe(const ReportOptions& options, const StoredTrace& trace,
+                         const Devices& devices, const SteadyState& steady) {
   const bool is_all = steady.basis == SteadyState::Basis::everything;
-  return fmt::format("Steady state{}: {}, starting at {} ({}).{}{}",
-                     input.job.ranks.size() > 1 ? fmt::format(" of rank {}", trace.rank) : "",
-                     time_text(recorded_length(trace, steady.window)),
-                     time_text(steady.window.start), reason_for(input, steady),
-                     is_all ? "" : left_out(trace, devices, steady.window),
-                     devices.empty() ? " No device work was recorded." : "");
+  return {trace.rank, recorded_length(trace, steady.window), steady.window.start,
+          fmt::format("({}).{}{}", reason_for(options, steady),
+                      is_all ? "" : left_out(trace, devices, steady.window),
+                      devices.empty() ? " No device work was recorded." : "")};
 }
 
 }  // namespace accelkit

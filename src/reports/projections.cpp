@@ -1,8 +1,8 @@
 // Ranges as the device saw them, as a summary and as a listing.
-#include "reports/report.h"
-#include "reports/summary.h"
 #include "analysis/projection.h"
 #include "model/sorted_rows.h"
+#include "reports/report.h"
+#include "reports/summary.h"
 
 namespace accelkit {
 namespace {
@@ -52,7 +52,9 @@ Document make_summary(const Input& input) {
   input.for_each_rank(needs, [&](const Trace& trace) { add_rank(trace, projected_times, totals); });
 
   std::vector<Row> rows;
-  for (const auto& [labels, times] : projected_times.finish()) {
+  for (const Summary::Group& group : projected_times.finish()) {
+    const Row labels = projected_times.labels_of(group);
+    const Statistics& times = group.statistics;
     const Totals& sums = totals[labels];
     Row& row = rows.emplace_back(labels);
     append(row, {times.total, sums.range_time, times.count});

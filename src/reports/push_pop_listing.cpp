@@ -1,7 +1,7 @@
-#include "base/statistics.h"
-#include "reports/report.h"
 #include "analysis/ranges.h"
+#include "base/statistics.h"
 #include "model/sorted_rows.h"
+#include "reports/report.h"
 
 namespace accelkit {
 namespace {

@@ -2,10 +2,10 @@
 #include <map>
 #include <queue>
 
-#include "reports/report.h"
-#include "reports/summary.h"
 #include "analysis/range_launches.h"
 #include "analysis/ranges.h"
+#include "reports/report.h"
+#include "reports/summary.h"
 
 namespace accelkit {
 namespace {

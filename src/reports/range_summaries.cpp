@@ -1,6 +1,6 @@
+#include "analysis/ranges.h"
 #include "reports/report.h"
 #include "reports/summary.h"
-#include "analysis/ranges.h"
 
 namespace accelkit {
 namespace {
@@ -9,25 +9,27 @@ enum class Styles { both, push_pop, start_end };
 
 template <Styles Wanted>
 Document make(const Input& input) {
-  Summary summary;
-  input.for_each_rank(Needs().add(Kind::range, range_fields()), [&](const Trace& trace) {
-    const Events& ranges = trace[Kind::range];
-    Column<int64_t> durations(ranges.size());
-    for (RowIndex row = 0; row < ranges.size(); ++row) {
-      const bool is_pushed = range_style(trace, row) == RangeStyle::push_pop;
-      const bool is_wanted = Wanted == Styles::both || is_pushed == (Wanted == Styles::push_pop);
-      durations[row] = is_wanted ? ranges.duration(row) : no_value;
-    }
-    const Grouping grouping = group_rows(ranges.size(), [&](RowIndex row) {
-      return group_key(ranges[Ref::name][row], ranges[Ref::domain][row], ranges[Ref::style][row]);
-    });
-    summary.add(durations, grouping, [&](RowIndex row) -> Row {
-      if (Wanted != Styles::both) return {range_label(trace, row)};
-      return {style_label(range_style(trace, row)), range_label(trace, row)};
-    });
-  });
-  if (Wanted != Styles::both) return time_summary(summary, "Instances", {"Range"});
-  return time_summary(summary, "Instances", {"Style", "Range"});
+  Summary all = summarize_slices(
+      input, Needs().add(Kind::range, range_fields()), [&](const Slice& trace, Summary& summary) {
+        const Events& ranges = trace[Kind::range];
+        Column<int64_t> durations(ranges.size());
+        for (RowIndex row = 0; row < ranges.size(); ++row) {
+          const bool is_pushed = range_style(trace, row) == RangeStyle::push_pop;
+          const bool is_wanted =
+              Wanted == Styles::both || is_pushed == (Wanted == Styles::push_pop);
+          durations[row] = is_wanted ? ranges.duration(row) : no_value;
+        }
+        const Grouping grouping = group_rows(ranges.size(), [&](RowIndex row) {
+          return group_key(ranges[Ref::name][row], ranges[Ref::domain][row],
+                           ranges[Ref::style][row]);
+        });
+        summary.add(durations, grouping, [&](RowIndex row) -> Row {
+          if (Wanted != Styles::both) return {range_label(trace, row)};
+          return {style_label(range_style(trace, row)), range_label(trace, row)};
+        });
+      });
+  if (Wanted != Styles::both) return time_summary(std::move(all), "Instances", {"Range"});
+  return time_summary(std::move(all), "Instances", {"Style", "Range"});
 }
 
 }  // namespace

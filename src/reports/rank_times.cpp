@@ -1,13 +1,15 @@
 // How each rank spent its steady state, as a whole and step by step.
+#include "reports/rank_times.h"
+
 #include <fmt/core.h>
 
 #include <numeric>
 
+#include "analysis/window_activity.h"
 #include "base/statistics.h"
 #include "base/units.h"
 #include "reports/phases.h"
 #include "reports/report.h"
-#include "analysis/window_activity.h"
 
 namespace accelkit {
 namespace {
@@ -43,55 +45,37 @@ std::string imbalance_of(const std::vector<Row>& rows, const std::vector<double>
 }
 
 Document make_ranks(const Input& input) {
-  std::vector<std::string> lead;
-  std::vector<Row> rows;
-  std::vector<double> loads;
-  input.for_each_rank(needs(), [&](const Trace& trace) {
-    const Lanes devices = commands_by_device(trace);
-    const SteadyState steady = input.job.ranks.size() > 1
-                                   ? comparable_state_of(input, trace, devices)
-                                   : steady_state_of(input, trace, devices);
-    const Activity time = activity_in(trace, devices, std::array{steady.window})[0];
-    if (lead.empty()) lead.push_back(describe(input, trace, devices, steady));
-    const int64_t steps = steady.step_count();
-    Row& row = rows.emplace_back(Row{trace.rank, {}, {}});
-    if (steps > 0)
-      row = {trace.rank, steps, recorded_length(trace, steady.time_of_steps()) / steps};
-    add_activity_cells(row, time, !devices.empty());
-    loads.push_back(static_cast<double>(devices.empty() ? time.length() - time.exposed_communication
-                                                        : time.compute));
+  std::vector<RankTimes> ranks;
+  input.scan_ranks(needs(), [&](StoredTrace& trace) {
+    const Devices devices = survey_devices(trace);
+    const SteadyState steady = steady_state_of(input.options, trace, devices);
+    return
+        [&ranks, times = measure_rank(input, trace, devices, steady)] { ranks.push_back(times); };
   });
-
-  const double mean = std::reduce(loads.begin(), loads.end()) / static_cast<double>(loads.size());
-  for (size_t i = 0; i < rows.size(); ++i) rows[i].emplace_back(percent(loads[i] - mean, mean));
-  if (rows.size() > 1) lead.push_back(imbalance_of(rows, loads, mean));
-  if (*input.is_instrumented) lead.clear();
-  std::vector<Heading> columns{{"Rank"}, {"Steps"}, {"Avg Step", Unit::duration}};
-  add_activity_columns(columns);
-  columns.push_back({"Imbalance", Unit::percent});
-  return {lead, {{std::move(columns), stored_rows(std::move(rows))}}};
+  return ranks_table(input, ranks);
 }
 
-void list_steps(const Input& input, const Trace& trace, const RowSink& sink) {
-  const Lanes devices = commands_by_device(trace);
-  const SteadyState steady = steady_state_of(input, trace, devices);
-  const std::vector<Step>& steps = steady.steps.list;
-  if (steps.empty() && input.options.step_range.empty()) {
-    input.warn(input.options.filter.is_set()
-                   ? "No whole step lies in the filter's time."
-                   : "No range looks like a step. --step RANGE names the one that marks them.");
-  }
+RowSource list_steps(const Input& input, StoredTrace& trace) {
+  const Devices devices = survey_devices(trace);
+  SteadyState steady = steady_state_of(input.options, trace, devices);
   std::vector<Interval> windows;
-  windows.reserve(steps.size());
-  for (const Step& step : steps) windows.push_back(step.time);
-  const std::vector<Activity> times = activity_in(trace, devices, windows);
-  for (size_t i = 0; i < steps.size(); ++i) {
-    Row row{static_cast<int64_t>(i), steps[i].time.start};
-    add_activity_cells(row, times[i], !devices.empty());
-    append(row,
-           {i < steady.first_step ? "warm-up" : "steady", trace.name(Kind::range, steps[i].range)});
-    sink(row);
-  }
+  windows.reserve(steady.steps.list.size());
+  for (const Step& step : steady.steps.list) windows.push_back(step.time);
+  return [&input, &trace, has_devices = !devices.empty(), steady = std::move(steady),
+          times = activity_in(trace, devices, windows)](const RowSink& sink) {
+    const std::vector<Step>& steps = steady.steps.list;
+    if (steps.empty() && input.options.step_range.empty()) {
+      input.warn(input.options.filter.is_set()
+                     ? "No whole step lies in the filter's time."
+                     : "No range looks like a step. --step RANGE names the one that marks them.");
+    }
+    for (size_t i = 0; i < steps.size(); ++i) {
+      Row row{static_cast<int64_t>(i), steps[i].time.start};
+      add_activity_cells(row, times[i], has_devices);
+      append(row, {i < steady.first_step ? "warm-up" : "steady", trace.names[steps[i].name]});
+      sink(row);
+    }
+  };
 }
 
 Document make_steps(const Input& input) {
@@ -100,10 +84,47 @@ Document make_steps(const Input& input) {
   columns.insert(columns.end(), {{"Phase", Unit::text}, {"Range", Unit::text}});
   Input with_rank = input;
   with_rank.show_rank = true;
-  return with_rank.listing(std::move(columns), needs(), std::bind_front(list_steps, input));
+  return with_rank.listing_of(std::move(columns), needs(), std::bind_front(list_steps, input));
 }
 
 }  // namespace
+
+RankTimes measure_rank(const Input& input, const StoredTrace& trace, const Devices& devices,
+                       const SteadyState& steady, const Activity* activity) {
+  const SteadyState judged =
+      input.job.ranks.size() > 1 ? comparable_state(steady, trace, devices) : steady;
+  const bool is_known = activity != nullptr && judged.window == steady.window;
+  const int64_t steps = judged.step_count();
+  return {
+      .rank = trace.rank,
+      .steps = steps,
+      .average_step = steps > 0 ? recorded_length(trace, judged.time_of_steps()) / steps : 0,
+      .activity = is_known ? *activity : activity_in(trace, devices, std::array{judged.window})[0],
+      .has_devices = !devices.empty(),
+      .note = describe(input.options, trace, devices, judged)};
+}
+
+Document ranks_table(const Input& input, std::span<const RankTimes> ranks) {
+  std::vector<Row> rows;
+  std::vector<double> loads;
+  for (const auto& [rank, steps, average_step, time, has_devices, note] : ranks) {
+    Row& row = rows.emplace_back(steps > 0 ? Row{rank, steps, average_step} : Row{rank, {}, {}});
+    add_activity_cells(row, time, has_devices);
+    loads.push_back(static_cast<double>(has_devices ? time.compute
+                                                    : time.length() - time.exposed_communication));
+  }
+  const double mean = std::reduce(loads.begin(), loads.end()) / static_cast<double>(loads.size());
+  for (size_t i = 0; i < rows.size(); ++i) rows[i].emplace_back(percent(loads[i] - mean, mean));
+
+  std::vector<std::string> lead;
+  if (!ranks.empty()) lead.push_back(ranks[0].note.text(input.job));
+  if (rows.size() > 1) lead.push_back(imbalance_of(rows, loads, mean));
+  if (*input.is_instrumented) lead.clear();
+  std::vector<Heading> columns{{"Rank"}, {"Steps"}, {"Avg Step", Unit::duration}};
+  add_activity_columns(columns);
+  columns.push_back({"Imbalance", Unit::percent});
+  return {lead, {{std::move(columns), stored_rows(std::move(rows))}}};
+}
 
 const Report rank_breakdown{.name = "ranks",
                             .short_name = "ranks",

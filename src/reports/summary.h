@@ -1,21 +1,22 @@
 #pragma once
 
-#include <map>
+#include <deque>
 #include <span>
 
 #include "base/document.h"
 #include "base/statistics.h"
+#include "engine/input.h"
 #include "reports/grouping.h"
-#include "model/trace.h"
 
 namespace accelkit {
 
-// The partial result of a summary: a sample for each group, merged across ranks by the group's
-// labels. It keeps the values, since medians are exact.
+// The partial result of a summary: a sample for each group, which merges with others by the group's
+// labels. Medians are exact, so it keeps the values. When they outgrow their share of the memory
+// budget, it keeps how often each occurred instead.
 class Summary {
  public:
   struct Group {
-    Row labels;
+    NameId labels;
     Statistics statistics;
   };
 
@@ -27,20 +28,34 @@ class Summary {
   // Groups one kind of events by name. The labels are `before` and then the name.
   void add_by_name(const Trace& trace, Kind kind, Value value, const Row& before = {});
 
+  void merge(Summary&& other);
+
   // By total, descending; then by count, then by labels.
   [[nodiscard]] std::vector<Group> finish() const;
 
+  [[nodiscard]] Row labels_of(const Group& group) const;
+
  private:
+  struct Sample {
+    std::vector<int64_t> values;
+    std::vector<RepeatedValue> counted;
+  };
+
+  Sample& sample_for(std::string_view labels);
   void add_groups(std::span<const int64_t> values, std::span<const int64_t> merged_calls,
                   std::span<const uint32_t> groups, size_t group_count,
                   const std::function<Row(uint32_t)>& labels_of);
-  void merge(std::vector<Column<int64_t>> samples, const std::function<Row(uint32_t)>& labels_of);
-  [[nodiscard]] Statistics summarize_group(const Row& labels,
-                                           std::span<const int64_t> sample) const;
 
-  std::map<Row, Column<int64_t>> samples_;
-  std::map<Row, std::vector<RepeatedValue>> merged_;  // each of these groups is in samples_ too
+  Names labels_;                // Each group's labels, packed into one text.
+  std::deque<Sample> samples_;  // by the id of the labels
+  size_t new_values_ = 0;       // since they were last counted
 };
+
+// Summarises a job: `add` puts one slice into an empty summary, on any thread. `check_rank` may
+// add warnings to each rank.
+Summary summarize_slices(const Input& input, const Needs& needs,
+                         const std::function<void(const Slice&, Summary&)>& add,
+                         const std::function<void(StoredTrace&)>& check_rank = {});
 
 // Avg, Med, Min, Max and StdDev, each after `prefix`.
 void add_statistics_columns(std::vector<Heading>& columns, const std::string& prefix, Unit unit);
@@ -48,11 +63,11 @@ void add_statistics_columns(std::vector<Heading>& columns, const std::string& pr
 void add_statistics_cells(Row& row, const Statistics& statistics);
 
 // The total, the count and the statistics, under `columns`, and then the labels.
-Document total_summary(const Summary& summary, std::vector<Heading> columns,
+Document total_summary(Summary summary, std::vector<Heading> columns,
                        const std::vector<std::string>& label_titles);
 
 // Time (%), Total Time, the count, the statistics and the labels.
-Document time_summary(const Summary& summary, const std::string& count_title,
+Document time_summary(Summary summary, const std::string& count_title,
                       const std::vector<std::string>& label_titles);
 
 }  // namespace accelkit

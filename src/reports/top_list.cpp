@@ -5,43 +5,58 @@
 #include <algorithm>
 #include <utility>
 
+#include "analysis/devices.h"
 #include "base/statistics.h"
 #include "model/interval_set.h"
+#include "model/schema.h"
+#include "model/slices.h"
 
 namespace accelkit {
 namespace {
 
-// A range may be far longer than a filter's time, and counts only within it.
-Interval host_time(const Trace& trace, Kind kind, RowIndex row) {
-  const Interval time{trace[kind].start(row), trace[kind].end(row)};
-  return kind == Kind::range ? overlap(time, trace.chosen) : time;
-}
+struct Tally {
+  TopList::Totals totals;
+  RunningUnion busy;
+};
 
-// For each name, the time that its events count twice or more, by nesting or on several threads.
-std::map<NameId, int64_t> overlaps_by_name(const Trace& trace, Kind kind) {
-  const auto names = trace[kind][Ref::name];
-  // Most names' events follow one another, and so need not be sorted.
-  std::vector<int64_t> last_ends(trace.names.size(), no_value);
-  std::map<NameId, IntervalSet> unordered;
-  for (RowIndex row = 0; row < names.size(); ++row) {
-    const Interval time = host_time(trace, kind, row);
-    if (time.start < std::exchange(last_ends[names[row]], time.end)) unordered[names[row]];
+// One rank's tallies. Only ranges have domains, and few ranges have any but the default.
+struct Tallies {
+  Tally& of(NameId name, NameId domain) {
+    if (domain != 0) return in_domains[{domain, name}];
+    if (place_by_name[name] == no_row) {
+      place_by_name[name] = plain.size();
+      plain.emplace_back(name, Tally());
+    }
+    return plain[place_by_name[name]].second;
   }
-  std::map<NameId, int64_t> overlaps;
-  for (RowIndex row = 0; !unordered.empty() && row < names.size(); ++row) {
-    const auto times = unordered.find(names[row]);
-    const Interval time = host_time(trace, kind, row);
-    if (times == unordered.end() || time.length() <= 0) continue;
-    times->second.add(time);
-    accumulate(overlaps[names[row]], time.length());
+
+  std::vector<uint32_t> place_by_name;
+  std::vector<std::pair<NameId, Tally>> plain = {};
+  std::map<std::pair<NameId, NameId>, Tally> in_domains = {};
+};
+
+void add_slice(const Slice& slice, Kind kind, Tallies& tallies) {
+  const Events& events = slice[kind];
+  const std::span<const int64_t> starts = events[Value::start];
+  const std::span<const int64_t> sizes = events[Value::bytes];
+  const std::span<const NameId> domains = events[Ref::domain];
+  for (const RowIndex row : slice.rows(kind)) {
+    Tally& tally = tallies.of(events[Ref::name][row], domains.empty() ? 0 : domains[row]);
+    int64_t time = events.duration(row);
+    int64_t elapsed = time;
+    if (!starts.empty()) {
+      const Interval part =
+          kind == Kind::range ? overlap(events.time(row), slice.chosen) : events.time(row);
+      time = part.length();
+      elapsed = time > 0 ? tally.busy.add(part).length() : time;
+    }
+    tally.totals.add({events.instances(row), time, elapsed, sizes.empty() ? no_value : sizes[row]});
   }
-  for (auto& [name, times] : unordered) overlaps[name] -= OverlapIndex(std::move(times)).length();
-  return overlaps;
 }
 
 }  // namespace
 
-void TopList::Entry::add(const Entry& other) {
+void TopList::Totals::add(const Totals& other) {
   count += other.count;
   accumulate(time, other.time);
   accumulate(elapsed, other.elapsed);
@@ -52,47 +67,42 @@ void TopList::Entry::add(const Entry& other) {
   }
 }
 
-void TopList::add(const Trace& trace, Kind kind) {
-  const Events& events = trace[kind];
-  const bool has_bytes = events.fields().has(Value::bytes);
-  const bool has_domains = events.fields().has(Ref::domain);
-  std::vector<std::pair<NameId, Entry*>> by_name(trace.names.size());  // with its last domain
-  std::vector<bool> is_in_several_domains(trace.names.size());
-  Entry one;
-  for (RowIndex row = 0; row < events.size(); ++row) {
-    const NameId domain = has_domains ? events[Ref::domain][row] : 0;
-    auto& [last_domain, entry] = by_name[events[Ref::name][row]];
-    if (entry == nullptr || last_domain != domain) {
-      if (entry != nullptr) is_in_several_domains[events[Ref::name][row]] = true;
-      last_domain = domain;
-      const std::string name =
-          (domain == 0 ? "" : trace.names[domain] + ':') + trace.name(kind, row);
-      entry = &entries_.try_emplace(name, Entry{name}).first->second;
-    }
-    one.count = events.instances(row);
-    one.time = kind == Kind::range ? host_time(trace, kind, row).length() : events.duration(row);
-    one.elapsed = one.time;
-    one.bytes = has_bytes ? events[Value::bytes][row] : no_value;
-    entry->add(one);
-  }
-  if (std::ranges::count(device_work, kind) > 0) return;
-  for (const auto& [name, time] : overlaps_by_name(trace, kind)) {
-    // A name that several domains share is in several entries, and is left as it is.
-    if (!is_in_several_domains[name]) by_name[name].second->elapsed -= time;
-  }
+void TopList::add_needs(Needs& needs, Kind kind) {
+  needs.add(kind, {Value::duration, Ref::name});
+  if (is_transfer(kind)) needs.add(kind, {Value::bytes});
+  if (is_on_a_thread(kind))
+    needs.add(kind, {Value::start, kind == Kind::range ? Field(Ref::domain) : Value::merged_calls});
+}
+
+void TopList::add(const StoredTrace& trace, Kind kind) {
+  if (trace[kind].empty()) return;
+  Needs needs;
+  add_needs(needs, kind);
+  Tallies tallies{std::vector<uint32_t>(trace.names.size(), no_row)};
+  for_each_slice(trace, needs, [&](const Slice& slice) { add_slice(slice, kind, tallies); });
+  for (const auto& [name, tally] : tallies.plain) entries_[trace.names[name]].add(tally.totals);
+  for (const auto& [key, tally] : tallies.in_domains)
+    entries_[trace.names[key.first] + ':' + trace.names[key.second]].add(tally.totals);
+}
+
+void TopList::merge(const TopList& other) {
+  for (const auto& [name, totals] : other.entries_) entries_[name].add(totals);
 }
 
 std::vector<TopList::Entry> TopList::top(size_t rows) const {
-  std::vector<Entry> all;
+  std::vector<const decltype(entries_)::value_type*> all;
   all.reserve(entries_.size());
-  for (const auto& [name, entry] : entries_) all.push_back(entry);
-  std::ranges::stable_sort(all, std::greater(), &Entry::elapsed);
-  if (all.size() > rows) {
-    Entry rest{fmt::format("({} others)", all.size() - rows + 1)};
-    for (; all.size() >= rows; all.pop_back()) rest.add(all.back());
-    all.push_back(rest);
-  }
-  return all;
+  for (const auto& entry : entries_) all.push_back(&entry);
+  std::ranges::stable_sort(all, std::greater(),
+                           [](const auto* entry) { return entry->second.elapsed; });
+  const size_t named = all.size() > rows ? rows - 1 : all.size();
+  std::vector<Entry> top;
+  for (const auto* entry : std::span(all).first(named))
+    top.push_back({entry->second, entry->first});
+  if (named == all.size()) return top;
+  top.push_back({{}, fmt::format("({} others)", all.size() - named)});
+  for (const auto* entry : std::span(all).subspan(named)) top.back().add(entry->second);
+  return top;
 }
 
 int64_t TopList::total_elapsed() const {

@@ -3,8 +3,8 @@
 #include <map>
 
 #include "base/statistics.h"
-#include "reports/report.h"
 #include "model/labels.h"
+#include "reports/report.h"
 
 namespace accelkit {
 namespace {

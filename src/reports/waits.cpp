@@ -1,13 +1,14 @@
-// Which rank the others wait for. Both reports read the job twice: to match, and then to list.
+// Which rank the others wait for. Both reports scan the ranks twice: to match, and then to list.
 #include <cmath>
 #include <set>
 
 #include "base/statistics.h"
+#include "engine/kept_ranks.h"
+#include "model/sorted_rows.h"
 #include "reports/collective_waits.h"
 #include "reports/message_waits.h"
 #include "reports/phases.h"
 #include "reports/report.h"
-#include "model/sorted_rows.h"
 
 namespace accelkit {
 namespace {
@@ -26,17 +27,23 @@ struct Matched {
   std::string window;  // A sentence on the steady state.
 };
 
-std::shared_ptr<const Matched> match(const Input& input) {
+// Makes the input keep its ranks, for the second scan.
+std::shared_ptr<const Matched> match(Input& input) {
+  input.job = with_ranks_kept(input.job);
   const auto matched = std::make_shared<Matched>();
   Needs needs = collective_needs();
   SteadyState::add_needs(needs);
   MessageWaits::add_needs(needs);
-  input.for_each_rank(needs, [&](const Trace& trace) {
-    const Lanes devices = commands_by_device(trace);
-    const SteadyState steady = steady_state_of(input, trace, devices);
-    if (matched->window.empty()) matched->window = describe(input, trace, devices, steady);
-    matched->collectives.add(trace, find_collective_calls(trace), steady.window);
-    matched->messages.add(trace, steady.window);
+  input.scan_ranks(needs, [&](StoredTrace& trace) {
+    const Devices devices = survey_devices(trace);
+    const SteadyState steady = steady_state_of(input.options, trace, devices);
+    return [&, devices, steady, calls = find_collective_calls(trace),
+            in_messages = MessageWaits::measure(trace, steady.window)] {
+      if (matched->window.empty())
+        matched->window = describe(input.options, trace, devices, steady).text(input.job);
+      matched->collectives.add(calls, steady.window);
+      matched->messages.add(trace.rank, in_messages);
+    };
   });
   matched->collectives.finish();
   for (const std::string& text : matched->collectives.warnings()) input.warn(text);
@@ -50,16 +57,17 @@ struct Waiting {
   int64_t waited = 0;
 };
 
-Waiting waiting_of(const Trace& trace, const CollectiveWaits& waits) {
+Waiting waiting_of(const StoredTrace& trace, const CollectiveWaits& waits) {
   Waiting sum;
   std::set<int64_t> members;
-  for (const CollectiveCall& call : find_collective_calls(trace)) {
+  const RankCollectives rank = find_collective_calls(trace);
+  for (const CollectiveCall& call : rank.calls) {
     const auto* collective = waits.find(call);
     if (collective == nullptr || !collective->is_steady) continue;
     members.insert(call.member);
     ++sum.collectives;
     accumulate(sum.time, call.own_time);
-    const int64_t longer = trace[call.kind].duration(call.row) - collective->shortest;
+    const int64_t longer = call.duration - collective->shortest;
     const int64_t own = call.own_time - collective->last_own_time;
     accumulate(sum.waited, std::max<int64_t>(std::min(longer, own), 0));
   }
@@ -68,7 +76,8 @@ Waiting waiting_of(const Trace& trace, const CollectiveWaits& waits) {
   return {sum.collectives * scale / count, sum.time / count * scale, sum.waited / count * scale};
 }
 
-Document make_summary(const Input& input) {
+Document make_summary(const Input& unkept) {
+  Input input = unkept;
   const auto matched = match(input);
   const MessageWaits& messages = matched->messages;
   std::map<int64_t, CollectiveWaits::Blame> blame;
@@ -79,14 +88,16 @@ Document make_summary(const Input& input) {
   blame[messages.latest_rank()].wait += static_cast<double>(messages.average_wait());
 
   std::vector<Row> rows;
-  input.for_each_rank(collective_needs(), [&](const Trace& trace) {
-    const Waiting sum = waiting_of(trace, matched->collectives);
+  const auto add_row = [&](const TraceInfo& trace, const Waiting& sum) {
     const auto own = messages.by_rank().find(trace.rank);
     const int64_t in_messages = own != messages.by_rank().end() ? own->second.in_messages : 0;
     if (sum.collectives == 0 && (in_messages == 0 || messages.latest_rank() == no_value)) return;
     rows.push_back({trace.rank, sum.collectives, blame[trace.rank].times_last,
                     sum.time + in_messages, in_messages, sum.waited + messages.waited(trace.rank),
                     int64_t{std::llround(blame[trace.rank].wait)}});
+  };
+  input.scan_ranks(collective_needs(), [&](const StoredTrace& trace) {
+    return [&, sum = waiting_of(trace, matched->collectives)] { add_row(trace, sum); };
   });
   std::vector<std::string> lead;
   if (!rows.empty() && !*input.is_instrumented) lead.push_back(matched->window);
@@ -102,21 +113,20 @@ Document make_summary(const Input& input) {
 }
 
 // A collective is listed by the member that came last.
-void list(const CollectiveWaits& waits, const Trace& trace, const RowSink& sink) {
-  const std::vector<CollectiveCall> calls = find_collective_calls(trace);
-  const auto start_of = [&](RowIndex i) { return trace[calls[i].kind].start(calls[i].row); };
-  for (const RowIndex i : sorted_rows(calls.size(), start_of)) {
-    const CollectiveCall& call = calls[i];
+void list(const CollectiveWaits& waits, const RankCollectives& rank, const RowSink& sink) {
+  const auto start_of = [&](RowIndex i) { return rank.calls[i].start; };
+  for (const RowIndex i : sorted_rows(rank.calls.size(), start_of)) {
+    const CollectiveCall& call = rank.calls[i];
     const auto* collective = waits.find(call);
-    if (collective == nullptr || collective->last != std::pair(trace.rank, call.member))
-      continue;
-    sink({trace.rank, start_of(i), observed(call.communicator), call.position,
-          collective->members, collective->shortest, collective->wait(),
-          collective->longest - collective->shortest, trace.name(call.kind, call.row)});
+    if (collective == nullptr || collective->last != std::pair(rank.rank, call.member)) continue;
+    sink({rank.rank, call.start, observed(call.communicator), call.position, collective->members,
+          collective->shortest, collective->wait(), collective->longest - collective->shortest,
+          rank.names[call.name]});
   }
 }
 
-Document make_listing(const Input& input) {
+Document make_listing(const Input& unkept) {
+  Input input = unkept;
   const auto matched = match(input);
   return document_of({{"Last Rank"},
                       {"Start", Unit::timestamp},
@@ -128,8 +138,10 @@ Document make_listing(const Input& input) {
                       {"Max Wait", Unit::duration},
                       {"Name", Unit::text}},
                      [input, matched](const RowSink& sink) {
-                       input.for_each_rank(collective_needs(), [&](const Trace& trace) {
-                         list(matched->collectives, trace, sink);
+                       input.scan_ranks(collective_needs(), [&](const StoredTrace& trace) {
+                         return [&, calls = find_collective_calls(trace)] {
+                           list(matched->collectives, calls, sink);
+                         };
                        });
                      });
 }

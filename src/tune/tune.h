@@ -1,8 +1,8 @@
 #pragma once
 
 #include "tune/results/progress.h"
-#include "tune/search/search.h"
 #include "tune/results/standings.h"
+#include "tune/search/search.h"
 
 namespace accelkit::tune {
 

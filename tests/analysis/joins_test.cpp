@@ -2,19 +2,18 @@
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
+#include <bitset>
+#include <numeric>
 #include <set>
 
 #include "analysis/activity.h"
 #include "analysis/communication.h"
 #include "analysis/projection.h"
 #include "analysis/window_activity.h"
+#include "properties.h"
 
 namespace accelkit {
 namespace {
-
-int pick(int below) {
-  return *rc::gen::resize(100, rc::gen::inRange(0, below));
-}
 
 Event timed(int64_t start, int64_t duration) {
   Event event;
@@ -110,8 +109,7 @@ struct Workload {
   explicit Workload(int devices) {
     Needs needs;
     add_window_activity_needs(needs);
-    add_command_needs(needs);
-    trace = Trace(needs.add(Kind::kernel, {Ref::name}));
+    trace = StoredTrace(needs);
     trace.devices = {{0, 0}, {1, 1}};
     for (int count = pick(20); count >= 0; --count) {
       const int sort = pick(3);
@@ -126,6 +124,7 @@ struct Workload {
       trace.pauses.push_back({time, time + 1 + pick(9)});
       paused |= instants_of(trace.pauses.back());
     }
+    trace.close();
     mark_communication(trace);
   }
 
@@ -141,7 +140,8 @@ struct Workload {
     RC_ASSERT(found.idle() == length(~busy & ~paused));
   }
 
-  Trace trace;
+  TinySlices slices;
+  StoredTrace trace;
   std::array<Instants, 3> covered;  // compute, communication, memory
   Instants paused;
 };
@@ -164,16 +164,26 @@ RC_GTEST_PROP(Activity, IsCutAtTheEndsOfWindows, ()) {
     work.covered[1] |=
         instants_of({call[Value::start], call[Value::start] + call[Value::duration]});
   }
+  work.trace.close();
   std::vector<Interval> windows;
   for (int64_t time = pick(9); time < 100 && windows.size() < 20;
        time = windows.back().end + pick(3))
     windows.push_back({time, time + pick(25)});
-  const std::vector<Activity> found =
-      activity_in(work.trace, commands_by_device(work.trace), windows);
+  const std::vector<Activity> found = activity_in(work.trace, survey_devices(work.trace), windows);
   for (size_t i = 0; i < windows.size(); ++i) {
     RC_ASSERT(found[i].span == windows[i]);
     work.check(found[i]);
   }
+}
+
+RC_GTEST_PROP(Activity, TheNamesOfExposedCommunicationAddUpToIt, ()) {
+  const Workload work(1);
+  const int64_t start = pick(60);
+  const Interval window{start, start + pick(60)};
+  const std::vector<int64_t> times =
+      exposed_communication_by_name(work.trace, survey_devices(work.trace), window);
+  const Instants exposed = work.covered[1] & ~work.covered[0] & instants_of(window);
+  RC_ASSERT(std::reduce(times.begin(), times.end()) == static_cast<int64_t>(exposed.count()));
 }
 
 }  // namespace

@@ -99,7 +99,7 @@ bool is_flagged(void (*supervise)(), uint64_t size_limit = 1 << 30) {
     _exit(0);
   }
   EXPECT_TRUE(wait_for(child).ok());
-  const Trace trace = open_job(scratch.path).ranks.at(0)({});
+  const StoredTrace trace = open_job(scratch.path).ranks.at(0)({});
   return trace.is_partial || trace.has_losses;
 }
 

@@ -3,8 +3,8 @@
 
 #include "base/file.h"
 #include "compat/accelprof/results.h"
-#include "scratch_folder.h"
 #include "model/memory.h"
+#include "scratch_folder.h"
 
 namespace accelkit::accelprof {
 namespace {

@@ -43,16 +43,17 @@ Contents read_all(const fs::path& capture) {
   constexpr std::array kinds{Kind::kernel, Kind::copy, Kind::call, Kind::communication};
   Contents contents;
   const Job job = open_job(capture);
+  bool has_warned = !job.warnings.empty();
   for (const auto& read_rank : job.ranks) {
-    const Trace trace = read_rank(Needs().add(kinds, {Value::duration}));
+    const Trace trace = read_rank(Needs().add(kinds, {Value::duration})).load();
     for (const Kind kind : kinds) {
       for (const int64_t duration : trace[kind][Value::duration])
         contents.durations.emplace(kind, duration);
     }
-    const bool is_flagged = trace.is_partial || trace.has_losses;
-    EXPECT_FALSE(is_flagged && trace.warnings.empty() && job.warnings.empty());
-    contents.is_flagged |= is_flagged;
+    contents.is_flagged |= trace.is_partial || trace.has_losses;
+    has_warned |= !trace.warnings.empty();
   }
+  EXPECT_TRUE(has_warned || !contents.is_flagged);
   return contents;
 }
 

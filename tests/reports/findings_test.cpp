@@ -11,8 +11,8 @@ using testing::HasSubstr;
 constexpr int64_t millisecond = 1'000'000;
 
 // Copies and computes in turn, on CPUs `first` to `last`, with a GPU next to CPUs 8-15 and 24-31.
-Trace placed_rank(const Needs& needs, size_t first, size_t last) {
-  Trace trace(needs);
+StoredTrace placed_rank(const Needs& needs, size_t first, size_t last) {
+  StoredTrace trace(needs);
   trace.program = "my app";
   trace.processes[0].cpus.resize(32);
   for (size_t cpu = first; cpu <= last; ++cpu) trace.processes[0].cpus[cpu] = true;
@@ -24,6 +24,7 @@ Trace placed_rank(const Needs& needs, size_t first, size_t last) {
     event[Value::duration] = millisecond;
     trace[i % 2 == 0 ? Kind::copy : Kind::kernel].append(event);
   }
+  trace.close();
   return trace;
 }
 
@@ -55,7 +56,7 @@ TEST(CollectiveWaits, ASampleEstimatesWhatItCannotKeep) {
   add_collective_needs(needs);
   CollectiveWaits waits(2'000);
   for (int64_t rank = 0; rank < 2; ++rank) {
-    Trace trace(needs);
+    StoredTrace trace(needs);
     trace.rank = rank;
     for (int64_t i = 0; i < count; ++i) {
       Event call;
@@ -64,7 +65,8 @@ TEST(CollectiveWaits, ASampleEstimatesWhatItCannotKeep) {
       call[Ref::name] = trace.names.intern("MPI_Allreduce");
       trace[Kind::communication].append(call);
     }
-    waits.add(trace, find_collective_calls(trace), {0, max_time});
+    trace.close();
+    waits.add(find_collective_calls(trace), {0, max_time});
   }
   waits.finish();
   EXPECT_GT(waits.sample_stride(), 1);

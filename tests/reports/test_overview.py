@@ -123,3 +123,16 @@ def test_no_time_exceeds_the_run():
     (call,) = overview("calls", *ranks)
     assert (call["Calls"], call["Average (ns)"], call["Time (ns)"]) == (6, 700, 800)
     assert overview("ranges", *ranks)[0]["Share (%)"] == 80
+
+
+def test_json_has_the_headline_figures(export):
+    export.add("ANALYSIS_DETAILS", duration=1000)
+    export.kernel("k", 100, 400)
+    (headline,) = overview("headline", export)
+    assert [headline[key] for key in ("Ranks", "Run (ns)", "Busy (ns)", "Busy (%)")] == [
+        1,
+        1000,
+        300,
+        30,
+    ]
+    assert "Steady State" not in accelkit("report", "-f", "csv", export).stdout

@@ -102,7 +102,9 @@ class Desk:
 
     def neutral(self, data):
         """Its lines, without what tells one desk or moment from another."""
-        text = data.decode(errors="surrogateescape").replace(str(self.installation), "")
+        # Doctor wraps its notes, at places that depend on the length of the paths in them.
+        text = data.decode(errors="surrogateescape").replace("\n" + " " * 25, " ")
+        text = text.replace(str(self.installation), "")
         text = text.replace(str(self.work.parent), "").replace(self.prefix, "")
         text = text.replace(self.prefix.lstrip("-"), "")  # as in a capture's default name
         return TIMES_AND_HASHES.sub("", text).splitlines()

@@ -2,6 +2,8 @@
 
 namespace accelkit {
 
-std::filesystem::path fixtures_folder() { return ACCELKIT_FIXTURES; }
+std::filesystem::path fixtures_folder() {
+  return ACCELKIT_FIXTURES;
+}
 
 }  // namespace accelkit

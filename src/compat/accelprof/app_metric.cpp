@@ -1,8 +1,8 @@
+#include "analysis/memory_footprints.h"
 #include "base/statistics.h"
 #include "base/text.h"
 #include "compat/accelprof/results.h"
 #include "compat/accelprof/totals.h"
-#include "analysis/memory_footprints.h"
 
 namespace accelkit::accelprof {
 namespace {

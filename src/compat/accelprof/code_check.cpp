@@ -1,8 +1,8 @@
+#include "analysis/ranges.h"
 #include "base/text.h"
 #include "compat/accelprof/results.h"
 #include "compat/accelprof/totals.h"
 #include "model/labels.h"
-#include "analysis/ranges.h"
 
 namespace accelkit::accelprof {
 namespace {

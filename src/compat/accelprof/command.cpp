@@ -15,12 +15,12 @@
 #include "capture/rank.h"
 #include "cli/commands.h"
 #include "cli/program.h"
-#include "profile/collectors.h"
-#include "profile/profile.h"
-#include "readers/reader.h"
 #include "compat/accelprof/results.h"
 #include "compat/accelprof/totals.h"
 #include "engine/input.h"
+#include "profile/collectors.h"
+#include "profile/profile.h"
+#include "readers/reader.h"
 
 namespace accelkit {
 namespace {

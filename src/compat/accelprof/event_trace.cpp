@@ -1,6 +1,6 @@
+#include "analysis/memory_history.h"
 #include "compat/accelprof/result_file.h"
 #include "compat/accelprof/results.h"
-#include "analysis/memory_history.h"
 
 namespace accelkit::accelprof {
 

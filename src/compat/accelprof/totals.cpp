@@ -1,7 +1,7 @@
 #include "compat/accelprof/totals.h"
 
-#include "base/statistics.h"
 #include "analysis/memory_history.h"
+#include "base/statistics.h"
 
 namespace accelkit::accelprof {
 

@@ -1,10 +1,10 @@
 #include <set>
 
+#include "analysis/memory_operators.h"
+#include "analysis/memory_prefetch.h"
 #include "base/text.h"
 #include "compat/accelprof/results.h"
 #include "compat/accelprof/totals.h"
-#include "analysis/memory_operators.h"
-#include "analysis/memory_prefetch.h"
 
 namespace accelkit::accelprof {
 namespace {

@@ -8,6 +8,7 @@
 #include "base/process.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/shared_reading.h"
 #include "compat/nsys/layout.h"
 
 namespace accelkit {
@@ -83,17 +84,19 @@ class Invocation {
     const Job job = only_job(request_.open_jobs(paths_), paths_[0]);
     if (request_.reports.empty()) add_default_reports(job);
     const std::vector<ReportRequest::Triple> triples = request_.triples();
+    std::vector<SharedReading::Use> uses;  // A wrong name is refused here, before any output.
     for (const auto& triple : triples) {
-      if (!is_for_real_nsys(triple.report))
-        parse_report_choice(triple.report);  // before any output
+      if (!is_for_real_nsys(triple.report)) uses.push_back({parse_report_choice(triple.report)});
     }
+    const SharedReading reading({job}, uses, request_.report_options);
 
     const auto warnings = std::make_shared<Warnings>();
     for (const auto& triple : triples) {
       if (is_for_real_nsys(triple.report)) {
         run_real_nsys(triple);
       } else {
-        write_as_nsys_does(request_.task(triple, paths_, nsys_format()), request_, job, warnings);
+        const ReportTask task = request_.task(triple, paths_, nsys_format());
+        write_as_nsys_does(task, request_, reading.jobs_for(task.choice)[0], warnings);
       }
     }
     warnings->tell_all();

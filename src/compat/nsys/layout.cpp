@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "base/text.h"
-#include "cli/report_view.h"
+#include "cli/shared_reading.h"
 #include "render/renderer.h"
 #include "reports/top_rows.h"
 
@@ -15,8 +15,7 @@ namespace {
 std::string_view missing_data(std::string_view report, const Job& job) {
   const auto unless_any = [&](std::span<const Kind> kinds, std::string_view words) {
     const bool has_any = std::ranges::any_of(job.ranks, [&](const auto& read_rank) {
-      const Trace trace = read_rank(Needs().add(kinds, {Value::start}));
-      return std::ranges::any_of(kinds, [&](Kind kind) { return !trace[kind].empty(); });
+      return read_rank(Needs().add(kinds, {Value::start})).has_any(kinds);
     });
     return has_any ? "" : words;
   };
@@ -99,9 +98,8 @@ void write_as_nsys_does(const ReportTask& task, const ReportRequest& request, co
   const std::string_view advice = advice_of(report);
   const bool is_explained = !advice.empty() && !heading.empty();
   const ReportOptions options = options_for(task.choice, request.report_options);
-  const size_t rows =
-      write_rows(task, make_report(task.choice, jobs_for(task.choice, {job}), options, warnings),
-                 is_explained ? fmt::format("{}{}\n\n", heading, advice) : heading);
+  const size_t rows = write_rows(task, make_report(task.choice, {job}, options, warnings),
+                                 is_explained ? fmt::format("{}{}\n\n", heading, advice) : heading);
   if (is_explained && rows == 0) return print(heading + "There were no problems detected.\n\n");
   const auto given_limit = task.choice.arguments.find("rows");
   const int64_t limit =

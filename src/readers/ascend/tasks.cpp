@@ -1,9 +1,9 @@
 #include "readers/ascend/tasks.h"
 
 #include "base/text.h"
-#include "readers/text/numbers.h"
 #include "model/communication_names.h"
 #include "model/labels.h"
+#include "readers/text/numbers.h"
 
 namespace accelkit::ascend {
 namespace {
@@ -169,10 +169,10 @@ void TaskQueue::finish() {
     }
   }
   for (const Kind kind : {Kind::kernel, Kind::copy, Kind::synchronization}) {
-    for (int64_t& correlation : builder_.trace[kind][Value::correlation]) {
-      if (const auto launch = queued.find(correlation); launch != queued.end())
-        correlation = launch->second;
-    }
+    builder_.replace_correlations(kind, [&](int64_t correlation) {
+      const auto launch = queued.find(correlation);
+      return launch == queued.end() ? correlation : launch->second;
+    });
   }
 }
 

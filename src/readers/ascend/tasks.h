@@ -45,7 +45,7 @@ int64_t element_bytes(std::string_view type);
 // its kernels, the queueing counts as their launch.
 class TaskQueue {
  public:
-  explicit TaskQueue(TraceBuilder& builder) : builder_(builder) {}
+  explicit TaskQueue(TraceBuilder& builder) : builder_(builder) { builder.want_calls_with_work(); }
 
   // These take admitted calls that have their thread. `id` ties the two ends of the queue.
   void add_call(Event call, std::string_view name, int64_t connection);

@@ -4,12 +4,12 @@
 
 #include "base/error.h"
 #include "base/process.h"
+#include "model/allocations.h"
+#include "model/labels.h"
 #include "readers/capture/damage_tracker.h"
 #include "readers/capture/memory_decoder.h"
 #include "readers/capture/range_decoder.h"
 #include "readers/capture/work_decoder.h"
-#include "model/allocations.h"
-#include "model/labels.h"
 
 namespace accelkit::capture {
 namespace {
@@ -55,8 +55,6 @@ class Decoder {
     if (header.is_batched != 0 && !has_exit_ && header.stop_reason == StopReason::none)
       ++rank_.unfinished_batches;
 
-    if (text_in(header.collector) == supervisor_name)
-      trace_.program_start = file_.job_time(header.anchor.time);
     if (!has_exit_ && text_in(header.collector) == "cuda") ++rank_.unflushed_processes;
 
     // A window's ends may lie at the ends of time.
@@ -64,6 +62,8 @@ class Decoder {
       return std::clamp(add_wrapping(std::clamp(time, -max_time, max_time), file_.clock_offset),
                         -max_time, max_time);
     };
+    if (text_in(header.collector) == supervisor_name)
+      trace_.program_start = bounded(header.anchor.time);
     for (const auto& [start, end] : windows_)
       rank_.windows.push_back({bounded(start), bounded(end)});
   }
@@ -212,7 +212,7 @@ class Decoder {
 
   FileContext file_;
   RankBuilder& rank_;
-  Trace& trace_;
+  StoredTrace& trace_;
   MemoryDecoder memory_;
   RangeDecoder ranges_{file_};
   WorkDecoder work_{file_};

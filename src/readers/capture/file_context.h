@@ -43,7 +43,7 @@ class FileContext {
 
   const FileHeader& header;
   RankBuilder& rank;
-  Trace& trace;
+  StoredTrace& trace;
   const int64_t clock_offset;
   const uint32_t process;
   uint32_t thread = 0;             // of the records that are being read

@@ -28,12 +28,12 @@ std::string records(uint64_t count) {
   return counted(static_cast<int64_t>(count), "record was", "records were");
 }
 
-void warn_of_loss(Trace& trace, std::string text) {
+void warn_of_loss(TraceInfo& trace, std::string text) {
   trace.warnings.push_back(std::move(text));
   trace.has_losses = true;
 }
 
-void report_headers(const std::vector<ListedFile>& files, Trace& trace) {
+void report_headers(const std::vector<ListedFile>& files, TraceInfo& trace) {
   int64_t never_written = 0;
   for (const ListedFile& file : files) {
     if (!file.has_damaged_header) {
@@ -116,7 +116,7 @@ void report_stops(const std::vector<ListedFile>& files, RankBuilder& rank) {
 
 void report_losses(const std::filesystem::path& rank_folder, const std::vector<ListedFile>& files,
                    RankBuilder& rank) {
-  Trace& trace = rank.trace;
+  TraceInfo& trace = rank.trace;
   const auto warn = [&](std::string text) { warn_of_loss(trace, std::move(text)); };
   report_stops(files, rank);
   // Damage and a stop leave commands without times too, and have been reported.

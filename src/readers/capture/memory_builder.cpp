@@ -25,7 +25,7 @@ accelkit::AccessCounts checked(const AccessCounts& counts) {
 
 }  // namespace
 
-void MemoryBuilder::place_regions(const Trace& trace) {
+void MemoryBuilder::place_regions(const TraceInfo& trace) {
   for (std::vector<Region>* regions : {&memory.allocations, &memory.tensors}) {
     std::ranges::stable_sort(*regions, {}, [](const Region& region) {
       return std::pair(region.residence == Residence::module, region.allocated);
@@ -61,7 +61,7 @@ void MemoryBuilder::add_run(const AccessBlocksRecord& record, const BlockRun& ru
                            checked(run.each.stores), checked(run.each.atomics)});
 }
 
-void MemoryBuilder::join_launches(const Trace& trace) {
+void MemoryBuilder::join_launches(const TraceInfo& trace) {
   std::ranges::stable_sort(launches, {}, [](const StoredLaunch& one) { return one.launch.time; });
   LiveRegions allocations(memory.allocations);
   LiveRegions tensors(memory.tensors);
@@ -117,7 +117,7 @@ void MemoryBuilder::join_transfers() {
   }
 }
 
-std::shared_ptr<MemoryUse> MemoryBuilder::finish(const Trace& trace) && {
+std::shared_ptr<MemoryUse> MemoryBuilder::finish(const TraceInfo& trace) && {
   if (memory.backend.empty() && memory.tensors.empty()) return nullptr;
   place_regions(trace);
   join_launches(trace);

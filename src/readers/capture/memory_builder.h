@@ -23,7 +23,7 @@ class MemoryBuilder {
   };
 
   // Needs the devices' numbers. Null if nothing was gathered.
-  std::shared_ptr<MemoryUse> finish(const Trace& trace) &&;
+  std::shared_ptr<MemoryUse> finish(const TraceInfo& trace) &&;
 
   MemoryUse memory;  // until finish(), an allocation's device is its index in Trace::devices
   std::vector<StoredLaunch> launches;
@@ -31,8 +31,8 @@ class MemoryBuilder {
   std::map<uint32_t, bool> is_whole;  // by process
 
  private:
-  void place_regions(const Trace& trace);
-  void join_launches(const Trace& trace);
+  void place_regions(const TraceInfo& trace);
+  void join_launches(const TraceInfo& trace);
   void join_transfers();
   void add_run(const AccessBlocksRecord& record, const BlockRun& run, RegionIndex index,
                Launch& launch);

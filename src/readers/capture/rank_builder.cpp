@@ -1,10 +1,9 @@
 #include "readers/capture/rank_builder.h"
 
+#include "analysis/communication.h"
 #include "base/error.h"
 #include "base/units.h"
 #include "readers/capture/device_clock.h"
-#include "analysis/activity.h"
-#include "analysis/communication.h"
 
 namespace accelkit::capture {
 namespace {
@@ -29,7 +28,7 @@ std::vector<Interval> union_of(std::vector<Interval> intervals, std::span<const 
 }
 
 void warn_of_heavy_recording(const std::map<uint32_t, RankBuilder::Overhead>& by_thread,
-                             Trace& trace) {
+                             StoredTrace& trace) {
   constexpr double least_cost = 2e8;  // nanoseconds; less is not worth a warning
   constexpr double least_share = 0.1;
   if (!trace.recording || trace.is_instrumented || by_thread.empty()) return;
@@ -89,7 +88,7 @@ void RankBuilder::add_range(Event range, int64_t end) {
   trace[Kind::communication].append(range);
 }
 
-Trace RankBuilder::finish() && {
+StoredTrace RankBuilder::finish() && {
   for (Event& range : open_ranges_) {
     add_range(range, processes[trace.threads[range[Ref::thread]].process].last_time);
   }
@@ -108,6 +107,7 @@ Trace RankBuilder::finish() && {
   }
   if (!hidden_times.empty()) trace.pauses = union_of(trace.pauses, hidden_times);
   warn_of_heavy_recording(overhead_by_thread, trace);
+  trace.close();
   return std::move(trace);
 }
 

@@ -4,9 +4,9 @@
 #include <string>
 #include <tuple>
 
+#include "model/stored_trace.h"
 #include "readers/capture/memory_builder.h"
 #include "readers/capture/stored_file.h"
-#include "model/trace.h"
 
 namespace accelkit::capture {
 
@@ -42,9 +42,9 @@ class RankBuilder {
   void add_open_range(const Event& range) { open_ranges_.push_back(range); }
   void add_range(Event range, int64_t end);
 
-  Trace finish() &&;
+  StoredTrace finish() &&;
 
-  Trace trace;
+  StoredTrace trace;
   KernelSpelling spelling;
   uint32_t memory_parts;
   MemoryBuilder memory;

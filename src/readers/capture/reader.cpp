@@ -11,6 +11,7 @@
 #include "readers/capture/decoder.h"
 #include "readers/capture/device_clock.h"
 #include "readers/capture/losses.h"
+#include "readers/capture/stored_result.h"
 
 namespace accelkit {
 namespace capture {
@@ -54,8 +55,8 @@ std::optional<std::vector<Interval>> read_switches(const fs::path& folder, int64
   return windows;
 }
 
-Trace read_rank(const fs::path& folder, const std::vector<ListedFile>& files, int64_t number,
-                int64_t job_start, bool has_lost_ranks, const Needs& needs) {
+StoredTrace read_rank(const fs::path& folder, const std::vector<ListedFile>& files, int64_t number,
+                      int64_t job_start, bool has_lost_ranks, const Needs& needs) {
   RankBuilder rank(needs, job_start);
   rank.trace.rank = number;
   rank.switched_on = read_switches(folder, job_start);
@@ -152,6 +153,14 @@ Job open_ranks(const fs::path& folder) {
     job.ranks.emplace_back(
         std::bind_front(read_rank, folder, files, rank, job_start, missing.are_lost));
   }
+  job.stored_result =
+      [folder, job_start,
+       in_order = std::make_shared<std::vector<std::pair<uint32_t, std::vector<ListedFile>>>>(
+           ranks.begin(), ranks.end())](size_t index) -> std::optional<StoredResult> {
+    if (in_order->empty()) return std::nullopt;
+    const auto& [rank, files] = (*in_order)[index];
+    return read_stored_result(rank_folder(folder, rank), files, job_start);
+  };
   if (!missing.list.empty()) {
     job.warnings.push_back(
         fmt::format("Missing ranks, of {}: {}. They have not started, recorded nothing, or cannot "
@@ -165,6 +174,22 @@ Job open_ranks(const fs::path& folder) {
 }
 
 }  // namespace
+
+void store_rank_result(const std::string& capture, int32_t rank, const ReduceRank& reduce) {
+  const fs::path folder = rank_folder(capture, rank);
+  std::vector<ListedFile> files = list_files(folder, rank);
+  const auto others = std::ranges::stable_partition(files, is_supervisors);
+  // A manual trigger's times are in a file that the other ranks share.
+  if (others.empty() || others.size() + 1 != files.size() ||
+      fs::exists(fs::path(capture) / switches_name))
+    return;
+  const int64_t start = files[0].header->anchor.unix_time;
+  const Job job{.source = capture,
+                .ranks = {std::bind_front(read_rank, capture, files, rank, start, false)}};
+  if (const std::optional<std::string> bytes = reduce(job))
+    write_stored_result(folder, files, start, *bytes);
+}
+
 }  // namespace capture
 
 std::optional<Job> open_capture(const Source& source, const ExportOptions& /*options*/) {

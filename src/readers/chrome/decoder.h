@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "readers/json/records.h"
 #include "readers/events/trace_builder.h"
+#include "readers/json/records.h"
 
 namespace accelkit::chrome {
 

@@ -43,8 +43,8 @@ enum : size_t {
 };
 }
 
-bool wants_any(const Needs& needs, Kind kind, std::initializer_list<Fields::Field> fields) {
-  return std::ranges::any_of(fields, [&](Fields::Field field) { return needs[kind].has(field); });
+bool wants_any(const Needs& needs, Kind kind, std::initializer_list<Field> fields) {
+  return std::ranges::any_of(fields, [&](Field field) { return needs[kind].has(field); });
 }
 
 bool wants_shape(const Needs& needs) {
@@ -412,7 +412,7 @@ class KinetoDecoder : public Decoder {
 
   bool is_generic_;
   bool wants_shape_;
-  bool wants_only_launches_ = wants_only_collective_operators(builder.needs);
+  bool wants_only_launches_ = builder.needs.wants_only_collective_operators;
   bool wants_routes_ = wants_routes(builder.needs);
   bool has_calls_ = false;
   bool has_several_processes_ = false;

@@ -62,6 +62,7 @@ class UnitraceDecoder : public Decoder {
   explicit UnitraceDecoder(TraceBuilder& builder)
       : Decoder(builder,
                 {"args/id", "id", "args/ssize", "args/dst", "args/src", "args/dtag", "args/stag"}) {
+    builder.want_calls_with_work();
   }
 
  private:
@@ -157,10 +158,10 @@ class UnitraceDecoder : public Decoder {
     }
     if (!builder.wants(Kind::call)) return;
     for (const Kind kind : device_work) {
-      for (int64_t& correlation : builder.trace[kind][Value::correlation]) {
+      builder.replace_correlations(kind, [&](int64_t correlation) {
         const auto launch = launches_.find(correlation);
-        correlation = launch == launches_.end() ? no_value : launch->second;
-      }
+        return launch == launches_.end() ? no_value : launch->second;
+      });
     }
   }
 

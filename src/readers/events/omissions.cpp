@@ -23,7 +23,7 @@ void Omissions::count_unknown(std::string_view type, int64_t duration) {
   if (!has_more_types_) unknown_types_.insert(std::move(text));
 }
 
-void Omissions::tell(Trace& trace) const {
+void Omissions::tell(TraceInfo& trace) const {
   if (untimed_ > 0) {
     trace.warnings.push_back(
         fmt::format("Left out, for lack of a time or for ending before the start: {}.",

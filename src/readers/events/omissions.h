@@ -15,7 +15,7 @@ class Omissions {
   void count_unknown(std::string_view type, int64_t duration);
 
   // Adds the warnings, and sets has_losses if so much work is untimed that totals are in doubt.
-  void tell(Trace& trace) const;
+  void tell(TraceInfo& trace) const;
 
  private:
   static bool is_device_work(Kind kind) { return std::ranges::count(device_work, kind) > 0; }

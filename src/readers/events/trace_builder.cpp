@@ -1,11 +1,11 @@
 #include "readers/events/trace_builder.h"
 
-#include "base/error.h"
-#include "readers/text/numbers.h"
 #include "analysis/communication.h"
+#include "base/error.h"
 #include "model/communication_names.h"
 #include "model/kernel_names.h"
 #include "model/labels.h"
+#include "readers/text/numbers.h"
 
 namespace accelkit {
 namespace {
@@ -56,15 +56,20 @@ int64_t bytes_of(int64_t count, int64_t element_bytes) {
                                                                              : no_value;
 }
 
-TraceBuilder::TraceBuilder(const Needs& needs) : trace(needs), needs(needs) {
-  // These sources number their communication kernels, which is how find_collective_calls() matches them.
-  if (needs[Kind::kernel].has(Ref::exchange))
-    trace[Kind::kernel] =
-        Events(needs[Kind::kernel] | Fields{Value::communicator, Value::sequence});
+// A filter's time counts from the job's start, which is not known until all has been read.
+TraceBuilder::TraceBuilder(const Needs& needs) : needs(needs) {
+  for (const Kind kind : all_kinds) trace[kind] = EventStore(needs[kind]);
+}
+
+void TraceBuilder::want_calls_with_work() {
+  const auto wants_ids = [&](Kind kind) { return needs[kind].has(Value::correlation); };
+  if (!wants_ids(Kind::call) &&
+      (std::ranges::any_of(device_work, wants_ids) || wants_ids(Kind::synchronization)))
+    trace[Kind::call] = EventStore(needs.add(Kind::call, {Value::correlation})[Kind::call]);
 }
 
 bool TraceBuilder::wants_range(std::string_view text) const {
-  return wants_only_collective_operators(needs) ? is_collective_operator(text) : wants(Kind::range);
+  return needs.wants_only_collective_operators ? is_collective_operator(text) : wants(Kind::range);
 }
 
 NameId TraceBuilder::kernel_name(std::string_view symbol) {
@@ -183,6 +188,13 @@ void TraceBuilder::add_overhead(Event event, std::string_view text) {
   add(Kind::overhead, event);
 }
 
+void TraceBuilder::replace_correlations(Kind kind, const std::function<int64_t(int64_t)>& replace) {
+  trace[kind].close();
+  trace[kind].update(Value::correlation, {}, [&](Events& events) {
+    for (int64_t& correlation : events[Value::correlation]) correlation = replace(correlation);
+  });
+}
+
 void TraceBuilder::count_unknown(std::string_view type, Event event) {
   if (event[Value::duration] != 0) omissions_.count_unknown(type, event[Value::duration]);
 }
@@ -221,7 +233,7 @@ void TraceBuilder::finish_lists() {
   }
 }
 
-Trace TraceBuilder::finish(int64_t origin) && {
+StoredTrace TraceBuilder::finish(int64_t origin) && {
   const Interval recording = extent_.value_or(Interval{});
   allocations.for_each_block(recording, [&](const AllocationLog::Block& block) {
     Event event = between(block.life.start, block.life.end);
@@ -240,9 +252,13 @@ Trace TraceBuilder::finish(int64_t origin) && {
   for (const auto& [id, index] : threads_) {
     if (id.first == no_value) trace.threads[index].process = own_process;
   }
-  for (Events& events : trace.events) {
-    for (int64_t& start : events[Value::start]) start -= zero;
-    std::ranges::replace(events[Ref::process], 0U, own_process);
+  trace.close();
+  for (EventStore& store : trace.stores) {
+    store.shift_starts(-zero);
+    if (own_process == 0) continue;
+    store.update(Ref::process, {}, [&](Events& events) {
+      std::ranges::replace(events[Ref::process], 0U, own_process);
+    });
   }
   finish_lists();
   trace.origin = origin;

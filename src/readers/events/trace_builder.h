@@ -4,11 +4,11 @@
 #include <string>
 #include <unordered_map>
 
+#include "model/stored_trace.h"
 #include "readers/events/allocation_log.h"
 #include "readers/events/collective_twins.h"
 #include "readers/events/copies.h"
 #include "readers/events/omissions.h"
-#include "model/trace.h"
 
 namespace accelkit {
 
@@ -27,6 +27,10 @@ class TraceBuilder {
   [[nodiscard]] bool wants(Kind kind) const { return !needs[kind].empty(); }
   // Whether a range of this name is wanted. Asking first saves a reader the work of filling it in.
   [[nodiscard]] bool wants_range(std::string_view text) const;
+
+  // For a format in which device work gets its correlation id through the calls. The id must not
+  // depend on whether a report also wants those.
+  void want_calls_with_work();
 
   NameId name(std::string_view text) { return trace.names.intern(text); }
   // Returns the name in the spelling that is wanted, and without the ".kd" that ROCm appends.
@@ -63,6 +67,9 @@ class TraceBuilder {
   void add_communication(Event event, std::string_view function);
   void add_overhead(Event event, std::string_view text);
 
+  // Changes the correlation ids of the events so far. `replace` runs on all cores.
+  void replace_correlations(Kind kind, const std::function<int64_t(int64_t)>& replace);
+
   // Counts an event of a device that the reader has no kind for. It is reported with its `type`.
   void count_unknown(std::string_view type, Event event);
 
@@ -74,10 +81,10 @@ class TraceBuilder {
   [[nodiscard]] std::optional<Interval> extent() const;
 
   // `origin` becomes time 0. It lies within an hour of the extent.
-  Trace finish(int64_t origin) &&;
+  StoredTrace finish(int64_t origin) &&;
 
-  Trace trace;
-  const Needs needs;
+  StoredTrace trace;
+  Needs needs;
   AllocationLog allocations;
   CollectiveTwins twins;
   std::string path;                      // of the file being read, for errors

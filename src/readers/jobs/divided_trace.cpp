@@ -1,76 +1,24 @@
 #include "readers/jobs/divided_trace.h"
 
+#include <set>
 #include <utility>
 
-#include <set>
+#include "model/schema.h"
 
 namespace accelkit {
 namespace {
 
-Ref owner_column(Kind kind) {
-  const bool is_on_a_thread = kind == Kind::call || kind == Kind::os_call || kind == Kind::range ||
-                              kind == Kind::communication || kind == Kind::overhead;
-  return is_on_a_thread ? Ref::thread : Ref::process;
-}
-
-// Calls `visit` with each Value and each Ref.
-template <class Visit>
-void for_each_column(Visit visit) {
-  for (size_t i = 0; i < value_count; ++i) visit(static_cast<Value>(i));
-  for (size_t i = 0; i < ref_count; ++i) visit(static_cast<Ref>(i));
-}
-
-bool are_equal(const Needs& a, const Needs& b) {
-  bool have_same_columns = true;
-  for (size_t kind = 0; kind < kind_count; ++kind) {
-    for_each_column([&](auto column) {
-      have_same_columns &= a.fields[kind].has(column) == b.fields[kind].has(column);
-    });
-  }
-  return have_same_columns && a.spelling == b.spelling && a.memory_parts == b.memory_parts;
-}
-
-// Copies each row to the events of its part, in order.
-std::vector<Events> scatter(const Events& events, std::span<const uint32_t> part_of_row,
-                            size_t part_count) {
-  std::vector<size_t> sizes(part_count);
-  for (const uint32_t part : part_of_row) ++sizes[part];
-  std::vector<Events> parts(part_count, Events(events.fields()));
-  for (size_t part = 0; part < part_count; ++part) parts[part].resize(sizes[part]);
-  for_each_column([&](auto column) {
-    if (events[column].empty()) return;
-    std::vector<decltype(parts[0][column].data())> next;
-    next.reserve(part_count);
-    for (Events& part : parts) next.push_back(part[column].data());
-    for (RowIndex row = 0; const auto value : events[column]) *next[part_of_row[row++]]++ = value;
-  });
-  return parts;
-}
-
 // Gives a part its own lists, with only the entries of the whole trace's that its events use.
 class ListCopier {
  public:
-  ListCopier(const Trace& whole, Trace& part) : whole_(whole), part_(part) {}
+  ListCopier(const TraceInfo& whole, TraceInfo& part) : whole_(whole), part_(part) {}
 
   void renumber(Ref column, std::span<uint32_t> indexes) {
-    switch (column) {
-      case Ref::process:
-        return renumber(indexes, &ListCopier::process);
-      case Ref::thread:
-        return renumber(indexes, &ListCopier::thread);
-      case Ref::device:
-        return renumber(indexes, &ListCopier::device);
-      case Ref::name:
-      case Ref::domain:
-      case Ref::source_memory:
-      case Ref::target_memory:
-        return renumber(indexes, &ListCopier::name);
-      case Ref::style:
-      case Ref::direction:
-      case Ref::exchange:
-      case Ref::count_:
-        return;
-    }
+    const List list = definition_of(column).list;
+    if (list == List::processes) renumber(indexes, &ListCopier::process);
+    if (list == List::threads) renumber(indexes, &ListCopier::thread);
+    if (list == List::devices) renumber(indexes, &ListCopier::device);
+    if (list == List::names) renumber(indexes, &ListCopier::name);
   }
 
  private:
@@ -120,8 +68,8 @@ class ListCopier {
     });
   }
 
-  const Trace& whole_;
-  Trace& part_;
+  const TraceInfo& whole_;
+  TraceInfo& part_;
   std::vector<uint32_t> names_ = std::vector<uint32_t>(whole_.names.size());
   std::vector<uint32_t> processes_ = std::vector<uint32_t>(whole_.processes.size());
   std::vector<uint32_t> threads_ = std::vector<uint32_t>(whole_.threads.size());
@@ -129,11 +77,12 @@ class ListCopier {
 };
 
 // What holds for a file holds for each of its processes.
-Trace with_facts_of(const Trace& whole) {
-  Trace part;
+StoredTrace with_facts_of(const TraceInfo& whole) {
+  StoredTrace part;
   part.origin = whole.origin;
   part.program = whole.program;
   part.recording = whole.recording;
+  part.program_start = whole.program_start;
   part.is_partial = whole.is_partial;
   part.is_excerpt = whole.is_excerpt;
   part.has_losses = whole.has_losses;
@@ -142,70 +91,83 @@ Trace with_facts_of(const Trace& whole) {
   return part;
 }
 
-// Some formats name only the device of an allocation. It goes to the part that alone works there.
-void give_allocations_to_users(const Trace& whole, const std::vector<std::set<uint32_t>>& users,
-                               std::span<uint32_t> part_of_row) {
-  const std::span<const uint32_t> devices = whole[Kind::allocation][Ref::device];
-  for (size_t row = 0; row < devices.size(); ++row) {
-    if (devices[row] != 0 && users[devices[row]].size() == 1)
-      part_of_row[row] = *users[devices[row]].begin();
+// Returns the part of each row. Some formats name only the device of an allocation, which then goes
+// to the part that alone has kernels there. `users` gathers those parts, for each device.
+Column<uint32_t> parts_of_rows(const TraceInfo& whole, Kind kind, const Events& events,
+                               std::span<const uint32_t> part_of_process,
+                               std::vector<std::set<uint32_t>>& users) {
+  Column<uint32_t> parts(events.size());
+  for (RowIndex row = 0; row < parts.size(); ++row)
+    parts[row] = part_of_process[process_of(whole, kind, events, row)];
+  const std::span<const uint32_t> devices = events[Ref::device];
+  for (RowIndex row = 0; row < devices.size(); ++row) {
+    std::set<uint32_t>& of_device = users[devices[row]];
+    if (kind == Kind::kernel) of_device.insert(parts[row]);
+    if (kind == Kind::allocation && devices[row] != 0 && of_device.size() == 1)
+      parts[row] = *of_device.begin();
   }
+  return parts;
 }
 
 }  // namespace
 
-ProcessKey key_of(const Trace& trace, size_t process) {
+ProcessKey key_of(const TraceInfo& trace, size_t process) {
   return {trace.names[trace.processes[process].host], trace.processes[process].pid};
-}
-
-uint32_t process_of(const Trace& trace, Kind kind, RowIndex row) {
-  return owner_column(kind) == Ref::thread ? trace.thread(kind, row).process
-                                           : trace[kind][Ref::process][row];
 }
 
 void DividedTrace::read_and_divide(const Needs& needs) {
   unread_.clear();
   needs_ = needs;
   Needs with_owners = needs;
-  for (size_t i = 0; i < kind_count; ++i) {
-    const auto kind = static_cast<Kind>(i);
+  for (const Kind kind : all_kinds) {
     if (!needs[kind].empty()) with_owners.add(kind, {owner_column(kind)});
   }
-  whole_ = read_whole_(with_owners);
+  StoredTrace whole = read_whole_(with_owners);
+  whole_ = whole;
 
   std::vector<uint32_t> part_of_process(whole_.processes.size());
   for (size_t process = 0; process < part_of_process.size(); ++process) {
     const auto listed = parts_.find(key_of(whole_, process));
     if (listed != parts_.end()) part_of_process[process] = listed->second;
   }
-  std::vector<std::set<uint32_t>> users(whole_.devices.size());  // the parts with kernels on each
-  for (size_t i = 0; i < kind_count; ++i) {
-    const auto kind = static_cast<Kind>(i);
-    Column<uint32_t> part_of_row(whole_[kind].size());
-    for (RowIndex row = 0; row < part_of_row.size(); ++row)
-      part_of_row[row] = part_of_process[process_of(whole_, kind, row)];
-    if (kind == Kind::kernel && needs[Kind::allocation].has(Ref::device)) {
-      for (RowIndex row = 0; const uint32_t device : whole_[kind][Ref::device])
-        users[device].insert(part_of_row[row++]);
+  std::vector<std::set<uint32_t>> users(whole_.devices.size());
+  for (const Kind kind : all_kinds) {
+    const EventStore store = std::exchange(whole[kind], EventStore());
+    std::vector<EventStore> parts(part_count_, EventStore(store.fields()));
+    store.for_each_batch(store.fields(), [&](const Events& events) {
+      std::map<uint32_t, Column<RowIndex>> rows_by_part;
+      for (RowIndex row = 0;
+           const uint32_t part : parts_of_rows(whole_, kind, events, part_of_process, users))
+        rows_by_part[part].push_back(row++);
+      for (const auto& [part, rows] : rows_by_part) parts[part].append(events.select(rows));
+    });
+    for (size_t part = 0; part < part_count_; ++part) {
+      parts[part].close();
+      unread_[part][static_cast<size_t>(kind)] = std::move(parts[part]);
     }
-    if (kind == Kind::allocation) give_allocations_to_users(whole_, users, part_of_row);
-    std::vector<Events> parts =
-        scatter(std::exchange(whole_[kind], Events()), part_of_row, part_count_);
-    for (size_t part = 0; part < part_count_; ++part) unread_[part][i] = std::move(parts[part]);
   }
 }
 
-Trace DividedTrace::read(size_t part, const Needs& needs) {
-  if (!unread_.contains(part) || !are_equal(needs, needs_)) read_and_divide(needs);
-  Trace trace = with_facts_of(whole_);
+StoredTrace DividedTrace::read(size_t part, const Needs& needs) {
+  const std::lock_guard lock(mutex_);
+  if (!unread_.contains(part) || needs != needs_) read_and_divide(needs);
+  StoredTrace trace = with_facts_of(whole_);
   if (part == 0) trace.warnings = whole_.warnings;
-  trace.events = std::move(unread_.extract(part).mapped());
+  const AllEvents stores = std::move(unread_.extract(part).mapped());
   ListCopier lists(whole_, trace);
-  for (Events& events : trace.events) {
-    for (size_t i = 0; i < ref_count; ++i)
-      lists.renumber(static_cast<Ref>(i), events[static_cast<Ref>(i)]);
+  for (const Kind kind : all_kinds) {
+    const EventStore& store = stores[static_cast<size_t>(kind)];
+    trace[kind] = EventStore(store.fields());
+    store.for_each_batch(store.fields(), [&](Events& events) {
+      for (size_t i = 0; i < ref_count; ++i) {
+        const auto column = static_cast<Ref>(i);
+        if (store.fields().has(column)) lists.renumber(column, events[column]);
+      }
+      trace[kind].append(events);
+    });
   }
-  if (unread_.empty()) whole_ = Trace();
+  trace.close();
+  if (unread_.empty()) whole_ = {};
   return trace;
 }
 

@@ -1,8 +1,9 @@
 #pragma once
 
 #include <map>
+#include <mutex>
 
-#include "model/trace.h"
+#include "model/job.h"
 
 namespace accelkit {
 
@@ -14,10 +15,7 @@ struct ProcessKey {
   auto operator<=>(const ProcessKey&) const = default;
 };
 
-ProcessKey key_of(const Trace& trace, size_t process);
-
-// The index of the process that an event belongs to. The events have its thread or its process.
-uint32_t process_of(const Trace& trace, Kind kind, RowIndex row);
+ProcessKey key_of(const TraceInfo& trace, size_t process);
 
 // Reads a file once, and hands out its processes' events in parts. The parts are asked for in
 // turn, and each is released as it is handed out, so the file is never held twice.
@@ -27,10 +25,10 @@ class DividedTrace {
   DividedTrace(RankReader read_whole, std::map<ProcessKey, size_t> parts, size_t part_count)
       : read_whole_(std::move(read_whole)), parts_(std::move(parts)), part_count_(part_count) {}
 
-  Trace read(size_t part, const Needs& needs);
+  StoredTrace read(size_t part, const Needs& needs);
 
  private:
-  using AllEvents = std::array<Events, kind_count>;
+  using AllEvents = std::array<EventStore, kind_count>;
 
   void read_and_divide(const Needs& needs);
 
@@ -38,8 +36,9 @@ class DividedTrace {
   std::map<ProcessKey, size_t> parts_;
   size_t part_count_;
 
+  std::mutex mutex_;
   Needs needs_;
-  Trace whole_;                         // without its events
+  TraceInfo whole_;
   std::map<size_t, AllEvents> unread_;  // by part, with indexes into the lists of whole_
 };
 

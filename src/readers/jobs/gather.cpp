@@ -7,11 +7,11 @@
 
 #include "base/error.h"
 #include "readers/capture/reader.h"
+#include "readers/jobs/folder.h"
+#include "readers/jobs/hints.h"
 #include "readers/nsight/export_reader.h"
 #include "readers/nsight/report_reader.h"
 #include "readers/refusal.h"
-#include "readers/jobs/folder.h"
-#include "readers/jobs/hints.h"
 
 namespace accelkit {
 namespace {

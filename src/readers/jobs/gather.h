@@ -1,8 +1,8 @@
 // Finds the recordings that the user's paths lead to.
 #pragma once
 
-#include "readers/reader.h"
 #include "readers/jobs/recording.h"
+#include "readers/reader.h"
 
 namespace accelkit {
 

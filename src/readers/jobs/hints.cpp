@@ -5,9 +5,9 @@
 
 #include "base/text.h"
 #include "readers/capture/listed_files.h"
+#include "readers/jobs/folder.h"
 #include "readers/sqlite/database.h"
 #include "readers/text/numbers.h"
-#include "readers/jobs/folder.h"
 
 namespace accelkit {
 namespace {

@@ -1,8 +1,8 @@
 #include "readers/jobs/recording.h"
 
-#include <utility>
-
 #include <filesystem>
+#include <mutex>
+#include <utility>
 
 #include "base/error.h"
 #include "base/lists.h"
@@ -30,21 +30,21 @@ int64_t start_of(const TraceBuilder& builder) {
   return builder.extent().value_or(Interval{}).start;
 }
 
-bool has_events(const TraceBuilder& builder, std::span<const Kind> kinds) {
-  return std::ranges::any_of(kinds, [&](Kind kind) { return !builder.trace[kind].empty(); });
-}
-
 struct Ranks {
-  Trace read(size_t index, const Needs& needs) {
+  StoredTrace read(size_t index, const Needs& needs) {
     if (const std::optional<Job>& job = ranks[index].job) {
-      Trace trace = job->ranks[0](needs);
+      StoredTrace trace = job->ranks[0](needs);
       trace.rank = ranks[index].rank != no_value ? ranks[index].rank : static_cast<int64_t>(index);
       return trace;
     }
-    if (!origin && index > 0) origin = start_of(ranks[0].read({}));
+    // Time 0 is the start of the first rank, so the others wait for that one before they finish.
+    std::unique_lock lock(mutex, std::defer_lock);
+    if (index == 0) lock.lock();
     TraceBuilder builder = ranks[index].read(needs);
     const int64_t start = start_of(builder);
-    if (!origin) origin = start;
+    if (index > 0) lock.lock();
+    if (!origin) origin = index == 0 ? start : start_of(ranks[0].read({}));
+    lock.unlock();
 
     const int64_t rank = ranks[index].rank != no_value ? ranks[index].rank : builder.rank;
     builder.trace.rank = rank != no_value ? rank : static_cast<int64_t>(index);
@@ -53,6 +53,7 @@ struct Ranks {
 
   std::vector<Recording> ranks;
   std::optional<int64_t> origin;  // known once the first rank has been read
+  std::mutex mutex;
 };
 
 }  // namespace
@@ -75,8 +76,8 @@ void Recording::inspect() {
   if (rank_count == no_value) rank_count = builder.rank_count;
   // Communication is slower to read, so it is looked for only where it decides.
   constexpr std::array communication{Kind::communication};
-  has_work = has_events(builder, device_work) ||
-             has_events(read(Needs().add(communication, {Ref::thread})), communication);
+  has_work = builder.trace.has_any(device_work) ||
+             read(Needs().add(communication, {Ref::thread})).trace.has_any(communication);
 }
 
 void Recording::take_rank_from_path() {
@@ -123,7 +124,8 @@ Job make_job(std::vector<Recording> ranks) {
     append(job.warnings, rank.job->warnings);
     if (job.unread.empty()) job.unread = rank.job->unread;
   }
-  const auto shared = std::make_shared<Ranks>(Ranks{std::move(ranks)});
+  const auto shared = std::make_shared<Ranks>();
+  shared->ranks = std::move(ranks);
   for (size_t index = 0; index < shared->ranks.size(); ++index)
     job.ranks.emplace_back(std::bind_front(&Ranks::read, shared, index));
   return job;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/job.h"
 #include "readers/jobs/vendor_file.h"
 
 namespace accelkit {

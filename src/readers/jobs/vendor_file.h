@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
-#include "readers/source.h"
 #include "readers/events/trace_builder.h"
+#include "readers/source.h"
 
 namespace accelkit {
 

@@ -2,8 +2,10 @@
 
 #include <set>
 
-#include "readers/jobs/divided_trace.h"
 #include "model/memory.h"
+#include "model/schema.h"
+#include "model/slices.h"
+#include "readers/jobs/divided_trace.h"
 
 namespace accelkit {
 namespace {
@@ -23,10 +25,10 @@ struct Rank {
   int64_t number = no_value;  // if the file says
 };
 
-void add_work(const Trace& trace, Kind kind, std::vector<Worker>& by_process) {
+void add_work(const Slice& trace, Kind kind, std::vector<Worker>& by_process) {
   const Events& events = trace[kind];
   for (RowIndex row = 0; row < events.size(); ++row) {
-    Worker& worker = by_process[process_of(trace, kind, row)];
+    Worker& worker = by_process[process_of(trace, kind, events, row)];
     const Interval time{events.start(row), events.end(row)};
     worker.time = hull(worker.time.value_or(time), time);
     if (kind == Kind::communication || time.length() <= worker.longest_work) continue;
@@ -41,14 +43,16 @@ std::vector<Worker> find_workers(const SharedFile& file) {
   Needs needs{.memory_parts = memory_part::regions};
   needs.add(device_work, {Value::start, Value::duration, Ref::process, Ref::device});
   needs.add(Kind::communication, {Value::start, Value::duration, Ref::thread});
-  const Trace trace = file.read(needs);
+  const StoredTrace trace = file.read(needs);
   // The reports on memory follow each process by themselves.
   if (trace.memory || trace.is_instrumented) return {};
 
   std::vector<Worker> workers(trace.processes.size());
   for (size_t i = 0; i < workers.size(); ++i) workers[i].key = key_of(trace, i);
-  for (const Kind kind : device_work) add_work(trace, kind, workers);
-  add_work(trace, Kind::communication, workers);
+  for_each_slice(trace, needs, [&](const Slice& slice) {
+    for (const Kind kind : device_work) add_work(slice, kind, workers);
+    add_work(slice, Kind::communication, workers);
+  });
   std::erase_if(workers,
                 [](const Worker& worker) { return !worker.time || worker.key.pid == no_value; });
   if (!file.work_names_its_process &&
@@ -157,7 +161,7 @@ std::vector<RankReader> divide_into_ranks(const std::vector<SharedFile>& files) 
   for (const auto& [read, number] : readers) {
     ranks.emplace_back(
         [read = read, rank = are_stated ? number : std::ssize(ranks)](const Needs& needs) {
-          Trace trace = read(needs);
+          StoredTrace trace = read(needs);
           trace.rank = rank;
           return trace;
         });

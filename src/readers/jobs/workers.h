@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "model/trace.h"
+#include "model/job.h"
 
 namespace accelkit {
 

@@ -2,8 +2,8 @@
 
 #include <functional>
 
-#include "readers/json/splitter.h"
 #include "readers/events/trace_builder.h"
+#include "readers/json/splitter.h"
 
 namespace accelkit::json {
 

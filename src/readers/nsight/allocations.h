@@ -6,6 +6,6 @@ namespace accelkit::nsight {
 
 // Pairs the allocations and releases in CUDA_GPU_MEMORY_USAGE_EVENTS, which an export has only
 // after `nsys profile --cuda-memory-usage=true`.
-void read_allocations(const EventTable& table, const Needs& needs, Trace& trace);
+void read_allocations(const EventTable& table, StoredTrace& trace);
 
 }  // namespace accelkit::nsight

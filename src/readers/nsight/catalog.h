@@ -3,9 +3,9 @@
 #include <map>
 #include <string>
 
-#include "readers/nsight/small_tables.h"
 #include "model/nsight_ids.h"
-#include "model/trace.h"
+#include "model/stored_trace.h"
+#include "readers/nsight/small_tables.h"
 
 namespace accelkit::nsight {
 
@@ -13,7 +13,8 @@ namespace accelkit::nsight {
 // event names reach the Trace: the others include the whole environment.
 class Catalog {
  public:
-  Catalog(const SmallTables& tables, Trace& trace) : tables_(tables), trace_(trace) {}
+  Catalog(const SmallTables& tables, KernelSpelling spelling, StoredTrace& trace)
+      : spelling(spelling), tables_(tables), trace_(trace) {}
 
   NameId name(int64_t string_id);
   NameId text(std::string_view text) { return trace_.names.intern(text); }
@@ -22,14 +23,22 @@ class Catalog {
   NameId memory_kind(int64_t kind);
   uint32_t process(int64_t global_id);
   uint32_t thread(int64_t global_tid);
-  // The key is a globalPid plus the number of the device in that process.
   uint32_t device(int64_t key);
 
- private:
+  // The key of a device: a globalPid plus the number of the device in that process.
+  static int64_t device_key(int64_t process, int64_t number) {
+    if (number == no_value || process == no_value) return number;
+    return static_cast<int64_t>(static_cast<uint64_t>(process) + static_cast<uint64_t>(number));
+  }
+
+  // Any thread may call this while another translates.
   [[nodiscard]] std::string_view string(int64_t id) const;
 
+  const KernelSpelling spelling;
+
+ private:
   const SmallTables& tables_;
-  Trace& trace_;
+  StoredTrace& trace_;
   std::map<int64_t, uint32_t> processes_;
   std::map<int64_t, uint32_t> threads_;
   std::map<int64_t, uint32_t> devices_;

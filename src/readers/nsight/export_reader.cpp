@@ -6,176 +6,154 @@
 #include "base/lists.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "model/labels.h"
 #include "readers/nsight/allocations.h"
 #include "readers/nsight/exported_ranks.h"
 #include "readers/nsight/mpi.h"
 #include "readers/nsight/nvtx.h"
 #include "readers/nsight/session.h"
 #include "readers/nsight/table.h"
-#include "model/labels.h"
 
 namespace accelkit {
 namespace nsight {
 namespace {
 
+using sqlite::column;
+using sqlite::formula;
 using sqlite::TableScan;
 
-void read_timed(const EventTable& table, const TableScan& scan, Kind kind, Trace& trace) {
-  Events& events = trace[kind];
-  const auto [untimed, backwards] = sqlite::scan_table(table.database, scan, events);
-  if (untimed > 0) {
-    const int64_t rows = events.size();
-    const auto lacks = [&](Value time, RowIndex row) {
-      return events.fields().has(time) && events[time][row] == no_value;
-    };
-    events.keep_rows(
-        [&](RowIndex row) { return !lacks(Value::start, row) && !lacks(Value::duration, row); });
-    trace.has_losses |= std::ranges::count(device_work, kind) > 0;
-    trace.warnings.push_back(fmt::format("Left out of {}, for lack of a start or an end: {}.",
-                                         table.name, counted(rows - events.size(), "row", "rows")));
-  }
-  if (backwards > 0) {
-    trace.warnings.push_back(
-        fmt::format("In {}, {} before starting. Sums include those negative durations.", table.name,
-                    counted(static_cast<int64_t>(backwards), "row ends", "rows end")));
-  }
-}
-
-void add_values(const EventTable& table, TableScan& scan,
-                std::initializer_list<std::pair<Value, const char*>> columns) {
-  for (const auto& [value, column] : columns) {
-    scan.values.push_back({value, table.optional(column)});
-  }
+void add_values(TableScan& scan, std::initializer_list<std::pair<Value, const char*>> columns) {
+  for (const auto& [value, name] : columns) scan.values.push_back({value, column(name)});
 }
 
 TableScan device_work_scan(const EventTable& table) {
   TableScan scan = table.timed_scan();
-  add_values(table, scan, {{Value::correlation, "correlationId"}, {Value::bytes, "bytes"}});
-  for (const auto& [value, column] : {std::pair{Value::context, "contextId"},
-                                      {Value::green_context, "greenContextId"},
-                                      {Value::stream, "streamId"}}) {
-    scan.values.push_back({value, fmt::format("nullif({}, 0)", table.optional(column))});
+  add_values(scan, {{Value::correlation, "correlationId"}, {Value::bytes, "bytes"}});
+  const auto unless_zero = [](int64_t id) { return id == 0 ? no_value : id; };
+  for (const auto& [value, name] : {std::pair{Value::context, "contextId"},
+                                    {Value::green_context, "greenContextId"},
+                                    {Value::stream, "streamId"}}) {
+    scan.values.push_back({value, formula(unless_zero, name)});
   }
-  scan.refs = {table.ref(Ref::process, table.optional("globalPid"), &Catalog::process),
-               table.device()};
+  scan.refs = {table.ref(Ref::process, "globalPid", &Catalog::process), table.device()};
   return scan;
 }
 
-void read_kernels(const EventTable& table, const Needs& needs, Trace& trace) {
+void read_kernels(const EventTable& table, StoredTrace& trace) {
   TableScan scan = device_work_scan(table);
-  add_values(table, scan,
-             {{Value::grid_x, "gridX"},
-              {Value::grid_y, "gridY"},
-              {Value::grid_z, "gridZ"},
-              {Value::block_x, "blockX"},
-              {Value::block_y, "blockY"},
-              {Value::block_z, "blockZ"},
-              {Value::registers, "registersPerThread"},
-              {Value::static_shared_bytes, "staticSharedMemory"},
-              {Value::dynamic_shared_bytes, "dynamicSharedMemory"}});
-  // Our own exports number their communication kernels, which is how find_collective_calls() matches them.
-  if (needs[Kind::kernel].has(Ref::exchange) && table.has("sequence")) {
-    trace[Kind::kernel] =
-        Events(needs[Kind::kernel] | Fields{Value::communicator, Value::sequence});
-    add_values(table, scan, {{Value::communicator, "communicator"}, {Value::sequence, "sequence"}});
+  // Only our own exports have the last two, which number the communication kernels.
+  add_values(scan, {{Value::grid_x, "gridX"},
+                    {Value::grid_y, "gridY"},
+                    {Value::grid_z, "gridZ"},
+                    {Value::block_x, "blockX"},
+                    {Value::block_y, "blockY"},
+                    {Value::block_z, "blockZ"},
+                    {Value::registers, "registersPerThread"},
+                    {Value::static_shared_bytes, "staticSharedMemory"},
+                    {Value::dynamic_shared_bytes, "dynamicSharedMemory"},
+                    {Value::communicator, "communicator"},
+                    {Value::sequence, "sequence"}});
+  scan.refs.push_back(table.ref(Ref::name, table.required("demangledName"), &Catalog::name));
+  if (const KernelSpelling spelling = table.catalog.spelling;
+      spelling != KernelSpelling::demangled) {
+    scan.refs.back().key = sqlite::either(
+        spelling == KernelSpelling::base ? "shortName" : "mangledName", "demangledName");
   }
-  std::string name = table.required("demangledName");
-  if (needs.spelling != KernelSpelling::demangled) {
-    const bool base = needs.spelling == KernelSpelling::base;
-    name = fmt::format("ifnull({}, {})", table.optional(base ? "shortName" : "mangledName"), name);
-  }
-  scan.refs.push_back(table.ref(Ref::name, name, &Catalog::name));
-  read_timed(table, scan, Kind::kernel, trace);
+  table.read(scan, Kind::kernel, trace);
 }
 
-void read_copies(const EventTable& table, const Needs& /*needs*/, Trace& trace) {
+void read_copies(const EventTable& table, StoredTrace& trace) {
   TableScan scan = device_work_scan(table);
-  scan.refs.push_back(table.ref(Ref::name, table.optional("copyKind"), &Catalog::copy_name));
-  scan.refs.push_back(
-      table.ref(Ref::source_memory, table.optional("srcKind"), &Catalog::memory_kind));
-  scan.refs.push_back(
-      table.ref(Ref::target_memory, table.optional("dstKind"), &Catalog::memory_kind));
-  scan.refs.push_back({Ref::direction, table.optional("copyKind"), copy_direction});
-  add_values(table, scan, {{Value::address, "virtualAddress"}, {Value::is_async, "isAsync"}});
-  scan.values.push_back(
-      {Value::peer, fmt::format("CASE WHEN {} NOT NULL THEN {} END", table.optional("srcDeviceId"),
-                                table.optional("dstDeviceId"))});
-  read_timed(table, scan, Kind::copy, trace);
+  scan.refs.push_back(table.ref(Ref::name, "copyKind", &Catalog::copy_name));
+  scan.refs.push_back(table.ref(Ref::source_memory, "srcKind", &Catalog::memory_kind));
+  scan.refs.push_back(table.ref(Ref::target_memory, "dstKind", &Catalog::memory_kind));
+  scan.refs.push_back({Ref::direction, column("copyKind"), copy_direction});
+  add_values(scan, {{Value::address, "virtualAddress"}, {Value::is_async, "isAsync"}});
+  const auto target = [](int64_t from, int64_t to) { return from != no_value ? to : no_value; };
+  scan.values.push_back({Value::target_device, formula(target, "srcDeviceId", "dstDeviceId")});
+  table.read(scan, Kind::copy, trace);
 }
 
-void read_fills(const EventTable& table, const Needs& /*needs*/, Trace& trace) {
+void read_fills(const EventTable& table, StoredTrace& trace) {
   TableScan scan = device_work_scan(table);
-  scan.refs.push_back(
-      {Ref::name, "0", [&](int64_t) { return table.catalog.text("[CUDA memset]"); }});
+  scan.refs.push_back({Ref::name, sqlite::constant(0),
+                       [&](int64_t) { return table.catalog.text("[CUDA memset]"); }});
   // nsys lists the memory that is set under "source".
-  scan.refs.push_back(
-      table.ref(Ref::source_memory, table.optional("memKind"), &Catalog::memory_kind));
-  read_timed(table, scan, Kind::fill, trace);
+  scan.refs.push_back(table.ref(Ref::source_memory, "memKind", &Catalog::memory_kind));
+  table.read(scan, Kind::fill, trace);
 }
 
-void read_graphs(const EventTable& table, const Needs& /*needs*/, Trace& trace) {
+void read_graphs(const EventTable& table, StoredTrace& trace) {
   TableScan scan = device_work_scan(table);
-  scan.refs.push_back({Ref::name, table.optional("graphId"), [&](int64_t id) {
+  scan.refs.push_back({Ref::name, column("graphId"), [&](int64_t id) {
                          return table.catalog.text(
                              id == no_value ? "[CUDA graph]" : fmt::format("[CUDA graph {}]", id));
                        }});
-  read_timed(table, scan, Kind::graph, trace);
+  table.read(scan, Kind::graph, trace);
 }
 
-void read_synchronizations(const EventTable& table, const Needs& /*needs*/, Trace& trace) {
+void read_synchronizations(const EventTable& table, StoredTrace& trace) {
   TableScan scan = device_work_scan(table);
-  scan.refs.push_back({Ref::name, table.optional("syncType"),
+  scan.refs.push_back({Ref::name, column("syncType"),
                        [&](int64_t type) { return table.catalog.text(wait_label(type)); }});
-  read_timed(table, scan, Kind::synchronization, trace);
+  table.read(scan, Kind::synchronization, trace);
 }
 
 // A host's fault is a row of its own, with no end. A device's come in groups.
 template <Kind Faults>
-void read_faults(const EventTable& table, const Needs& /*needs*/, Trace& trace) {
-  const TableScan scan{
-      table.name,
-      {{Value::start, table.required("start")},
-       {Value::duration, fmt::format("ifnull({} - start, 0)", table.optional("end"))},
-       {Value::address, table.optional("address")},
-       {Value::faults, fmt::format("ifnull({}, 1)", table.optional("numberOfPageFaults"))}},
-      {table.ref(Ref::process, table.optional("globalPid"), &Catalog::process)},
-      "",
-      table.selection};
-  read_timed(table, scan, Faults, trace);
+void read_faults(const EventTable& table, StoredTrace& trace) {
+  const auto duration = [](int64_t start, int64_t end) {
+    const int64_t time = duration_between(start, end);
+    return time == no_value ? 0 : time;
+  };
+  const auto count = [](int64_t faults) { return faults == no_value ? 1 : faults; };
+  const TableScan scan{table.name,
+                       {{Value::start, column(table.required("start"))},
+                        {Value::duration, formula(duration, "start", "end")},
+                        {Value::address, column("address")},
+                        {Value::faults, formula(count, "numberOfPageFaults")}},
+                       {table.ref(Ref::process, "globalPid", &Catalog::process)},
+                       table.selection};
+  table.read(scan, Faults, trace);
 }
 
 TableScan call_scan(const EventTable& table, uint32_t (Catalog::*name)(int64_t)) {
   TableScan scan = table.timed_scan();
-  add_values(table, scan, {{Value::correlation, "correlationId"}, {Value::result, "returnValue"}});
+  add_values(scan, {{Value::correlation, "correlationId"}, {Value::result, "returnValue"}});
   scan.refs = {table.ref(Ref::name, table.required("nameId"), name),
-               table.ref(Ref::thread, table.optional("globalTid"), &Catalog::thread)};
+               table.ref(Ref::thread, "globalTid", &Catalog::thread)};
   return scan;
 }
 
-void read_calls(const EventTable& table, const Needs& /*needs*/, Trace& trace) {
-  read_timed(table, call_scan(table, &Catalog::call_name), Kind::call, trace);
+void read_calls(const EventTable& table, StoredTrace& trace) {
+  table.read(call_scan(table, &Catalog::call_name), Kind::call, trace);
 }
 
-void read_os_calls(const EventTable& table, const Needs& /*needs*/, Trace& trace) {
+void read_os_calls(const EventTable& table, StoredTrace& trace) {
+  constexpr int64_t os_call_class = 27;
   TableScan scan = call_scan(table, &Catalog::name);
   // The other classes mark where tracing of a process began and ended.
-  scan.condition = fmt::format("ifnull({}, 27) = 27", table.optional("eventClass"));
-  read_timed(table, scan, Kind::os_call, trace);
+  scan.selection.conditions.push_back(formula(
+      [](int64_t type) { return type == os_call_class || type == no_value; }, "eventClass"));
+  table.read(scan, Kind::os_call, trace);
 }
 
 // The other kinds, such as the collector's start-up, do not hold a device up.
-void read_overhead(const EventTable& table, const Needs& /*needs*/, Trace& trace) {
+void read_overhead(const EventTable& table, StoredTrace& trace) {
   TableScan scan = call_scan(table, &Catalog::name);
-  scan.condition =
-      "nameId IN (SELECT id FROM StringIds WHERE value IN ('CUDA profiling overhead', "
-      "'CUDA profiling data flush overhead', 'CUDA profiling stop overhead'))";
-  read_timed(table, scan, Kind::overhead, trace);
+  const auto holds_up = [&](int64_t name) {
+    const std::string_view text = table.catalog.string(name);
+    return text == "CUDA profiling overhead" || text == "CUDA profiling data flush overhead" ||
+           text == "CUDA profiling stop overhead";
+  };
+  scan.selection.conditions.push_back(formula(holds_up, "nameId"));
+  table.read(scan, Kind::overhead, trace);
 }
 
 struct TableReader {
   const char* table;
   Kind kind;
-  void (*read)(const EventTable&, const Needs&, Trace&);
+  void (*read)(const EventTable&, StoredTrace&);
 };
 
 constexpr std::array<TableReader, 16> table_readers{{
@@ -197,14 +175,14 @@ constexpr std::array<TableReader, 16> table_readers{{
     {"MPI_OTHER_EVENTS", Kind::communication, read_mpi_calls},
 }};
 
-Trace read_export(const std::string& path, const std::shared_ptr<ExportedRanks>& ranks,
-                  int64_t rank, const Needs& needs) {
+StoredTrace read_export(const std::string& path, const std::shared_ptr<ExportedRanks>& ranks,
+                        int64_t rank, const Needs& needs) {
   const sqlite::Database database(path);
-  Trace trace(needs);
+  StoredTrace trace(needs);
   trace.rank = rank;
   trace.is_from_nsys = true;
   const std::shared_ptr<const SmallTables> tables = ranks->small_tables(database);
-  Catalog catalog(*tables, trace);
+  Catalog catalog(*tables, needs.spelling, trace);
   trace.recording = tables->recording;
   if (tables->lost_events > 0) {
     trace.has_losses = true;
@@ -214,8 +192,9 @@ Trace read_export(const std::string& path, const std::shared_ptr<ExportedRanks>&
   ranks->describe(trace);
   for (const auto& [table, kind, read] : table_readers) {
     if (needs[kind].empty() || !tables->present.contains(table)) continue;
-    read(EventTable(database, catalog, table, ranks->rows_of(rank, database, table)), needs, trace);
+    read(EventTable(database, catalog, table, ranks->rows_of(rank, database, table)), trace);
   }
+  trace.close();
   return trace;
 }
 

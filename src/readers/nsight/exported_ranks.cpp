@@ -1,7 +1,6 @@
 #include "readers/nsight/exported_ranks.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include "base/lists.h"
 #include "model/nsight_ids.h"
@@ -47,7 +46,7 @@ void ExportedRanks::read_coverage(const sqlite::Database& database) {
   for (auto& [rank, coverage] : coverage_) std::ranges::sort(coverage.pauses, {}, &Interval::start);
 }
 
-void ExportedRanks::describe(Trace& trace) const {
+void ExportedRanks::describe(TraceInfo& trace) const {
   append(trace.warnings, warnings_of(trace.rank));
   const auto known = coverage_.find(trace.rank);
   if (known == coverage_.end()) return;
@@ -71,6 +70,7 @@ std::vector<std::string> ExportedRanks::warnings_of(int64_t rank) const {
 }
 
 std::shared_ptr<const SmallTables> ExportedRanks::small_tables(const sqlite::Database& database) {
+  const std::lock_guard lock(mutex_);
   auto tables = small_tables_ ? small_tables_ : std::make_shared<const SmallTables>(database);
   if (processes_.size() > 1) small_tables_ = tables;
   return tables;
@@ -79,24 +79,27 @@ std::shared_ptr<const SmallTables> ExportedRanks::small_tables(const sqlite::Dat
 sqlite::Selection ExportedRanks::rows_of(int64_t rank, const sqlite::Database& database,
                                          const std::string& table) {
   if (processes_.size() == 1) return {};
-  const std::string process = fmt::format(
-      "{} >> {}", database.columns(table).contains("globalPid") ? "globalPid" : "globalTid",
-      thread_bits);
+  const std::string owner =
+      database.columns(table).contains("globalPid") ? "globalPid" : "globalTid";
+  const std::lock_guard lock(mutex_);
   const auto [entry, is_new] = rowids_.try_emplace(table);
   Rowids& rowids = entry->second;
   if (is_new) {
-    database.query(fmt::format("SELECT {}, rowid FROM {}", process, table), [&](ResultRow row) {
-      const int64_t rowid = row.number(1);
-      rowids.try_emplace(row.number(0), rowid, rowid).first->second.second = rowid;
-    });
+    database.query(fmt::format("SELECT {} >> {}, rowid FROM {}", owner, thread_bits, table),
+                   [&](ResultRow row) {
+                     const int64_t rowid = row.number(1);
+                     rowids.try_emplace(row.number(0), rowid, rowid).first->second.second = rowid;
+                   });
   }
   const std::vector<int64_t>& own = processes_.at(rank);
-  sqlite::Selection selection{fmt::format("{} IN ({})", process, fmt::join(own, ", "))};
-  std::swap(selection.first_rowid, selection.last_rowid);  // no rows, so far
+  const auto is_own = [&own](int64_t id) { return std::ranges::count(own, id >> thread_bits) > 0; };
+  sqlite::Selection selection{{sqlite::formula(is_own, owner)}};
+  auto& [first, last] = selection.rowids;
+  std::swap(first, last);  // no rows, so far
   for (const int64_t id : own) {
     if (!rowids.contains(id)) continue;
-    selection.first_rowid = std::min(selection.first_rowid, rowids[id].first);
-    selection.last_rowid = std::max(selection.last_rowid, rowids[id].second);
+    first = std::min(first, rowids[id].first);
+    last = std::max(last, rowids[id].second);
   }
   return selection;
 }

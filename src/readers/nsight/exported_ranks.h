@@ -2,10 +2,11 @@
 #pragma once
 
 #include <map>
+#include <mutex>
 
+#include "model/trace.h"
 #include "readers/nsight/small_tables.h"
 #include "readers/sqlite/scan.h"
-#include "model/trace.h"
 
 namespace accelkit::nsight {
 
@@ -21,7 +22,7 @@ class ExportedRanks {
 
   // Gives a trace what the file says of its rank: its warnings, what time was recorded, and whether
   // anything is missing.
-  void describe(Trace& trace) const;
+  void describe(TraceInfo& trace) const;
 
   // They are kept only if there are further ranks to use them.
   std::shared_ptr<const SmallTables> small_tables(const sqlite::Database& database);
@@ -50,6 +51,7 @@ class ExportedRanks {
   std::map<int64_t, std::vector<std::string>> warnings_;
   std::map<std::string, Rowids> rowids_;
   std::shared_ptr<const SmallTables> small_tables_;
+  std::mutex mutex_;  // guards the two caches above, since ranks are read side by side
 };
 
 }  // namespace accelkit::nsight

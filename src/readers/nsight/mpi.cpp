@@ -1,7 +1,8 @@
 #include "readers/nsight/mpi.h"
 
-#include "base/error.h"
 #include "analysis/communication.h"
+#include "base/lists.h"
+#include "model/slices.h"
 #include "model/sorted_rows.h"
 
 namespace accelkit::nsight {
@@ -28,44 +29,55 @@ void keep_one_row_of_each_call(Events& calls) {
   calls.keep_rows([&](RowIndex row) { return !is_repeat[row]; });
 }
 
+// A point-to-point call has one size, whichever way it goes.
+void move_received_sizes(const Names& names, Events& calls) {
+  if (!calls.fields().includes({Value::bytes, Value::received_bytes})) return;
+  for (RowIndex row = 0; row < calls.size(); ++row) {
+    if (only_receives(names[calls[Ref::name][row]]))
+      std::swap(calls[Value::bytes][row], calls[Value::received_bytes][row]);
+  }
+}
+
 }  // namespace
 
-void read_mpi_calls(const EventTable& table, const Needs& needs, Trace& trace) {
+void read_mpi_calls(const EventTable& table, StoredTrace& trace) {
+  using sqlite::column;
   Exchange exchange = Exchange::other;
   if (table.name == "MPI_P2P_EVENTS") exchange = Exchange::point_to_point;
   if (table.name == "MPI_COLLECTIVES_EVENTS") exchange = Exchange::collective;
   if (table.name == "MPI_START_WAIT_EVENTS") exchange = Exchange::completion;
 
   sqlite::TableScan scan = table.timed_scan();
-  scan.condition = "start NOT NULL AND [end] NOT NULL";
-  scan.values.insert(scan.values.end(),
-                     {{Value::bytes, table.optional("size")},
-                      {Value::received_bytes, table.optional("recvSize")},
-                      {Value::communicator, table.optional("communicator")},
-                      {Value::sequence, table.optional("sequence")},
-                      {Value::merged_calls, table.optional("mergedCalls")},
-                      {Value::tag, table.optional("tag")},
-                      {Value::peer, fmt::format("ifnull({}, {})", table.optional("remoteRank"),
-                                                table.optional("rootRank"))}});
+  scan.selection.conditions.push_back(sqlite::formula(
+      [](int64_t start, int64_t end) { return start != no_value && end != no_value; }, "start",
+      "end"));
+  scan.values.insert(scan.values.end(), {{Value::bytes, column("size")},
+                                         {Value::received_bytes, column("recvSize")},
+                                         {Value::communicator, column("communicator")},
+                                         {Value::sequence, column("sequence")},
+                                         {Value::merged_calls, column("mergedCalls")},
+                                         {Value::tag, column("tag")},
+                                         {Value::peer, sqlite::either("remoteRank", "rootRank")}});
   scan.refs = {table.ref(Ref::name, table.required("textId"), &Catalog::name),
-               table.ref(Ref::thread, table.optional("globalTid"), &Catalog::thread),
-               {Ref::exchange, "0", [=](int64_t) { return static_cast<uint32_t>(exchange); }}};
-  Events calls(needs[Kind::communication] |
-               Fields{Value::start, Value::duration, Ref::name, Ref::thread});
-  sqlite::scan_table(table.database, scan, calls);
-  if (exchange == Exchange::completion || exchange == Exchange::point_to_point)
-    keep_one_row_of_each_call(calls);
+               table.ref(Ref::thread, "globalTid", &Catalog::thread),
+               {Ref::exchange, sqlite::constant(0),
+                [=](int64_t) { return static_cast<uint32_t>(exchange); }}};
+  constexpr Kind kind = Kind::communication;
+  const Needs needs = Needs().add(
+      kind, trace[kind].fields() | Fields{Value::start, Value::duration, Ref::name, Ref::thread});
+  StoredTrace rows(needs);
+  table.read(scan, kind, rows);
+  rows.close();
+  append(trace.warnings, rows.warnings);
 
-  // A point-to-point call has one size, whichever way it goes.
-  const bool splits_sizes = exchange == Exchange::point_to_point &&
-                            calls.fields().has(Value::bytes) &&
-                            calls.fields().has(Value::received_bytes);
-  for (RowIndex row = 0; splits_sizes && row < calls.size(); ++row) {
-    if (only_receives(trace.names[calls[Ref::name][row]])) {
-      std::swap(calls[Value::bytes][row], calls[Value::received_bytes][row]);
-    }
-  }
-  trace[Kind::communication].append(calls);
+  // The rows of one call start together, so they are in one slice.
+  for_each_slice(rows, needs, [&](const Slice& slice) {
+    Events calls = slice[kind];
+    if (exchange == Exchange::completion || exchange == Exchange::point_to_point)
+      keep_one_row_of_each_call(calls);
+    if (exchange == Exchange::point_to_point) move_received_sizes(trace.names, calls);
+    trace[kind].append(calls);
+  });
 }
 
 }  // namespace accelkit::nsight

@@ -5,6 +5,6 @@
 namespace accelkit::nsight {
 
 // Adds the calls in one of the MPI_*_EVENTS tables.
-void read_mpi_calls(const EventTable& table, const Needs& needs, Trace& trace);
+void read_mpi_calls(const EventTable& table, StoredTrace& trace);
 
 }  // namespace accelkit::nsight

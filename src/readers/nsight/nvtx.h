@@ -5,6 +5,6 @@
 namespace accelkit::nsight {
 
 // Reads the ranges in NVTX_EVENTS. One that never closed ends at the table's last timestamp.
-void read_ranges(const EventTable& table, const Needs& needs, Trace& trace);
+void read_ranges(const EventTable& table, StoredTrace& trace);
 
 }  // namespace accelkit::nsight

@@ -1,8 +1,8 @@
 // Reads Nsight Systems' own .nsys-rep, whose format is closed, through an export.
 #pragma once
 
-#include "readers/reader.h"
 #include "readers/jobs/recording.h"
+#include "readers/reader.h"
 
 namespace accelkit {
 

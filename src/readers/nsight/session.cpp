@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "readers/nsight/small_tables.h"
 #include "model/nsight_ids.h"
+#include "readers/nsight/small_tables.h"
 
 namespace accelkit::nsight {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "readers/sqlite/database.h"
 #include "readers/jobs/recording.h"
+#include "readers/sqlite/database.h"
 
 namespace accelkit::nsight {
 

@@ -3,8 +3,8 @@
 #include <map>
 #include <unordered_map>
 
-#include "readers/sqlite/database.h"
 #include "model/trace.h"
+#include "readers/sqlite/database.h"
 
 namespace accelkit::nsight {
 

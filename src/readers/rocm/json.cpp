@@ -2,10 +2,10 @@
 
 #include <deque>
 
+#include "model/communication_names.h"
 #include "readers/json/file.h"
 #include "readers/json/records.h"
 #include "readers/rocm/common.h"
-#include "model/communication_names.h"
 
 namespace accelkit {
 namespace rocm {

@@ -1,8 +1,8 @@
 #include "readers/xla/lines.h"
 
-#include "readers/text/numbers.h"
 #include "model/communication_names.h"
 #include "model/labels.h"
+#include "readers/text/numbers.h"
 
 namespace accelkit::xla {
 namespace {

@@ -4,9 +4,9 @@
 #include <string>
 #include <unordered_map>
 
+#include "model/trace.h"
 #include "render/export/new_database.h"
 #include "render/export/unique_ids.h"
-#include "model/trace.h"
 
 namespace accelkit {
 

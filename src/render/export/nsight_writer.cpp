@@ -1,12 +1,12 @@
 // The event tables of Nsight Systems' SQLite export, with the columns that its reports read.
 #include <set>
 
+#include "analysis/communication.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "model/labels.h"
 #include "render/export/nsight_catalog.h"
 #include "render/export/trace_writer.h"
-#include "analysis/communication.h"
-#include "model/labels.h"
 
 namespace accelkit {
 namespace {
@@ -19,14 +19,14 @@ using enum Value;
   TIMES                                                                             \
   "deviceId INTEGER, contextId INTEGER, greenContextId INTEGER, streamId INTEGER, " \
   "correlationId INTEGER, globalPid INTEGER, "
-#define MEETING ", communicator INTEGER, sequence INTEGER"
-#define MPI_CALL TIMES "globalTid INTEGER, textId INTEGER, mergedCalls INTEGER" MEETING
+#define COLLECTIVE ", communicator INTEGER, sequence INTEGER"
+#define MPI_CALL TIMES "globalTid INTEGER, textId INTEGER, mergedCalls INTEGER" COLLECTIVE
 
 constexpr Table kernels{
     "CUPTI_ACTIVITY_KIND_KERNEL", WORK
     "demangledName INTEGER, shortName INTEGER, mangledName INTEGER, registersPerThread INTEGER, "
     "gridX INTEGER, gridY INTEGER, gridZ INTEGER, blockX INTEGER, blockY INTEGER, blockZ INTEGER, "
-    "staticSharedMemory INTEGER, dynamicSharedMemory INTEGER" MEETING};
+    "staticSharedMemory INTEGER, dynamicSharedMemory INTEGER" COLLECTIVE};
 constexpr Table copies{"CUPTI_ACTIVITY_KIND_MEMCPY", WORK
                        "bytes INTEGER, copyKind INTEGER, srcKind INTEGER, dstKind INTEGER, "
                        "virtualAddress INTEGER, migrationCause INTEGER, srcDeviceId INTEGER, "
@@ -149,16 +149,14 @@ class Writer : public TraceWriter {
 
   void add_kernel(EventRow kernel) {
     const NameId name = kernel[Ref::name];
-    const bool is_numbered = kernel.events.fields().has(sequence);
     add_work(kernels, kernel, catalog_.name(name), catalog_.short_name(name), no_value,
              kernel[registers], kernel[grid_x], kernel[grid_y], kernel[grid_z], kernel[block_x],
              kernel[block_y], kernel[block_z], kernel[static_shared_bytes],
-             kernel[dynamic_shared_bytes], is_numbered ? kernel[communicator] : no_value,
-             is_numbered ? kernel[sequence] : no_value);
+             kernel[dynamic_shared_bytes], kernel[communicator], kernel[sequence]);
   }
 
   void add_copy(EventRow copy) {
-    const int64_t target = catalog_.device_numbered(copy[peer]);
+    const int64_t target = catalog_.device_numbered(copy[target_device]);
     const int64_t source = target == no_value ? no_value : catalog_.device(copy[Ref::device]);
     add_work(copies, copy, copy[bytes], catalog_.copy_kind(copy[Ref::direction], copy[Ref::name]),
              catalog_.memory_kind(copy[Ref::source_memory]),

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "render/export/perfetto_packets.h"
 #include "model/trace.h"
+#include "render/export/perfetto_packets.h"
 
 namespace accelkit::perfetto {
 

@@ -28,11 +28,12 @@ std::string_view category_of(Kind kind) {
   }
 }
 
-constexpr std::array<std::pair<Value, std::string_view>, 10> numbers{{
+constexpr std::array<std::pair<Value, std::string_view>, 11> numbers{{
     {Value::correlation, "correlation"},
     {Value::bytes, "bytes"},
     {Value::received_bytes, "received bytes"},
     {Value::peer, "peer"},
+    {Value::target_device, "peer"},
     {Value::tag, "tag"},
     {Value::merged_calls, "calls"},
     {Value::result, "result"},

@@ -4,8 +4,8 @@
 #include <utility>
 #include <vector>
 
-#include "render/export/perfetto_packets.h"
 #include "model/trace.h"
+#include "render/export/perfetto_packets.h"
 
 namespace accelkit::perfetto {
 

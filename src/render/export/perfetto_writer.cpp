@@ -5,11 +5,11 @@
 
 #include "base/lists.h"
 #include "base/message.h"
+#include "model/memory.h"
 #include "render/export/perfetto_lanes.h"
 #include "render/export/perfetto_slices.h"
 #include "render/export/trace_writer.h"
 #include "render/export/unique_ids.h"
-#include "model/memory.h"
 
 namespace accelkit {
 namespace perfetto {

@@ -13,10 +13,11 @@ Needs exported_columns() {
   return Needs{.memory_parts = memory_part::regions}
       .add(device_work, on_device)
       .add(Kind::synchronization, on_device)
-      .add(Kind::kernel, {grid_x, grid_y, grid_z, block_x, block_y, block_z, registers,
-                          static_shared_bytes, dynamic_shared_bytes, Ref::exchange})
+      .add(Kind::kernel,
+           {grid_x, grid_y, grid_z, block_x, block_y, block_z, registers, static_shared_bytes,
+            dynamic_shared_bytes, communicator, sequence, Ref::exchange})
       .add(transfer_kinds, {bytes, Ref::source_memory})
-      .add(Kind::copy, {address, peer, is_async, Ref::target_memory, Ref::direction})
+      .add(Kind::copy, {address, target_device, is_async, Ref::target_memory, Ref::direction})
       .add(Kind::call, on_thread | Fields{correlation, result})
       .add(Kind::os_call, on_thread | Fields{result})
       .add(Kind::range, on_thread | Fields{Ref::domain, Ref::style})

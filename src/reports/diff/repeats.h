@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/trace.h"
+#include "model/job.h"
 
 namespace accelkit {
 

@@ -1,12 +1,12 @@
 #include "reports/diff/run_costs.h"
 
-#include "base/error.h"
-#include "reports/phases.h"
 #include "analysis/activity.h"
 #include "analysis/collectives.h"
-#include "model/kernel_names.h"
 #include "analysis/range_launches.h"
 #include "analysis/ranges.h"
+#include "base/error.h"
+#include "model/kernel_names.h"
+#include "reports/phases.h"
 
 namespace accelkit {
 namespace {
@@ -16,7 +16,7 @@ using Sort = Subject::Sort;
 // One rank's sums, by name id, over the whole run and over its steady steps.
 class Tally {
  public:
-  Tally(const Trace& trace, const SteadyState& steady) : trace_(trace), steady_(steady) {
+  Tally(const TraceInfo& trace, const SteadyState& steady) : trace_(trace), steady_(steady) {
     if (steady.step_count() == 0) return;
     for (size_t batch = 0; batch < batch_count; ++batch)
       batch_starts_[batch] = steady.steps.list[first_step_of(batch)].host.start;
@@ -108,7 +108,7 @@ class Tally {
     return !step.empty() && without_number(text) == step ? step : std::string(text);
   }
 
-  const Trace& trace_;
+  const TraceInfo& trace_;
   const SteadyState& steady_;
   std::array<int64_t, batch_count> batch_starts_{};
   int64_t steps_end_ = no_value;
@@ -116,13 +116,17 @@ class Tally {
   std::map<Sort, std::vector<uint32_t>> places_;  // in sums_, by name
 };
 
-void add_ranges(const Trace& trace, Tally& tally) {
+// A range may own work from any part of the run, so this loads the ranges and launches whole.
+void add_ranges(const StoredTrace& stored, Tally& tally) {
+  if (stored[Kind::range].empty()) return;
+  Needs needs = Needs().add(device_work, {Value::duration});
+  RangeLaunches::add_needs(needs, device_work);
+  const Trace trace = stored.load(needs);
   const Events& ranges = trace[Kind::range];
   for (RowIndex row = 0; row < ranges.size(); ++row) {
     tally.add(Sort::range, ranges[Ref::name][row], ranges.start(row),
               static_cast<double>(ranges.duration(row)));
   }
-  if (ranges.empty()) return;
   const auto [launches, distinct, owners] = join_ranges_to_launches(
       trace, ranges_by_thread(trace), device_work, Ownership::with_backward);
   Column<double> time_before(1, 0);
@@ -136,46 +140,60 @@ void add_ranges(const Trace& trace, Tally& tally) {
   }
 }
 
-void add_commands(const Trace& trace, const Lane& lane, const SteadyState& steady, Tally& tally) {
-  const auto launched =
-      std::ranges::find_if(lane, [](const DeviceCommand& one) { return one.call != no_row; });
-  const int64_t own_start =
-      std::max(steady.window.start, launched == lane.end() ? no_value : launched->start);
-  for (const DeviceCommand& command : lane) {
-    // What was queued before the recording began belongs to none of its steps.
-    const bool is_earlier = command.call == no_row && command.start < own_start;
-    tally.add(command.is_transfer() ? Sort::transfer : Sort::kernel,
-              trace[command.kind][Ref::name][command.row],
-              is_earlier ? no_value : launch_time(trace, command),
-              static_cast<double>(command.time().length()));
-  }
+void add_commands(const StoredTrace& trace, const Devices& devices, const SteadyState& steady,
+                  Tally& tally) {
+  // What was queued before the recording began belongs to none of its steps. That is the work
+  // without a launch, until the device's first command that has one and the steady state begin.
+  std::map<int64_t, int64_t> first_launched;
+  for_each_command(trace, [&](std::span<const DeviceCommand> commands) {
+    for (const DeviceCommand& command : commands) {
+      if (first_launched.size() == devices.size()) return;
+      if (command.call != no_row)
+        first_launched.try_emplace(trace.devices[command.device].physical, command.start);
+    }
+  });
+  const std::vector<int64_t*> first_on = by_device_index(trace, first_launched);
+  for_each_command(trace, [&](std::span<const DeviceCommand> commands) {
+    for (const DeviceCommand& command : commands) {
+      const int64_t* first = first_on[command.device];
+      const bool is_earlier =
+          command.call == no_row &&
+          (command.start < steady.window.start || (first != nullptr && command.start < *first));
+      tally.add(command.is_transfer() ? Sort::transfer : Sort::kernel, command.name,
+                is_earlier ? no_value : command.launch.start,
+                static_cast<double>(command.time().length()));
+    }
+  });
 }
 
-void add_communication(const Trace& trace, Tally& tally) {
-  const Events& calls = trace[Kind::communication];
-  for (RowIndex row = 0; row < calls.size(); ++row) {
-    if (holds_host(trace, row))
+void add_communication(const StoredTrace& trace, Tally& tally) {
+  const Needs needs =
+      Needs().add(Kind::communication, {Value::start, Value::duration, Ref::name, Ref::exchange});
+  for_each_slice(trace, needs, [&](const Slice& slice) {
+    const Events& calls = slice[Kind::communication];
+    for (const RowIndex row : slice.rows(Kind::communication)) {
+      if (!holds_host(slice, row)) continue;
       tally.add(Sort::communication, calls[Ref::name][row], calls.start(row),
                 static_cast<double>(calls.duration(row)));
-  }
+    }
+  });
 }
 
 // Adds a rank's share of the run's costs. Returns whether it has enough steps for the batches.
-bool add_rank(const Input& input, const Trace& trace, double ranks, RunCosts& run) {
+bool add_rank(const Input& input, const StoredTrace& trace, const SteadyState& steady, double ranks,
+              RunCosts& run) {
   if (trace.is_instrumented) {
     throw Error(
         "{}: its kernels ran instrumented, so its times cannot be compared; profile without -t",
         input.job.source);
   }
-  const Lanes devices = commands_by_device(trace);
-  const SteadyState steady = comparable_state_of(input, trace, devices);
   if (run.ranks++ == 0) run.step_range = steady.steps.name;
   if (steady.step_count() == 0) run.step_range.clear();
   run.job_size = std::max(run.job_size, trace.job_size);
   run.is_incomplete |= trace.is_partial || trace.has_losses;
 
   Tally tally(trace, steady);
-  for (const auto& [device, lane] : devices) add_commands(trace, lane, steady, tally);
+  add_commands(trace, survey_devices(trace), steady, tally);
   add_ranges(trace, tally);
   add_communication(trace, tally);
   tally.add_to(run, ranks);
@@ -195,8 +213,13 @@ RunCosts measure_run(const std::vector<Input>& jobs) {
   RunCosts run{jobs[0].job.source};
   bool has_batches = true;
   for (const Input& input : jobs) {
-    input.for_each_rank(
-        needs, [&](const Trace& trace) { has_batches &= add_rank(input, trace, ranks, run); });
+    input.scan_ranks(needs, [&](StoredTrace& trace) {
+      const Devices devices = survey_devices(trace);
+      return [&, steady = comparable_state(steady_state_of(input.options, trace, devices), trace,
+                                           devices)] {
+        has_batches &= add_rank(input, trace, steady, ranks, run);
+      };
+    });
   }
   if (!has_batches) run.by_batch.clear();
   if (run.whole.size() <= 1)

@@ -1,3 +1,7 @@
+#include <fmt/core.h>
+
+#include <utility>
+
 #include "reports/findings/rule_runner.h"
 #include "reports/report.h"
 
@@ -6,11 +10,20 @@ namespace {
 
 Document make(const Input& input) {
   RuleRunner rules(input);
-  input.for_each_rank(RuleRunner::needs(), [&](const Trace& trace) { rules.add(trace); });
-  Document document{{}, {rules.finish(std::numeric_limits<size_t>::max())}};
+  input.scan_ranks(RuleRunner::needs(), [&](StoredTrace& trace) {
+    const std::unique_ptr<Timeline> timeline = timeline_of(input.options, trace);
+    return
+        [&rules, found = rules.scan(trace, timeline.get(), std::ssize(input.job.ranks))]() mutable {
+          rules.merge(std::move(found));
+        };
+  });
+  Findings findings = rules.finish(std::numeric_limits<size_t>::max());
+  if (const int64_t left_out = std::exchange(findings.left_out, 0))
+    input.warn(fmt::format("The {} cheapest findings are left out.", left_out));
   if (*input.is_instrumented) input.warn_of_instrumentation();
-  if (!rules.window().empty()) document.lead.push_back(rules.window());
-  if (document.tables[0].as_text.empty()) document.lead.push_back(rules.all_clear());
+  Document document{{}, {table_of(findings)}};
+  if (!findings.steady_state.empty()) document.lead.push_back(findings.steady_state);
+  if (findings.list.empty()) document.lead.push_back(findings.all_clear);
   return document;
 }
 

@@ -8,7 +8,7 @@ namespace accelkit {
 
 // The process that made most of the rank's calls; launchers and helpers may be bound otherwise.
 // Null if its CPUs were not recorded.
-const Process* working_process(const Trace& trace);
+const Process* working_process(const StoredTrace& trace);
 
 Numbers cpus_of(const Process& process);
 

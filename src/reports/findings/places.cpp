@@ -2,9 +2,7 @@
 
 #include <cmath>
 
-#include "analysis/autograd.h"
 #include "model/kernel_names.h"
-#include "analysis/ranges.h"
 
 namespace accelkit {
 namespace {
@@ -36,6 +34,23 @@ class CostIndex {
     return cost_before(time.end) - cost_before(time.start);
   }
 
+  // Calls visit(row) for the events that hold any of the cost. They must be in order of start.
+  template <class Visit>
+  void for_each_with_cost(const Events& events, Visit visit) const {
+    constexpr double least_cost = 0.5;
+    if (events.empty()) return;
+    auto next = std::ranges::upper_bound(points_, events.start(0), {}, &Point::time);
+    for (RowIndex row = 0; row < events.size(); ++row) {
+      const Interval time = events.time(row);
+      while (next != points_.end() && next->time <= time.start) ++next;
+      const bool passes_a_point = next != points_.end() && next->time < time.end;
+      const double rate = next == points_.begin() ? 0 : next[-1].rate;
+      const double cost =
+          passes_a_point ? cost_in(time) : rate * static_cast<double>(time.length());
+      if (cost >= least_cost) visit(row);
+    }
+  }
+
  private:
   struct Point {
     int64_t time;
@@ -53,13 +68,9 @@ class CostIndex {
 };
 
 // The threads that launch the device's work, and those for which autograd's threads do so.
-std::vector<bool> launching_threads(const Rank& rank, int64_t device) {
-  const Trace& trace = rank.trace;
-  std::vector<bool> launches(trace.threads.size());
-  for (const DeviceCommand& command : rank.timeline->devices.at(device)) {
-    if (command.call != no_row) launches[trace[Kind::call][Ref::thread][command.call]] = true;
-  }
-  const std::vector<uint32_t> callers = find_backward_callers(trace, ranges_by_thread(trace));
+std::vector<bool> launching_threads(const Rank& rank, const Account& account) {
+  std::vector<bool> launches(account.launching_threads.begin(), account.launching_threads.end());
+  const std::span<const uint32_t> callers = rank.timeline->backward_callers();
   for (size_t thread = 0; thread < callers.size(); ++thread) {
     if (launches[thread]) launches[callers[thread]] = true;
   }
@@ -84,18 +95,24 @@ using Candidates = std::map<std::string_view, Candidate>;
 
 Candidates find_candidates(const Rank& rank, Kind kind, const std::vector<bool>& threads,
                            const CostIndex& costs) {
-  const Events& events = rank.trace[kind];
   const Steps& steps = rank.timeline->steady.steps;
   Candidates candidates;
   std::vector<Candidate*> by_name(rank.trace.names.size());
-  for (RowIndex row = 0; row < events.size(); ++row) {
-    const Interval time{events.start(row), events.end(row)};
-    if (!threads[events[Ref::thread][row]] || costs.cost_in(time) < 0.5) continue;
-    Candidate*& candidate = by_name[events[Ref::name][row]];
-    if (candidate == nullptr) candidate = &candidates[place_name(rank.trace.name(kind, row))];
-    candidate->with_cost.add(time);
-    candidate->time += static_cast<double>(time.length());
-  }
+  const Needs needs = Needs().add(kind, {Value::start, Value::duration, Ref::name, Ref::thread});
+  scan_slices(rank.trace, needs, [&](const Slice& slice, Turn& turn) {
+    const Events& events = slice[kind];
+    std::vector<RowIndex> rows;
+    costs.for_each_with_cost(events, [&](RowIndex row) {
+      if (threads[events[Ref::thread][row]]) rows.push_back(row);
+    });
+    turn.wait();
+    for (const RowIndex row : rows) {
+      Candidate*& candidate = by_name[events[Ref::name][row]];
+      if (candidate == nullptr) candidate = &candidates[place_name(slice.name(kind, row))];
+      candidate->with_cost.add(events.time(row));
+      candidate->time += static_cast<double>(events.duration(row));
+    }
+  });
   // A step holds everything, so it says nothing.
   std::erase_if(candidates, [&](const auto& entry) {
     return entry.first.empty() || (!steps.is_stand_in && without_number(entry.first) == steps.name);
@@ -127,7 +144,7 @@ double take(std::vector<Occasion>& occasions, const IntervalSet& place) {
 class Divider {
  public:
   Divider(const Rank& rank, const Account& account)
-      : rank_(rank), threads_(launching_threads(rank, account.device)) {
+      : rank_(rank), threads_(launching_threads(rank, account)) {
     for (const Occasion& occasion : account.occasions.occasions()) {
       (occasion.time.length() >= long_gap ? long_ : short_).push_back(occasion);
     }

@@ -5,45 +5,49 @@
 #include <string_view>
 #include <vector>
 
-#include "model/trace.h"
+#include "model/stored_trace.h"
 
 namespace accelkit {
 
 // A rule's findings with the same key on several ranks become one, the costliest.
 struct Finding {
-  int64_t cost = 0;      // in the rule's unit
-  std::string where;     // "kernel vadd"
-  std::string evidence;  // sentences
-  std::string advice;    // one concrete change
-  std::string key;       // If this is empty, `where` is the key, and must hold no measurement.
+  int64_t cost = 0;          // in the rule's unit
+  std::string where;         // "kernel vadd"
+  std::string evidence;      // sentences
+  std::string advice;        // one concrete change
+  std::string key;           // If this is empty, `where` is the key, and must hold no measurement.
+  int64_t since = no_value;  // If this time is known, the evidence ends with ", from" and the time.
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(cost, where, evidence, advice, key, since);
+  }
 };
 
 class Timeline;
 
 // One rank, as rules see it.
 struct Rank {
-  const Trace& trace;
+  const StoredTrace& trace;
   const Timeline* timeline;                      // null if its times are instrumented
+  const Trace* whole;                            // all its events, for the rules on bytes
   std::function<void(const std::string&)> warn;  // of what a rule could not observe
   int64_t job_size = 1;
 };
 
-// Judges the ranks together. It is shown one at a time, and keeps little of each.
+// Judges the ranks together, from a small summary of each. Summaries are bytes, so that a rank can
+// store its own. A rule derives from JobCheckOf, which does the conversion.
 class JobCheck {
  public:
   virtual ~JobCheck() = default;
-  virtual void add(const Rank& rank) = 0;
+  [[nodiscard]] virtual std::string summarize(const Rank& rank) const = 0;  // on any thread
+  virtual void merge(std::string summary) = 0;                              // in order of rank
   virtual std::vector<Finding> finish() = 0;
 };
 
-template <class Check>
-std::unique_ptr<JobCheck> start() {
-  return std::make_unique<Check>();
-}
-
 enum class CostUnit {
   nanoseconds,  // of one rank's steady state; such rules do not run on instrumented times
-  bytes
+  bytes         // such rules run only on ranks whose use of memory was recorded
 };
 
 struct Rule {

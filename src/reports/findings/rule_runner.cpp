@@ -6,8 +6,6 @@
 
 #include "base/statistics.h"
 #include "base/units.h"
-#include "reports/findings/timeline.h"
-#include "reports/phases.h"
 
 namespace accelkit {
 namespace {
@@ -23,6 +21,18 @@ constexpr size_t most_findings = 5'000;
 
 }  // namespace
 
+void RankFindings::shift_times(int64_t distance) {
+  note.start += distance;
+  for (std::vector<Finding>& findings : by_rule) {
+    for (Finding& finding : findings) finding.since += finding.since == no_value ? 0 : distance;
+  }
+}
+
+std::string RankedFinding::cost_text() const {
+  return share ? fmt::format("{} ({:.0f}%)", time_text(cost), *share)
+               : readable_bytes(static_cast<double>(cost));
+}
+
 Needs RuleRunner::needs() {
   Needs needs;
   Timeline::add_needs(needs);
@@ -33,35 +43,42 @@ Needs RuleRunner::needs() {
 }
 
 RuleRunner::RuleRunner(const Input& input) : input_(input) {
-  for (const Rule* rule : rules) {
-    if (rule->start_job_check != nullptr) job_checks_.emplace_back(rule, rule->start_job_check());
-  }
+  for (const Rule* rule : rules)
+    job_checks_.push_back(rule->start_job_check != nullptr ? rule->start_job_check() : nullptr);
 }
 
-void RuleRunner::add(const Trace& trace) {
-  std::optional<Timeline> timeline;
-  if (!trace.is_instrumented) timeline.emplace(input_, trace);
-  const int64_t steady_time = timeline ? timeline->activity.length() : 0;
-  if (timeline) {
-    if (window_.empty() && steady_time > 0)
-      window_ = describe(input_, trace, timeline->devices, timeline->steady);
-    ++timed_ranks_;
-    steady_time_ += static_cast<double>(steady_time);
+RankFindings RuleRunner::scan(StoredTrace& trace, const Timeline* timeline,
+                              int64_t job_size) const {
+  RankFindings found{.rank = trace.rank,
+                     .is_timed = timeline != nullptr,
+                     .has_device_work = timeline == nullptr || !timeline->devices.empty()};
+  if (timeline != nullptr) {
+    found.note = describe(input_.options, trace, timeline->devices, timeline->steady);
+    found.steady_time = timeline->activity.length();
   }
-
-  has_device_work_ |= !timeline || !timeline->devices.empty();
-
-  const Rank rank{trace, timeline ? &*timeline : nullptr,
-                  [&](const std::string& text) { input_.warn(trace, text); },
-                  std::max<int64_t>(trace.job_size, std::ssize(input_.job.ranks))};
-  const auto applies = [&](const Rule* rule) { return rule->unit == CostUnit::bytes || timeline; };
-  for (const Rule* rule : rules) {
-    if (rule->check_rank == nullptr || !applies(rule)) continue;
-    for (Finding& finding : rule->check_rank(rank))
-      keep(*rule, std::move(finding), steady_time, trace.rank);
+  const std::optional<Trace> whole = trace.memory ? std::optional(trace.load()) : std::nullopt;
+  const Rank rank{trace, timeline, whole ? &*whole : nullptr,
+                  [&](const std::string& text) { trace.warnings.push_back(text); },
+                  std::max(trace.job_size, job_size)};
+  found.by_rule.resize(rules.size());
+  found.for_job_checks.resize(rules.size());
+  for (size_t i = 0; i < rules.size(); ++i) {
+    if (rules[i]->unit == CostUnit::bytes ? !whole : timeline == nullptr) continue;
+    if (rules[i]->check_rank != nullptr) found.by_rule[i] = rules[i]->check_rank(rank);
+    if (job_checks_[i]) found.for_job_checks[i] = job_checks_[i]->summarize(rank);
   }
-  for (const auto& [rule, check] : job_checks_) {
-    if (applies(rule)) check->add(rank);
+  return found;
+}
+
+void RuleRunner::merge(RankFindings rank) {
+  if (steady_state_.empty() && rank.steady_time > 0) steady_state_ = rank.note.text(input_.job);
+  timed_ranks_ += rank.is_timed ? 1 : 0;
+  steady_time_ += static_cast<double>(rank.steady_time);
+  has_device_work_ |= rank.has_device_work;
+  for (size_t i = 0; i < rules.size(); ++i) {
+    for (Finding& finding : rank.by_rule[i])
+      keep(*rules[i], std::move(finding), rank.steady_time, rank.rank);
+    if (job_checks_[i]) job_checks_[i]->merge(std::move(rank.for_job_checks[i]));
   }
 }
 
@@ -106,40 +123,48 @@ std::string RuleRunner::place_of(const Merged& merged) const {
   return who + ": " + merged.costliest.where;
 }
 
-std::string RuleRunner::all_clear() const {
-  return has_device_work_ ? "No rule found anything to fix."
-                          : "Most rules need device work; the others "
-                            "found nothing to fix.";
-}
-
-Table RuleRunner::finish(size_t most_rows) {
+Findings RuleRunner::finish(size_t most) {
   const auto steady_time =
       static_cast<int64_t>(steady_time_ / static_cast<double>(std::max<int64_t>(timed_ranks_, 1)));
-  for (const auto& [rule, check] : job_checks_) {
-    for (Finding& finding : check->finish()) keep(*rule, std::move(finding), steady_time, no_value);
+  for (size_t i = 0; i < rules.size(); ++i) {
+    if (!job_checks_[i]) continue;
+    for (Finding& finding : job_checks_[i]->finish())
+      keep(*rules[i], std::move(finding), steady_time, no_value);
   }
   const std::vector<const Merged*> all = ranked();
+  Findings findings{
+      .steady_time = steady_time,
+      .steady_state = steady_state_,
+      .all_clear = has_device_work_
+                       ? "No rule found anything to fix."
+                       : "Most rules need device work; the others found nothing to fix."};
+  for (const Merged* merged : std::span(all).first(std::min(all.size(), most))) {
+    const Finding& finding = merged->costliest;
+    RankedFinding& shown = findings.list.emplace_back(
+        RankedFinding{merged->rule, finding.cost, std::nullopt, place_of(*merged), finding.evidence,
+                      finding.advice});
+    if (merged->rule->unit == CostUnit::nanoseconds)
+      shown.share =
+          percent(static_cast<double>(finding.cost), static_cast<double>(merged->steady_time));
+    if (finding.since != no_value)
+      shown.evidence += fmt::format(", from {}.", time_text(finding.since));
+  }
+  findings.left_out = std::ssize(all) + dropped_ - std::ssize(findings.list);
+  return findings;
+}
+
+Table table_of(const Findings& findings) {
   std::vector<Row> rows;
   std::vector<std::string> text;
-  for (const Merged* merged : std::span(all).first(std::min(all.size(), most_rows))) {
-    const auto& [cost, where, evidence, advice, key] = merged->costliest;
-    const bool is_time = merged->rule->unit == CostUnit::nanoseconds;
-    const double share =
-        percent(static_cast<double>(cost), static_cast<double>(merged->steady_time));
-    rows.push_back({std::string(merged->rule->name), cost, is_time ? "ns" : "B",
-                    is_time ? Cell(share) : Cell(), place_of(*merged), evidence, advice});
-    text.push_back(fmt::format(
-        "  {}, {}: {}", merged->rule->name,
-        is_time ? fmt::format("{} ({:.0f}%)", readable_time(static_cast<double>(cost)), share)
-                : readable_bytes(static_cast<double>(cost)),
-        place_of(*merged)));
-    text.insert(text.end(), {"      " + evidence, "      Fix: " + advice});
+  for (const RankedFinding& finding : findings.list) {
+    const auto& [rule, cost, share, where, evidence, advice] = finding;
+    rows.push_back({std::string(rule->name), cost, share ? "ns" : "B",
+                    share ? Cell(*share) : Cell(), where, evidence, advice});
+    append(text, {fmt::format("  {}, {}: {}", rule->name, finding.cost_text(), where),
+                  "      " + evidence, "      Fix: " + advice});
   }
-  if (const int64_t more = std::ssize(all) + dropped_ - std::ssize(rows); all.size() > most_rows) {
-    text.push_back(fmt::format("  ({} more: see -r findings)", more));
-  } else if (more > 0) {
-    input_.warn(fmt::format("The {} cheapest findings are left out.", more));
-  }
+  if (findings.left_out > 0)
+    text.push_back(fmt::format("  ({} more: see -r findings)", findings.left_out));
   return {.columns = {{"Rule", Unit::text},
                       {"Cost"},
                       {"Unit", Unit::text},

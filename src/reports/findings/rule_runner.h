@@ -3,27 +3,69 @@
 #include <map>
 
 #include "reports/findings/rule.h"
-#include "engine/input.h"
+#include "reports/findings/timeline.h"
+#include "reports/phases.h"
 
 namespace accelkit {
 
-// Runs every rule on a job's ranks, one at a time, and ranks what they find.
+// What the rules make of one rank.
+struct RankFindings {
+  int64_t rank = 0;
+  bool is_timed = false;  // Its kernels did not run instrumented.
+  bool has_device_work = false;
+  SteadyStateNote note;
+  int64_t steady_time = 0;
+  std::vector<std::vector<Finding>> by_rule;
+  std::vector<std::string> for_job_checks;  // by rule: what JobCheck::summarize() returned
+
+  // Adds to every instant in it, for a job whose time 0 is another.
+  void shift_times(int64_t distance);
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(rank, is_timed, has_device_work, note, steady_time, by_rule, for_job_checks);
+  }
+};
+
+// A finding as it is shown, with its ranks in `where`.
+struct RankedFinding {
+  const Rule* rule = nullptr;
+  int64_t cost = 0;
+  std::optional<double> share;  // of the steady state, in percent, if the cost is a time
+  std::string where;
+  std::string evidence;
+  std::string advice;
+
+  // "12.0 ms (13%)" or "4.00 MB".
+  [[nodiscard]] std::string cost_text() const;
+};
+
+struct Findings {
+  // The costliest: one that distorts the others, then those in time, then those in bytes.
+  std::vector<RankedFinding> list;
+  int64_t left_out = 0;
+  int64_t steady_time = 0;   // of the average rank
+  std::string steady_state;  // A sentence on the part that was judged. Empty if no times were.
+  std::string all_clear;     // What to say if the list is empty.
+};
+
+// If findings are left out, the table's text says so.
+Table table_of(const Findings& findings);
+
+// Runs every rule on a job's ranks, and ranks what they find.
 class RuleRunner {
  public:
   static Needs needs();
 
   explicit RuleRunner(const Input& input);
 
-  void add(const Trace& trace);
+  // Any thread may call this. The timeline is null if the rank's times are instrumented.
+  [[nodiscard]] RankFindings scan(StoredTrace& trace, const Timeline* timeline,
+                                  int64_t job_size) const;
 
-  // The costliest findings: one that distorts the others, those in time, then those in bytes.
-  Table finish(size_t most_rows);
+  void merge(RankFindings rank);
 
-  // A sentence on the part of the run that was judged. Empty if no times were.
-  [[nodiscard]] const std::string& window() const { return window_; }
-
-  // What to say if there are no findings.
-  [[nodiscard]] std::string all_clear() const;
+  Findings finish(size_t most);
 
  private:
   struct Merged {
@@ -39,9 +81,9 @@ class RuleRunner {
   [[nodiscard]] std::string place_of(const Merged& merged) const;
 
   const Input& input_;
-  std::vector<std::pair<const Rule*, std::unique_ptr<JobCheck>>> job_checks_;
+  std::vector<std::unique_ptr<JobCheck>> job_checks_;  // by rule; null for the others
   std::map<std::pair<std::string_view, std::string>, Merged> found_;  // by rule and key
-  std::string window_;
+  std::string steady_state_;
   double steady_time_ = 0;  // summed over the timed ranks
   int64_t timed_ranks_ = 0;
   int64_t dropped_ = 0;

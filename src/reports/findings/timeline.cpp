@@ -1,24 +1,36 @@
 #include "reports/findings/timeline.h"
 
+#include "analysis/autograd.h"
+#include "analysis/window_activity.h"
 #include "base/parallel.h"
 #include "reports/findings/rule.h"
 #include "reports/phases.h"
-#include "analysis/window_activity.h"
 
 namespace accelkit {
 
 void Timeline::add_needs(Needs& needs) {
   SteadyState::add_needs(needs);
   add_window_activity_needs(needs);
-  add_loss_needs(needs);
+  add_account_needs(needs);
 }
 
-Timeline::Timeline(const Input& input, const Trace& trace)
-    : devices(commands_by_device(trace)), steady(steady_state_of(input, trace, devices)) {
+Timeline::Timeline(const ReportOptions& options, StoredTrace& trace)
+    : devices(survey_devices(trace)),
+      steady(steady_state_of(options, trace, devices)),
+      trace_(trace) {
   parallel_for(2, [&](size_t task, size_t /*worker*/) {
-    if (task == 0) losses_ = account_for_losses(trace, devices, steady);
+    if (task == 0) accounts_ = account_for_idle_time(trace, devices, steady);
     if (task == 1) activity = activity_in(trace, devices, std::array{steady.window})[0];
   });
+}
+
+std::unique_ptr<Timeline> timeline_of(const ReportOptions& options, StoredTrace& trace) {
+  return trace.is_instrumented ? nullptr : std::make_unique<Timeline>(options, trace);
+}
+
+std::span<const uint32_t> Timeline::backward_callers() const {
+  if (backward_callers_.empty()) backward_callers_ = find_backward_callers(trace_);
+  return backward_callers_;
 }
 
 bool Timeline::matters(int64_t cost) const {

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "reports/findings/losses.h"
-#include "engine/input.h"
 #include "analysis/activity.h"
 #include "analysis/steady_state.h"
+#include "engine/input.h"
+#include "reports/findings/accounts.h"
 
 namespace accelkit {
 
@@ -12,22 +12,30 @@ class Timeline {
  public:
   static void add_needs(Needs& needs);
 
-  Timeline(const Input& input, const Trace& trace);
+  Timeline(const ReportOptions& options, StoredTrace& trace);
 
-  [[nodiscard]] const Account& lost_to(IdleReason loss) const {
-    return losses_[static_cast<size_t>(loss)];
+  [[nodiscard]] const Account& lost_to(IdleReason reason) const {
+    return accounts_[static_cast<size_t>(reason)];
   }
 
   // Whether a rule's finding of this cost would be shown. It saves wording those that would not.
   [[nodiscard]] bool matters(int64_t cost) const;
 
-  Lanes devices;
+  // For each thread, the one for which it runs the backward pass: see find_backward_callers().
+  [[nodiscard]] std::span<const uint32_t> backward_callers() const;
+
+  Devices devices;
   SteadyState steady;
   Activity activity;
 
  private:
-  Accounts losses_;
+  const StoredTrace& trace_;
+  Accounts accounts_;
+  mutable std::vector<uint32_t> backward_callers_;  // found on first use
 };
+
+// Returns null if the rank's times are instrumented.
+std::unique_ptr<Timeline> timeline_of(const ReportOptions& options, StoredTrace& trace);
 
 // Whether a cost is worth a user's attention in a steady state of that length.
 bool is_significant(int64_t cost, int64_t steady_time, double least_share);

@@ -29,7 +29,7 @@ std::string short_name(const std::string& name) {
                  longest_name);
 }
 
-std::vector<Share> costliest_names(const Trace& trace, std::span<const int64_t> time_by_name) {
+std::vector<Share> costliest_names(const TraceInfo& trace, std::span<const int64_t> time_by_name) {
   std::map<std::string, int64_t> merged;  // Templates of one kernel have the same short name.
   for (NameId name = 0; name < time_by_name.size(); ++name) {
     if (time_by_name[name] > 0) merged[short_name(trace.names[name])] += time_by_name[name];
@@ -111,12 +111,10 @@ std::string rate_of(const Account& account) {
                                                 static_cast<double>(account.work_time)));
 }
 
-bool uses_pytorch(const Trace& trace) {
-  for (NameId name = 0; name < trace.names.size(); ++name) {
-    const std::string& text = trace.names[name];
-    if (text.starts_with("aten::") || text.find("at::native::") != std::string::npos) return true;
-  }
-  return false;
+bool uses_pytorch(const TraceInfo& trace) {
+  return trace.names.any_of([](const std::string& name) {
+    return name.starts_with("aten::") || name.find("at::native::") != std::string::npos;
+  });
 }
 
 }  // namespace accelkit

@@ -21,7 +21,7 @@ struct Share {
 };
 
 // The three costliest names, in order and shortened.
-std::vector<Share> costliest_names(const Trace& trace, std::span<const int64_t> time_by_name);
+std::vector<Share> costliest_names(const TraceInfo& trace, std::span<const int64_t> time_by_name);
 
 // "a (30 ms) and b (12 ms)", or only "a" if that holds nearly all of the whole.
 std::string list_shares(std::span<const Share> shares, int64_t whole);
@@ -50,7 +50,7 @@ std::string copies_of(const Rank& rank, const Account& account);
 // " at 12.0 GB/s", or nothing if the sizes of the copies are not known.
 std::string rate_of(const Account& account);
 
-bool uses_pytorch(const Trace& trace);
+bool uses_pytorch(const TraceInfo& trace);
 
 // A Rule::check_rank for a rule that words one account.
 template <IdleReason Lost, Finding (*Word)(const Rank&, const Account&), int64_t LeastCount = 1>

@@ -2,12 +2,12 @@
 
 #include <fmt/core.h>
 
+#include "analysis/memory_footprints.h"
+#include "analysis/memory_operators.h"
 #include "base/units.h"
 #include "reports/compact_table.h"
 #include "reports/memory/observed.h"
 #include "reports/memory/sums.h"
-#include "analysis/memory_footprints.h"
-#include "analysis/memory_operators.h"
 
 namespace accelkit {
 
@@ -76,12 +76,12 @@ Table MemoryDigest::sum_table(std::string name, std::string title,
         {label, sum.launches, sum.accesses(), sum.counts.bytes, coalescing_cell(sum.counts)});
   }
   return compact_table(std::move(name),
-                {{std::move(title), Unit::text},
-                 {"Launches"},
-                 {"Accesses"},
-                 {"Bytes", Unit::bytes},
-                 {"Coalescing", Unit::percent}},
-                std::move(rows));
+                       {{std::move(title), Unit::text},
+                        {"Launches"},
+                        {"Accesses"},
+                        {"Bytes", Unit::bytes},
+                        {"Coalescing", Unit::percent}},
+                       std::move(rows));
 }
 
 void MemoryDigest::finish(Document& document) const {
@@ -91,11 +91,11 @@ void MemoryDigest::finish(Document& document) const {
   std::vector<Row> rows;
   for (const auto& [accesses, row] : allocations_) rows.push_back(row);
   document.tables.push_back(compact_table("allocations",
-                                   {{"Allocations", Unit::text},
-                                    {"Size", Unit::bytes},
-                                    {"Accesses"},
-                                    {"From start to end", Unit::text}},
-                                   std::move(rows)));
+                                          {{"Allocations", Unit::text},
+                                           {"Size", Unit::bytes},
+                                           {"Accesses"},
+                                           {"From start to end", Unit::text}},
+                                          std::move(rows)));
 }
 
 }  // namespace accelkit

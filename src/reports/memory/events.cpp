@@ -1,9 +1,9 @@
 // The reports on memory that need no accesses, and so work on every source.
-#include "base/statistics.h"
-#include "reports/report.h"
 #include "analysis/memory_history.h"
 #include "analysis/memory_operators.h"
 #include "analysis/ranges.h"
+#include "base/statistics.h"
+#include "reports/report.h"
 
 namespace accelkit {
 namespace {

@@ -53,16 +53,16 @@ Document across_space(const Input& input) {
   });
   return {{},
           {std::move(maps).is_compact("allocations", {{"Allocation", Unit::text},
-                                                       {"Size", Unit::bytes},
-                                                       {"Block", Unit::bytes},
-                                                       {"Accesses"},
-                                                       {"From start to end", Unit::text}}),
+                                                      {"Size", Unit::bytes},
+                                                      {"Block", Unit::bytes},
+                                                      {"Accesses"},
+                                                      {"From start to end", Unit::text}}),
            std::move(hottest).is_compact("blocks", {{"Hottest blocks", Unit::text},
-                                                     {"Offset"},
-                                                     {"Size", Unit::bytes},
-                                                     {"Blocks"},
-                                                     {"Accesses each"},
-                                                     {"Per KiB"}})}};
+                                                    {"Offset"},
+                                                    {"Size", Unit::bytes},
+                                                    {"Blocks"},
+                                                    {"Accesses each"},
+                                                    {"Per KiB"}})}};
 }
 
 void add_windows(const Trace& trace, size_t most_windows, RankTable& strips, RankTable& details) {
@@ -108,17 +108,16 @@ Document across_time(const Input& input) {
   for_each_observed(input, needs_of(memory_part::blocks), [&](const Trace& trace) {
     add_windows(trace, input.arguments.at("windows"), strips, details);
   });
-  return {
-      {},
-      {std::move(strips).is_compact("allocations", {{"Allocation", Unit::text},
-                                                     {"Size", Unit::bytes},
+  return {{},
+          {std::move(strips).is_compact("allocations", {{"Allocation", Unit::text},
+                                                        {"Size", Unit::bytes},
+                                                        {"Accesses"},
+                                                        {"From first launch to last", Unit::text}}),
+           std::move(details).is_compact("windows", {{"Allocation", Unit::text},
+                                                     {"From launch"},
+                                                     {"To launch"},
                                                      {"Accesses"},
-                                                     {"From first launch to last", Unit::text}}),
-       std::move(details).is_compact("windows", {{"Allocation", Unit::text},
-                                                  {"From launch"},
-                                                  {"To launch"},
-                                                  {"Accesses"},
-                                                  {"From start to end", Unit::text}})}};
+                                                     {"From start to end", Unit::text}})}};
 }
 
 }  // namespace

@@ -91,7 +91,7 @@ void judge_device(const MemoryUse& memory, const Uses& uses, uint32_t process,
 
 template <End Which>
 std::vector<Finding> find(const Rank& rank) {
-  const MemoryUse* memory = accesses_of(rank.trace);
+  const MemoryUse* memory = accesses_of(*rank.whole);
   if (memory == nullptr) return {};
   const Uses uses(*memory);
   std::vector<Finding> findings;

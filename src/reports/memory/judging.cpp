@@ -34,12 +34,12 @@ std::vector<Finding> worth_telling(std::vector<Finding> findings) {
 }
 
 std::vector<Finding> judge_allocations(const Rank& rank, const Judge& judge) {
-  const MemoryUse* memory = accesses_of(rank.trace);
+  const MemoryUse* memory = accesses_of(*rank.whole);
   if (memory == nullptr) return {};
   const Uses uses(*memory);
   std::vector<Finding> findings;
   for (RegionIndex i = 0; i < memory->allocations.size(); ++i)
-    std::ranges::move(judge({rank.trace, uses, i, memory->allocations[i]}),
+    std::ranges::move(judge({*rank.whole, uses, i, memory->allocations[i]}),
                       std::back_inserter(findings));
   return worth_telling(std::move(findings));
 }

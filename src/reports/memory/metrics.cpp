@@ -1,8 +1,8 @@
+#include "analysis/memory_footprints.h"
+#include "analysis/memory_history.h"
 #include "base/statistics.h"
 #include "reports/memory/observed.h"
 #include "reports/report.h"
-#include "analysis/memory_footprints.h"
-#include "analysis/memory_history.h"
 
 namespace accelkit {
 namespace {
@@ -86,15 +86,15 @@ Document make(const Input& input) {
           {std::move(totals).is_compact("totals", {{"Total", Unit::text}, {"Value"}}),
            std::move(per_launch)
                .is_compact("per_launch", {{"Per launch", Unit::text},
-                                           {"Mean"},
-                                           {"Most"},
-                                           {"In launch"},
-                                           {"Kernel", Unit::text}}),
+                                          {"Mean"},
+                                          {"Most"},
+                                          {"In launch"},
+                                          {"Kernel", Unit::text}}),
            std::move(kernels).is_compact("kernels", {{"Kernel", Unit::text},
-                                                      {"Launches"},
-                                                      {"Observed"},
-                                                      {"Accesses"},
-                                                      {"Working set", Unit::bytes}})}};
+                                                     {"Launches"},
+                                                     {"Observed"},
+                                                     {"Accesses"},
+                                                     {"Working set", Unit::bytes}})}};
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 // Accesses by operator, and by operator and tensor.
+#include "analysis/memory_operators.h"
 #include "reports/memory/observed.h"
 #include "reports/report.h"
-#include "analysis/memory_operators.h"
 
 namespace accelkit {
 namespace {

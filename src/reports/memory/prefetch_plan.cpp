@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
-#include "reports/memory/observed.h"
-#include "reports/report.h"
 #include "analysis/memory_operators.h"
 #include "analysis/memory_prefetch.h"
+#include "reports/memory/observed.h"
+#include "reports/report.h"
 
 namespace accelkit {
 namespace {

@@ -18,7 +18,7 @@ int64_t wasted_sectors(const AccessCounts& counts) {
 }
 
 std::vector<Finding> find(const Rank& rank) {
-  const MemoryUse* memory = accesses_of(rank.trace);
+  const MemoryUse* memory = accesses_of(*rank.whole);
   if (memory == nullptr) return {};
   std::vector<Finding> findings;
   for (const auto& [key, sum] : sum_by_kernel_and_allocation(memory->launches)) {
@@ -31,7 +31,7 @@ std::vector<Finding> find(const Rank& rank) {
       if (!is_strided(entry->second)) continue;
       strided.add(entry->second);
       if (line.empty())
-        line = " at " + source_label(rank.trace, entry->first.first, entry->first.second);
+        line = " at " + source_label(*rank.whole, entry->first.first, entry->first.second);
     }
     if (is_strided(sum.counts) && wasted_sectors(sum.counts) > wasted_sectors(strided))
       strided = sum.counts;
@@ -39,7 +39,7 @@ std::vector<Finding> find(const Rank& rank) {
     findings.push_back(
         {std::min(wasted_sectors(strided), max_time / sector_bytes) * sector_bytes,
          fmt::format("{} in kernel {}", allocation_place(*memory, allocation),
-                     rank.trace.names[kernel]),
+                     rank.whole->names[kernel]),
          fmt::format("Warps use {:.3g}% of the memory that they fetch{}.",
                      std::get<double>(coalescing_cell(strided)), line),
          "Have neighbouring threads touch neighbouring elements: swap the indexes, use a structure "

@@ -5,6 +5,7 @@
 #include "reports/overview.h"
 #include "reports/page/memory_pictures.h"
 #include "reports/page/timeline_lanes.h"
+#include "reports/rank_times.h"
 
 namespace accelkit {
 namespace {
@@ -14,107 +15,83 @@ constexpr size_t most_rows = 2'000;
 constexpr size_t most_cards = 12;
 constexpr size_t most_spans = 200'000;  // about 4 MB
 
-// A table's rows, with their cells found by the columns' titles.
-class Cells {
- public:
-  explicit Cells(const Table& table) : columns_(table.columns) {
-    table.rows([&](const Row& row) { rows_.push_back(row); });
+void add_findings(const Findings& findings, Page& page) {
+  if (findings.list.empty()) return;
+  page.emplace_back(SectionTitle{"What to fix"});
+  for (const RankedFinding& finding : findings.list) {
+    page.emplace_back(Card{std::string(finding.rule->name), finding.cost_text(), finding.where,
+                           finding.evidence, finding.advice});
   }
-
-  [[nodiscard]] size_t size() const { return rows_.size(); }
-
-  [[nodiscard]] const Cell& at(size_t row, std::string_view title) const {
-    return rows_[row].at(std::ranges::find(columns_, title, &Heading::title) - columns_.begin());
-  }
-
-  // Zero or nothing for an empty cell.
-  template <class Value>
-  [[nodiscard]] Value get(size_t row, std::string_view title) const {
-    const Cell& cell = at(row, title);
-    return std::holds_alternative<Value>(cell) ? std::get<Value>(cell) : Value{};
-  }
-
- private:
-  std::vector<Heading> columns_;
-  std::vector<Row> rows_;
-};
-
-void add_findings(const Table& table, Page& page) {
-  const Cells findings(table);
-  for (size_t i = 0; i < std::min(findings.size(), most_cards); ++i) {
-    const auto text = [&](std::string_view title) { return findings.get<std::string>(i, title); };
-    const auto cost = static_cast<double>(findings.get<int64_t>(i, "Cost"));
-    page.emplace_back(Card{text("Rule"),
-                           text("Unit") == "B" ? readable_bytes(cost)
-                                               : fmt::format("{} ({:.0f}%)", readable_time(cost),
-                                                             findings.get<double>(i, "Share")),
-                           text("Where"), text("Evidence"), text("Advice")});
-  }
-  if (findings.size() > most_cards)
+  if (findings.left_out > 0)
     page.emplace_back(Caption{fmt::format(
         "These are the {} costliest; `accelkit report -r findings` lists all.", most_cards)});
+  if (!findings.steady_state.empty()) page.emplace_back(Caption{findings.steady_state});
 }
 
-void add_ranks(Document ranks, Page& page) {
-  const Cells cells(ranks.tables[0]);
-  Bars chart{{{"Compute", Tone::compute},
-              {"Exposed Comm", Tone::communication},
-              {"Memory", Tone::transfer},
-              {"Idle", Tone::neutral}}};
-  for (size_t i = 0; i < cells.size(); ++i) {
-    const auto time = cells.get<int64_t>(i, "Time");
-    if (time == 0) continue;
-    Bars::Bar bar{fmt::format("Rank {}", cells.get<int64_t>(i, "Rank")),
-                  {},
-                  readable_time(static_cast<double>(time))};
-    for (const Bars::Series& series : chart.series)
-      bar.times.push_back(cells.get<int64_t>(i, series.name));
-    // With no device, the rest of a rank's time was not observed, and may not have been idle.
-    bar.times.back() = time - bar.times[0] - bar.times[1] - bar.times[2];
-    chart.bars.push_back(std::move(bar));
+// `judged` is the sentence on the steady state that the page already has.
+void add_ranks(const Input& input, std::span<const RankTimes> ranks, const std::string& judged,
+               Page& page) {
+  Bars chart{
+      {{"Compute", Tone::compute},
+       {"Communication, with no compute beside it", Tone::communication},
+       {"Copies and fills, with neither", Tone::transfer},
+       // With no device, the rest of a rank's time was not observed, and may not have been idle.
+       {ranks[0].has_devices ? "Idle" : "The rest", Tone::neutral}}};
+  for (const RankTimes& rank : ranks) {
+    const Activity& time = rank.activity;
+    if (time.length() == 0) continue;
+    chart.bars.push_back({fmt::format("Rank {}", rank.rank),
+                          {time.compute, time.exposed_communication, time.memory, time.idle()},
+                          time_text(time.length())});
   }
   if (chart.bars.empty()) return;
-  const bool has_devices = cells.at(0, "Idle") != Cell();
-  chart.series = {{"Compute", Tone::compute},
-                  {"Communication, with no compute beside it", Tone::communication},
-                  {"Copies and fills, with neither", Tone::transfer},
-                  {has_devices ? "Idle" : "The rest", Tone::neutral}};
-  page.insert(page.end(), {SectionTitle{"Ranks"}, Document{std::move(ranks.lead)}, chart});
-  ranks.tables[0].is_compact = true;
-  ranks.tables[0].columns.back() = {"Imbalance (%)"};  // it has a sign, which a share's bar has not
-  page.emplace_back(Document{{}, std::move(ranks.tables)});
+  auto [lead, tables] = ranks_table(input, ranks);
+  std::erase(lead, judged);  // Ranks that are compared may have another.
+  page.insert(page.end(), {SectionTitle{"Ranks"}, Document{std::move(lead)}, chart});
+  Table& table = tables[0];
+  table.name = rank_breakdown.name;
+  table.title = rank_breakdown.title;
+  table.is_compact = true;
+  table.columns.back() = {"Imbalance (%)"};  // It has a sign, which a share's bar has not.
+  page.emplace_back(Document{{}, std::move(tables)});
 }
 
-Page page_of(const Input& input, const ReportChoice& choice, size_t spans) {
+bool has_rows(const Table& table) {
+  bool found = false;
+  table.rows([&](const Row&) { found = true; });
+  return found;
+}
+
+Page page_of(const Input& input, size_t spans) {
   TimelineLanes timeline(input.job.ranks.size(), spans);
   MemoryPictures memory(input);
-  OverviewPlan plan{most_rows, most_rows, most_rows, most_rows, most_cards + 1};
-  TimelineLanes::add_needs(plan.more_needs);
-  MemoryPictures::add_needs(plan.more_needs);
-  plan.visit = [&](const Trace& trace) {
-    timeline.add(trace);
-    memory.add(trace);
+  std::vector<RankTimes> ranks;
+  Needs of_memory;
+  MemoryPictures::add_needs(of_memory);
+  FurtherPass pictures{of_memory};
+  TimelineLanes::add_needs(pictures.needs);
+  pictures.scan = [&](const StoredTrace& trace, const Timeline* judged) {
+    std::optional<RankTimes> times;
+    if (judged != nullptr)
+      times = measure_rank(input, trace, judged->devices, judged->steady, &judged->activity);
+    return [&, times, lanes = timeline.scan(trace)]() mutable {
+      if (times) ranks.push_back(*times);
+      timeline.merge(std::move(lanes), trace);
+      memory.add(trace.load(of_memory));
+    };
   };
-  auto [digest, steady_state] = make_overview(input, plan);
-  const Table findings = std::move(digest.tables.back());
-  digest.tables.pop_back();
+  auto [totals, document, findings] =
+      make_overview(input, {most_rows, most_rows, most_rows, most_rows, most_cards}, pictures);
 
-  Page page{Document{std::move(digest.lead)}};
-  if (!findings.as_text.empty()) page.emplace_back(SectionTitle{"What to fix"});
+  Page page{Document{std::move(document.lead)}};
+  if (findings.list.empty() && !findings.steady_state.empty())
+    append(std::get<Document>(page[0]).lead, {findings.steady_state, findings.all_clear});
   add_findings(findings, page);
-  if (!findings.as_text.empty() && !steady_state.empty()) page.emplace_back(Caption{steady_state});
-  if (!*input.is_instrumented) {
-    ReportChoice ranks = choice;
-    ranks.report = &rank_breakdown;
-    Document breakdown = make_report(ranks, {input.job}, input.options, input.warnings);
-    std::erase(breakdown.lead, steady_state);  // ranks that are compared may have another
-    add_ranks(std::move(breakdown), page);
-  }
+  if (!*input.is_instrumented) add_ranks(input, ranks, findings.steady_state, page);
   std::move(timeline).finish(page);
   memory.finish(page);
-  if (std::ranges::any_of(digest.tables,
-                          [](const Table& table) { return Cells(table).size() > 0; }))
-    page.insert(page.end(), {SectionTitle{"Tables"}, Document{{}, std::move(digest.tables)}});
+  if (std::ranges::any_of(document.tables, has_rows))
+    page.insert(page.end(), {SectionTitle{"Tables"}, Document{{}, std::move(document.tables)}});
   return page;
 }
 
@@ -133,7 +110,7 @@ Page make_page(const ReportChoice& choice, const std::vector<Job>& jobs,
   for (const Job& job : jobs) {
     if (several) whole.emplace_back(SectionTitle{job.source, true});
     const Input input{job, options, choice.naming, {}, job.ranks.size() > 1, several, warnings};
-    std::ranges::move(page_of(input, choice, most_spans / jobs.size()), std::back_inserter(whole));
+    std::ranges::move(page_of(input, most_spans / jobs.size()), std::back_inserter(whole));
   }
   return whole;
 }

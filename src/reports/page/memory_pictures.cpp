@@ -4,10 +4,10 @@
 
 #include <set>
 
+#include "analysis/memory_history.h"
 #include "base/units.h"
 #include "reports/memory/observed.h"
 #include "reports/memory/sums.h"
-#include "analysis/memory_history.h"
 
 namespace accelkit {
 namespace {

@@ -5,11 +5,12 @@
 #include <map>
 #include <utility>
 
-#include "base/parallel.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "model/interval_set.h"
 #include "model/labels.h"
+#include "model/slices.h"
+#include "reports/page/track.h"
 
 namespace accelkit {
 namespace {
@@ -22,7 +23,6 @@ constexpr size_t name_bytes_for_span = 5;
 
 enum class Sort : uint8_t { work, device_communication, ranges, calls };
 
-// Events that overlap go to further rows, which is also how ranges nest.
 size_t most_rows(Sort sort) {
   return sort == Sort::ranges ? 6 : 3;
 }
@@ -32,7 +32,6 @@ struct Placed {
   int64_t end;
   NameId name;
   Tone tone;
-  uint8_t row = 0;
 };
 
 struct TrackKey {
@@ -42,13 +41,6 @@ struct TrackKey {
   int64_t stream = no_value;
 
   auto operator<=>(const TrackKey&) const = default;
-};
-
-struct Track {
-  Sort sort;
-  std::string label;
-  std::vector<Placed> events;
-  size_t rows = 1;  // at most
 };
 
 Tone tone_of(const Trace& trace, Kind kind, RowIndex row) {
@@ -72,7 +64,7 @@ Tone tone_of(const Trace& trace, Kind kind, RowIndex row) {
 
 TrackKey key_of(const Trace& trace, Kind kind, RowIndex row, bool is_detailed) {
   const Events& events = trace[kind];
-  if (std::ranges::count(device_work, kind) == 0) {
+  if (kind == Kind::range || kind == Kind::call || kind == Kind::communication) {
     const Sort sort = kind == Kind::range ? Sort::ranges : Sort::calls;
     if (!is_detailed) return {sort};
     return {sort, trace.thread(kind, row).process, events[Ref::thread][row]};
@@ -88,7 +80,7 @@ std::string numbered(std::string_view noun, int64_t number) {
   return number == no_value ? std::string(noun) : fmt::format("{} {}", noun, number);
 }
 
-std::string label_of(const Trace& trace, const TrackKey& key) {
+std::string label_of(const TraceInfo& trace, const TrackKey& key) {
   if (key.sort != Sort::work) {
     const Thread& thread = trace.threads[key.owner];
     return fmt::format(
@@ -101,104 +93,101 @@ std::string label_of(const Trace& trace, const TrackKey& key) {
   return label;
 }
 
-// The smallest tracks of a sort that has too many become one.
-void fold_small_tracks(Sort sort, std::vector<Track>& tracks) {
-  const auto own = std::ranges::equal_range(tracks, sort, {}, &Track::sort);
-  if (own.size() <= most_tracks) return;
-  std::ranges::stable_sort(own, std::greater(),
-                           [](const Track& track) { return track.events.size(); });
-  Track& rest = own[most_tracks - 1];
-  rest.label = fmt::format("{} more {}", own.size() - most_tracks + 1,
-                           sort == Sort::work ? "streams" : "threads");
-  for (const Track& track : own.next(most_tracks))
-    rest.events.insert(rest.events.end(), track.events.begin(), track.events.end());
-  tracks.erase(own.begin() + most_tracks, own.end());
-}
+using EventsByTrack = std::map<TrackKey, std::vector<Placed>>;
 
-std::vector<Track> tracks_of(const Trace& trace, bool is_detailed) {
-  std::vector<Kind> kinds{Kind::kernel, Kind::copy, Kind::fill, Kind::graph, Kind::communication};
-  if (is_detailed) kinds.push_back(Kind::call);
-  if (is_detailed || trace[Kind::kernel].empty()) kinds.push_back(Kind::range);
-  std::map<TrackKey, std::vector<Placed>> found;
-  for (const Kind kind : kinds) {
-    const Events& events = trace[kind];
-    for (RowIndex row = 0; row < events.size(); ++row) {
-      found[key_of(trace, kind, row, is_detailed)].push_back(
-          {events.start(row), std::max(events.start(row), events.end(row)), events[Ref::name][row],
-           tone_of(trace, kind, row)});
-    }
-  }
-  constexpr std::array plain_labels{"Devices", "Their communication", "Ranges",
-                                    "Communication calls"};
-  std::vector<Track> tracks;
-  tracks.reserve(found.size());
-  for (auto& [key, events] : found) {
-    tracks.push_back(
-        {key.sort, is_detailed ? label_of(trace, key) : plain_labels[static_cast<size_t>(key.sort)],
-         std::move(events), is_detailed ? most_rows(key.sort) : 1});
-  }
-  for (const Sort sort : {Sort::work, Sort::ranges, Sort::calls}) fold_small_tracks(sort, tracks);
-  return tracks;
-}
-
-// Each event takes the first row that is free, or else crowds into the last.
-void assign_rows(Track& track) {
+// Each track's events are in order of start, and the longest first.
+EventsByTrack events_by_track(const Slice& slice, bool is_detailed) {
+  EventsByTrack found;
+  const auto add = [&, last = found.end()](Kind kind, RowIndex row) mutable {
+    const TrackKey key = key_of(slice, kind, row, is_detailed);
+    if (last == found.end() || last->first != key) last = found.try_emplace(key).first;
+    const Events& events = slice[kind];
+    last->second.push_back({events.start(row), std::max(events.start(row), events.end(row)),
+                            events[Ref::name][row], tone_of(slice, kind, row)});
+  };
+  for_each_by_start(slice, device_work, add);
+  for_each_by_start(slice, std::array{Kind::communication, Kind::call}, add);
+  for_each_by_start(slice, std::array{Kind::range}, add);
   const auto outer_first = [](const Placed& event) { return std::pair(event.start, -event.end); };
-  if (!std::ranges::is_sorted(track.events, {}, outer_first))
-    std::ranges::stable_sort(track.events, {}, outer_first);
-  std::vector<int64_t> ends;
-  for (Placed& event : track.events) {
-    while (event.row + 1U < track.rows && event.row < ends.size() && ends[event.row] > event.start)
-      ++event.row;
-    if (event.row == ends.size()) ends.push_back(event.end);
-    ends[event.row] = std::max(ends[event.row], event.end);
+  for (auto& [key, events] : found) {
+    if (!std::ranges::is_sorted(events, {}, outer_first))
+      std::ranges::stable_sort(events, {}, outer_first);
   }
+  return found;
 }
 
-using Rows = std::vector<std::vector<TimeLanes::Span>>;
+// A rank's tracks, at about the finest grain that leaves few enough spans.
+class Tracks {
+ public:
+  explicit Tracks(bool is_detailed) : is_detailed_(is_detailed) {}
 
-// Joins events that overlap, or that together last less than `grain`. Each new span takes one from
-// `room`, and it gives up when there is none.
-std::optional<Rows> merge(const Track& track, int64_t grain, size_t& room) {
-  Rows rows;
-  std::vector<int64_t> longest(track.rows);  // in each row's last span
-  for (const Placed& event : track.events) {
-    if (event.row == rows.size()) rows.emplace_back();
-    std::vector<TimeLanes::Span>& spans = rows[event.row];
-    if (spans.empty() ||
-        (event.start >= spans.back().end && event.end - spans.back().start >= grain)) {
-      if (!spans.empty() && room-- == 0) return std::nullopt;
-      spans.push_back({event.start, event.start, 0, 0});
-      longest[event.row] = -1;
-    }
-    TimeLanes::Span& span = spans.back();
-    span.busy += std::max<int64_t>(0, event.end - std::max(event.start, span.end));
-    span.end = std::max(span.end, event.end);
-    ++span.events;
-    if (event.end - event.start > longest[event.row]) {
-      longest[event.row] = event.end - event.start;
-      span.name = event.name;
-      span.tone = event.tone;
+  void add(const EventsByTrack& events_by_track) {
+    for (const auto& [key, events] : events_by_track) {
+      Track& track = tracks_.try_emplace(key, is_detailed_ ? most_rows(key.sort) : 1).first->second;
+      for (const auto& [start, end, name, tone] : events) track.add(start, end, name, tone, grain_);
     }
   }
-  return rows;
-}
 
-// With about the finest grain that leaves few enough spans. A grain that is far too fine fails
-// early.
-std::pair<std::vector<Rows>, int64_t> merge_to_fit(const std::vector<Track>& tracks,
-                                                   size_t most_spans) {
-  for (int64_t grain = 0;; grain += std::max<int64_t>(grain / 2, 100)) {
-    std::vector<Rows> merged;
-    size_t room = most_spans;
-    for (const Track& track : tracks) {
-      std::optional<Rows> rows = merge(track, grain, room);
-      if (!rows) break;
-      merged.push_back(*std::move(rows));
+  // Grows the grain by a factor at a time, until the spans fit.
+  void fit(size_t most_spans, double factor) {
+    constexpr int64_t least_step = 100;
+    while (spans() > most_spans) {
+      grain_ +=
+          std::max(static_cast<int64_t>(static_cast<double>(grain_) * (factor - 1)), least_step);
+      for (auto& [key, track] : tracks_) track.coarsen(grain_);
     }
-    if (merged.size() == tracks.size()) return {std::move(merged), grain};
   }
-}
+
+  [[nodiscard]] size_t spans() const {
+    size_t count = 0;
+    for (const auto& [key, track] : tracks_) count += track.further_spans();
+    return count;
+  }
+
+  // The smallest tracks of a sort that has too many become one.
+  void fold_small_tracks(Sort sort) {
+    std::vector<std::pair<TrackKey, const Track*>> own;
+    for (const auto& [key, track] : tracks_) {
+      if (key.sort == sort) own.emplace_back(key, &track);
+    }
+    if (own.size() <= most_tracks) return;
+    std::ranges::stable_sort(own, std::greater(),
+                             [](const auto& entry) { return entry.second->events(); });
+    own.erase(own.begin(), own.begin() + most_tracks - 1);
+    std::vector<const Track*> small;
+    std::ranges::transform(own, std::back_inserter(small),
+                           [](const auto& entry) { return entry.second; });
+    Track rest = Track::joined(small, grain_);
+    for (const auto& [key, track] : own) tracks_.erase(key);
+    tracks_.emplace(TrackKey{sort, folded, static_cast<uint32_t>(own.size())}, std::move(rest));
+  }
+
+  [[nodiscard]] TimelineLanes::RankLanes lanes(const TraceInfo& trace) const {
+    TimelineLanes::RankLanes rank{.grain = grain_};
+    for (const auto& [key, track] : tracks_) {
+      std::string label = label_for(trace, key);
+      for (std::vector<TimeLanes::Span>& spans : track.rows())
+        rank.lanes.push_back({"", std::exchange(label, ""), std::move(spans)});
+    }
+    return rank;
+  }
+
+ private:
+  // The process of a track that stands for several. Its owner is their number.
+  static constexpr uint32_t folded = UINT32_MAX;
+
+  [[nodiscard]] std::string label_for(const TraceInfo& trace, const TrackKey& key) const {
+    constexpr std::array plain_labels{"Devices", "Their communication", "Ranges",
+                                      "Communication calls"};
+    if (key.process == folded)
+      return fmt::format("{} more {}", key.owner, key.sort == Sort::work ? "streams" : "threads");
+    return is_detailed_ ? label_of(trace, key) : plain_labels[static_cast<size_t>(key.sort)];
+  }
+
+  bool is_detailed_;
+  std::map<TrackKey, Track> tracks_;
+  int64_t grain_ = 0;
+};
 
 }  // namespace
 
@@ -223,26 +212,43 @@ uint32_t TimelineLanes::name_index(const std::string& name) {
   return id;
 }
 
-void TimelineLanes::add(const Trace& trace) {
-  if (trace.is_instrumented || ++ranks_seen_ > most_ranks) return;
-  std::vector<Track> tracks = tracks_of(trace, ranks_ <= most_detailed_ranks);
-  parallel_for(tracks.size(), [&](size_t track, size_t /*worker*/) { assign_rows(tracks[track]); });
-  auto [merged, grain] = merge_to_fit(tracks, spans_for_rank_);
-  coarsest_grain_ = std::max(coarsest_grain_, grain);
+TimelineLanes::RankLanes TimelineLanes::scan(const StoredTrace& trace) const {
+  if (trace.is_instrumented) return {};
+  const bool is_detailed = ranks_ <= most_detailed_ranks;
+  Needs needs;
+  add_needs(needs);
+  if (!is_detailed) needs.fields[static_cast<size_t>(Kind::call)] = {};
+  if (!is_detailed && !trace[Kind::kernel].empty())
+    needs.fields[static_cast<size_t>(Kind::range)] = {};
 
+  // Coarsening touches every span, so during the scan it goes in large steps, and with room to
+  // spare.
+  Tracks tracks(is_detailed);
+  scan_slices(trace, needs, [&](const Slice& slice, Turn& turn) {
+    const EventsByTrack events = events_by_track(slice, is_detailed);
+    turn.wait();
+    tracks.fit(3 * spans_for_rank_, 3);
+    tracks.add(events);
+  });
+  for (const Sort sort : {Sort::work, Sort::ranges, Sort::calls}) tracks.fold_small_tracks(sort);
+  tracks.fit(spans_for_rank_, 1.5);
+  return tracks.lanes(trace);
+}
+
+void TimelineLanes::merge(RankLanes rank, const TraceInfo& trace) {
+  if (trace.is_instrumented || ++ranks_seen_ > most_ranks) return;
+  coarsest_grain_ = std::max(coarsest_grain_, rank.grain);
   std::vector<uint32_t> indexes(trace.names.size());
-  for (size_t i = 0; i < tracks.size(); ++i) {
-    for (std::vector<TimeLanes::Span>& spans : merged[i]) {
-      for (TimeLanes::Span& span : spans) {
-        uint32_t& index = indexes[span.name];
-        if (index == 0) index = name_index(trace.names[span.name]);
-        span.name = index;
-      }
-      const Interval whole = overlap({spans.front().start, spans.back().end}, trace.chosen);
-      shown_ = hull(shown_.value_or(whole), whole);
-      lanes_.push_back({ranks_ > 1 ? numbered("Rank", trace.rank) : "",
-                        std::exchange(tracks[i].label, ""), std::move(spans)});
+  for (TimeLanes::Lane& lane : rank.lanes) {
+    for (TimeLanes::Span& span : lane.spans) {
+      uint32_t& index = indexes[span.name];
+      if (index == 0) index = name_index(trace.names[span.name]);
+      span.name = index;
     }
+    const Interval whole = overlap({lane.spans.front().start, lane.spans.back().end}, trace.chosen);
+    shown_ = hull(shown_.value_or(whole), whole);
+    if (ranks_ > 1) lane.group = numbered("Rank", trace.rank);
+    lanes_.push_back(std::move(lane));
   }
 }
 

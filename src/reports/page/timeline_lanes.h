@@ -1,11 +1,11 @@
 #pragma once
 
 #include "base/page.h"
-#include "model/trace.h"
+#include "model/stored_trace.h"
 
 namespace accelkit {
 
-// Lays ranks out as lanes, one at a time. However many events there are, the result has about
+// Lays ranks out as lanes. However many events there are, the result has about
 // `most_spans` spans: long events stay as they are, and short neighbours are merged.
 class TimelineLanes {
  public:
@@ -13,7 +13,16 @@ class TimelineLanes {
 
   TimelineLanes(size_t ranks, size_t most_spans);
 
-  void add(const Trace& trace);
+  // One rank's lanes, whose spans are named by the ids of that rank's names.
+  struct RankLanes {
+    std::vector<TimeLanes::Lane> lanes;
+    int64_t grain = 0;
+  };
+
+  // Any thread may call this.
+  [[nodiscard]] RankLanes scan(const StoredTrace& trace) const;
+
+  void merge(RankLanes rank, const TraceInfo& trace);
 
   // Appends nothing if there were no events.
   void finish(Page& page) &&;

@@ -9,8 +9,9 @@
 namespace accelkit::tune {
 namespace {
 
-// Parsing recurses, at most once for each token.
+// Parsing recurses at most once for each token, but a dozen times for each open bracket.
 constexpr size_t max_tokens = 1000;
+constexpr int max_open_brackets = 100;
 
 bool is_word_character(char c) {
   return is_name_character(c) || c == '.';
@@ -38,10 +39,15 @@ size_t token_length(std::string_view rest) {
 
 std::vector<std::string> tokens_of(std::string_view text) {
   std::vector<std::string> tokens;
+  int open_brackets = 0;
   for (size_t start = 0; (start = text.find_first_not_of(" \t\r\n", start)) != std::string::npos;
        start += tokens.back().size()) {
     if (tokens.size() == max_tokens) throw Error("it has more than {} parts; split it", max_tokens);
     tokens.emplace_back(text.substr(start, token_length(text.substr(start))));
+    const char first = tokens.back()[0];
+    if (first == ')' || first == ']' || first == '}') --open_brackets;
+    if ((first == '(' || first == '[' || first == '{') && ++open_brackets > max_open_brackets)
+      throw Error("its brackets are nested more than {} deep; split it", max_open_brackets);
   }
   return tokens;
 }

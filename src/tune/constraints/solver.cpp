@@ -153,7 +153,7 @@ class Solver {
   // guess at how many whole ones there are. A state that is proven to be a dead end gets none.
   std::vector<double> shares_of(size_t depth, size_t width) {
     const std::vector<State>& states = states_[depth];
-    std::vector<double> shares(states.size(), Domain::no_quota);
+    std::vector<double> shares(states.size(), static_cast<double>(Domain::no_quota));
     if (width == 0) return shares;
     std::vector<uint32_t> path(depth + 1, UINT32_MAX);
     double total = 0;

@@ -7,8 +7,8 @@
 #include "base/text.h"
 #include "place/placement.h"
 #include "tune/journal/files.h"
-#include "tune/trials/step.h"
 #include "tune/journal/used_files.h"
+#include "tune/trials/step.h"
 
 namespace accelkit::tune {
 namespace {

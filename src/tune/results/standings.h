@@ -1,8 +1,8 @@
 // What a case's journal entries come to.
 #pragma once
 
-#include "tune/results/interval.h"
 #include "tune/journal/journal.h"
+#include "tune/results/interval.h"
 #include "tune/search/space.h"
 
 namespace accelkit::tune {

@@ -9,8 +9,8 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "readers/csv/table.h"
-#include "tune/spec/totals.h"
 #include "tune/constraints/value.h"
+#include "tune/spec/totals.h"
 
 namespace accelkit::tune {
 namespace {

@@ -5,9 +5,9 @@
 
 #include "base/environment.h"
 #include "base/process.h"
+#include "tune/constraints/value.h"
 #include "tune/spec/cases.h"
 #include "tune/spec/placeholders.h"
-#include "tune/constraints/value.h"
 #include "tune/verify/check.h"
 
 namespace accelkit::tune {

@@ -5,10 +5,10 @@
 #include <numeric>
 #include <regex>
 
+#include "analysis/projection.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "readers/reader.h"
-#include "analysis/projection.h"
 #include "tune/trials/printed_number.h"
 
 namespace accelkit::tune {
@@ -141,7 +141,7 @@ std::vector<double> Meter::recorded(const std::string& capture) const {
   if (measure_.source == Source::range) Projection::add_needs(needs);
   std::vector<double> times;
   for (const auto& read : open_job(capture).ranks) {
-    const Trace trace = read(needs);
+    const Trace trace = read(needs).load();
     if (trace.is_partial || trace.has_losses)
       throw NoTime("its capture is not whole: {}", join(trace.warnings, " "));
     const std::optional<double> time = measure_.source == Source::kernel

@@ -2,8 +2,8 @@
 // fills in that number, keeps the rank's output apart, and times it without the launcher's start.
 #pragma once
 
-#include "tune/trials/processes.h"
 #include "tune/spec/spec.h"
+#include "tune/trials/processes.h"
 
 namespace accelkit::tune {
 

@@ -8,8 +8,8 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "tune/journal/files.h"
-#include "tune/trials/full_disk.h"
 #include "tune/journal/used_files.h"
+#include "tune/trials/full_disk.h"
 
 namespace accelkit::tune {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "tune/trials/processes.h"
 #include "tune/spec/spec.h"
+#include "tune/trials/processes.h"
 
 namespace accelkit::tune {
 

@@ -48,6 +48,7 @@ def test_inside_torchrun(torchrun, torch_python):
     check_both_ranks(run(*torchrun, "--no-python", *PROFILE, torch_python, *TRAIN))
 
 
+@pytest.mark.slow
 def test_inside_srun(torch_python, port):
     if os.geteuid() != 0 or shutil.which("srun") is None:
         pytest.skip("scripts/one-node-slurm needs root and Slurm")

@@ -19,6 +19,7 @@ Finding word(const Rank& rank, const Account& account) {
 }  // namespace
 
 const Rule allocation_in_loop_rule{
-    .name = "allocation-in-loop", .check_rank = check_account<IdleReason::allocation, word, least_calls>};
+    .name = "allocation-in-loop",
+    .check_rank = check_account<IdleReason::allocation, word, least_calls>};
 
 }  // namespace accelkit

@@ -1,6 +1,7 @@
-#include "reports/findings/wording.h"
 #include "analysis/autograd.h"
 #include "analysis/window_activity.h"
+#include "reports/findings/job_check.h"
+#include "reports/findings/wording.h"
 
 namespace accelkit {
 namespace {
@@ -27,7 +28,7 @@ std::string advice_for_mpi(const std::string& call) {
 }
 
 // Whether the trace has PyTorch's operators, and none of them belongs to a backward pass.
-bool only_infers(const Trace& trace) {
+bool only_infers(const TraceInfo& trace) {
   bool has_operators = false;
   for (NameId name = 0; name < trace.names.size(); ++name) {
     if (is_autograd_node(trace.names[name])) return false;
@@ -36,7 +37,7 @@ bool only_infers(const Trace& trace) {
   return has_operators;
 }
 
-std::string advice(const Trace& trace, const std::string& costliest) {
+std::string advice(const TraceInfo& trace, const std::string& costliest) {
   if (costliest.starts_with("MPI_") && costliest.size() > 4) return advice_for_mpi(costliest);
   if (has(costliest, {"dispatch", "combine"})) {
     return "Split the batch in two, so that the experts work on one half while the other is "
@@ -53,42 +54,53 @@ std::string advice(const Trace& trace, const std::string& costliest) {
                                "fewer, larger messages.";
 }
 
-// Judges the rank with the least. What others have beyond that is waiting, the straggler's doing.
-class Check : public JobCheck {
- public:
-  void add(const Rank& rank) override {
-    const Timeline& timeline = *rank.timeline;
-    const Activity& activity = timeline.activity;
-    if (activity.communication == 0) return;
-    most_ = std::max(most_, activity.exposed_communication);
-    if (++ranks_ > 1 && activity.exposed_communication >= least_.cost) return;
-    least_ = {.cost = activity.exposed_communication};
-    least_rank_ = rank.trace.rank;
-    communication_ = activity.communication;
+struct Exposure {
+  int64_t rank = 0;
+  int64_t communication = 0;
+  Finding finding;  // without its evidence
 
-    const std::vector<Share> names = costliest_names(
-        rank.trace,
-        exposed_communication_by_name(rank.trace, timeline.devices, timeline.steady.window));
-    if (names.empty()) return;
-    least_.where = list_shares(names, least_.cost);
-    least_.advice = advice(rank.trace, names[0].name);
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(rank, communication, finding);
   }
+};
 
+// Judges the rank with the least. What others have beyond that is waiting, the straggler's doing.
+class Check : public JobCheckOf<Exposure> {
+ public:
   std::vector<Finding> finish() override {
-    if (least_.where.empty()) return {};
-    least_.evidence = fmt::format("Of {} of communication, {} had no computation beside it",
-                                  time_text(communication_), time_text(least_.cost));
-    least_.evidence += ranks_ == 1
-                           ? "."
-                           : fmt::format(" on rank {}, which has least; others have up to {}.",
-                                         least_rank_, time_text(most_));
-    return {least_};
+    Finding& finding = least_.finding;
+    if (finding.where.empty()) return {};
+    finding.evidence = fmt::format("Of {} of communication, {} had no computation beside it",
+                                   time_text(least_.communication), time_text(finding.cost));
+    finding.evidence += ranks_ == 1
+                            ? "."
+                            : fmt::format(" on rank {}, which has least; others have up to {}.",
+                                          least_.rank, time_text(most_));
+    return {finding};
   }
 
  private:
-  Finding least_;
-  int64_t least_rank_ = 0;
-  int64_t communication_ = 0;
+  [[nodiscard]] std::optional<Exposure> measure(const Rank& rank) const override {
+    const Timeline& timeline = *rank.timeline;
+    const Activity& activity = timeline.activity;
+    if (activity.communication == 0) return std::nullopt;
+    Exposure own{rank.trace.rank, activity.communication, {.cost = activity.exposed_communication}};
+    const std::vector<Share> names = costliest_names(
+        rank.trace,
+        exposed_communication_by_name(rank.trace, timeline.devices, timeline.steady.window));
+    if (names.empty()) return own;
+    own.finding.where = list_shares(names, own.finding.cost);
+    own.finding.advice = advice(rank.trace, names[0].name);
+    return own;
+  }
+
+  void add(Exposure rank) override {
+    most_ = std::max(most_, rank.finding.cost);
+    if (++ranks_ == 1 || rank.finding.cost < least_.finding.cost) least_ = std::move(rank);
+  }
+
+  Exposure least_;
   int64_t most_ = 0;
   int64_t ranks_ = 0;
 };

@@ -8,7 +8,7 @@ namespace {
 constexpr int64_t parts_of_time = 4;
 
 std::vector<Finding> check(const Rank& rank) {
-  const Trace& trace = rank.trace;
+  const StoredTrace& trace = rank.trace;
   const Process* process = working_process(trace);
   if (process == nullptr) return {};
   const Numbers cpus = cpus_of(*process);

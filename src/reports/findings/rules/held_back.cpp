@@ -6,7 +6,7 @@ namespace {
 
 constexpr int64_t least_commands = 4;
 
-std::string advice(const Trace& trace) {
+std::string advice(const StoredTrace& trace) {
   for (NameId name = 0; name < trace.names.size(); ++name) {
     if (trace.names[name] == "aclopCompileAndExecute")
       return "torch_npu's launch thread compiles operators; try "
@@ -21,12 +21,15 @@ std::string advice(const Trace& trace) {
 }
 
 Finding word(const Rank& rank, const Account& account) {
-  return {account.time, "the device",
+  return {account.time,
+          "the device",
           fmt::format("{} had been launched and did not start, though nothing else in this trace "
-                      "ran. The longest gap lasted {}, from {}.",
+                      "ran. The longest gap lasted {}",
                       how_many(rank, account.count, "command", "commands"),
-                      time_text(account.longest.length()), time_text(account.longest.start)),
-          advice(rank.trace)};
+                      time_text(account.longest.length())),
+          advice(rank.trace),
+          "",
+          account.longest.start};
 }
 
 // Among several devices, one may rightly wait for another.

@@ -27,7 +27,7 @@ Finding word(const Rank& rank, const Account& account) {
 
 }  // namespace
 
-const Rule launch_bound_rule{.name = "launch-bound",
-                             .check_rank = check_account<IdleReason::launches, word, least_kernels>};
+const Rule launch_bound_rule{
+    .name = "launch-bound", .check_rank = check_account<IdleReason::launches, word, least_kernels>};
 
 }  // namespace accelkit

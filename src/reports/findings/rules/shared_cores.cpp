@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "reports/findings/job_check.h"
 #include "reports/findings/placement.h"
 #include "reports/findings/wording.h"
 
@@ -25,26 +26,22 @@ std::string rank_list(std::vector<int64_t> ranks) {
   return join(parts, ", ");
 }
 
+struct Binding {
+  int64_t rank = 0;
+  std::string host;
+  Numbers cpus;  // empty if they are not known
+  int64_t host_time = 0;
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(rank, host, cpus, host_time);
+  }
+};
+
 // Ranks that merely may run on the same CPUs are spread by the kernel. They must share when more of
 // them are confined to a set than it has CPUs.
-class Check : public JobCheck {
+class Check : public JobCheckOf<Binding> {
  public:
-  void add(const Rank& rank) override {
-    const Trace& trace = rank.trace;
-    ++ranks_;
-    const Process* process = working_process(trace);
-    if (process == nullptr) return;
-
-    // A device that is not on the PCI bus, as PoCL's, computes on these same CPUs.
-    const Activity& activity = rank.timeline->activity;
-    const bool has_gpu =
-        std::ranges::any_of(trace.devices, [](const Device& device) { return device.pci != 0; });
-    Group& group = hosts_[trace.names[process->host]][cpus_of(*process)];
-    group.ranks.push_back(trace.rank);
-    group.host_time =
-        std::max(group.host_time, activity.length() - (has_gpu ? activity.compute : 0));
-  }
-
   std::vector<Finding> finish() override {
     Finding worst;
     int64_t crowded_hosts = 0;
@@ -60,6 +57,26 @@ class Check : public JobCheck {
   }
 
  private:
+  [[nodiscard]] std::optional<Binding> measure(const Rank& rank) const override {
+    const StoredTrace& trace = rank.trace;
+    const Process* process = working_process(trace);
+    if (process == nullptr) return Binding();
+    // A device that is not on the PCI bus, as PoCL's, computes on these same CPUs.
+    const Activity& activity = rank.timeline->activity;
+    const bool has_gpu =
+        std::ranges::any_of(trace.devices, [](const Device& device) { return device.pci != 0; });
+    return Binding{trace.rank, trace.names[process->host], cpus_of(*process),
+                   activity.length() - (has_gpu ? activity.compute : 0)};
+  }
+
+  void add(Binding rank) override {
+    ++ranks_;
+    if (rank.cpus.empty()) return;
+    Group& group = hosts_[rank.host][rank.cpus];
+    group.ranks.push_back(rank.rank);
+    group.host_time = std::max(group.host_time, rank.host_time);
+  }
+
   [[nodiscard]] Finding most_crowded(const std::string& host, const Groups& groups) const {
     Finding worst;
     for (const auto& [cpus, group] : groups) {

@@ -66,18 +66,18 @@ Finding word(const Rank& rank, const Account& account) {
       opens_steps ? std::span(places).first(1) : places);
   if (lacks_range && !opens_steps && places.size() > 1)
     finding.where += fmt::format(", and elsewhere ({})", time_text(places[0].cost));
-  finding.evidence =
-      fmt::format("The device had nothing to do in {}{} {}, from {}.",
-                  how_many(rank, account.count, "gap", "gaps"),
-                  account.count > 1 ? "; the longest lasted" : " of",
-                  time_text(account.longest.length()), time_text(account.longest.start));
+  finding.evidence = fmt::format(
+      "The device had nothing to do in {}{} {}", how_many(rank, account.count, "gap", "gaps"),
+      account.count > 1 ? "; the longest lasted" : " of", time_text(account.longest.length()));
+  finding.since = account.longest.start;
   finding.advice = advice(rank, account, places[0]);
   return finding;
 }
 
 }  // namespace
 
-const Rule long_gap_rule{.name = "gpu_gaps", .check_rank = check_account<IdleReason::long_gap, word>};
+const Rule long_gap_rule{.name = "gpu_gaps",
+                         .check_rank = check_account<IdleReason::long_gap, word>};
 const Rule slow_host_rule{.name = "gpu_time_util",
                           .check_rank = check_account<IdleReason::slow_host, word>};
 

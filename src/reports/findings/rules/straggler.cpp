@@ -1,4 +1,5 @@
 #include "reports/collective_waits.h"
+#include "reports/findings/job_check.h"
 #include "reports/findings/wording.h"
 #include "reports/message_waits.h"
 
@@ -17,7 +18,21 @@ struct Profile {
   Activity activity;
   std::string host;
   bool has_devices = false;
-  bool meets_in_kernels = false;
+  bool uses_kernels = false;  // for its collectives, and not calls
+};
+
+struct RankPart {
+  RankCollectives collectives;
+  Interval steady;
+  MessageWaits::Times messages;
+  int64_t job_size = 0;
+  Profile profile;
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(collectives, steady, messages, job_size, profile.activity, profile.host,
+            profile.has_devices, profile.uses_kernels);
+  }
 };
 
 // The median of a sorted list without one of its values; of an even count, the lower middle.
@@ -26,23 +41,8 @@ double typical_besides(const std::vector<double>& sorted, double own) {
   return sorted[middle] < own ? sorted[middle] : sorted[middle + 1];
 }
 
-class Check : public JobCheck {
+class Check : public JobCheckOf<RankPart> {
  public:
-  void add(const Rank& rank) override {
-    const Trace& trace = rank.trace;
-    const std::vector<CollectiveCall> calls = find_collective_calls(trace);
-    const Activity& activity = rank.timeline->activity;
-    if (calls.empty() && activity.communication == 0) return;
-    waits_.add(trace, calls, rank.timeline->steady.window);
-    messages_.add(trace, rank.timeline->steady.window);
-    job_size_ = std::max(job_size_, trace.job_size);
-    profiles_[trace.rank] = {
-        .activity = activity,
-        .host = trace.names[trace.processes.back().host],
-        .has_devices = !rank.timeline->devices.empty(),
-        .meets_in_kernels = !calls.empty() && calls[0].kind == Kind::kernel};
-  }
-
   std::vector<Finding> finish() override {
     waits_.finish();
     const std::vector<Finding> in_collectives = late_for_collectives();
@@ -53,6 +53,27 @@ class Check : public JobCheck {
   }
 
  private:
+  [[nodiscard]] std::optional<RankPart> measure(const Rank& rank) const override {
+    const StoredTrace& trace = rank.trace;
+    const Timeline& timeline = *rank.timeline;
+    RankCollectives collectives = find_collective_calls(trace);
+    const std::vector<CollectiveCall>& calls = collectives.calls;
+    if (calls.empty() && timeline.activity.communication == 0) return std::nullopt;
+    const Profile profile{.activity = timeline.activity,
+                          .host = trace.names[trace.processes.back().host],
+                          .has_devices = !timeline.devices.empty(),
+                          .uses_kernels = !calls.empty() && calls[0].is_kernel};
+    return RankPart{std::move(collectives), timeline.steady.window,
+                    MessageWaits::measure(trace, timeline.steady.window), trace.job_size, profile};
+  }
+
+  void add(RankPart part) override {
+    waits_.add(part.collectives, part.steady);
+    messages_.add(part.collectives.rank, part.messages);
+    job_size_ = std::max(job_size_, part.job_size);
+    profiles_[part.collectives.rank] = std::move(part.profile);
+  }
+
   template <class Measure>
   [[nodiscard]] std::vector<double> sorted_over_ranks(Measure measure) const {
     std::vector<double> values;
@@ -127,7 +148,7 @@ class Check : public JobCheck {
     Finding finding{cost, fmt::format("rank {}", member.first), evidence, ""};
     if (member.second != no_value) {
       finding.where +=
-          fmt::format(", {} {}", profile.meets_in_kernels ? "device" : "process", member.second);
+          fmt::format(", {} {}", profile.uses_kernels ? "device" : "process", member.second);
     }
     if (!profile.host.empty()) finding.where += " on " + profile.host;
     explain(profile, finding);

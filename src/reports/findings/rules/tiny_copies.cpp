@@ -14,7 +14,8 @@ Finding word(const Rank& rank, const Account& account) {
 
 }  // namespace
 
-const Rule tiny_copies_rule{.name = "tiny-copies",
-                            .check_rank = check_account<IdleReason::tiny_copies, word, least_copies>};
+const Rule tiny_copies_rule{
+    .name = "tiny-copies",
+    .check_rank = check_account<IdleReason::tiny_copies, word, least_copies>};
 
 }  // namespace accelkit

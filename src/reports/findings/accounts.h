@@ -1,8 +1,8 @@
 #pragma once
 
-#include "reports/findings/occasions.h"
 #include "analysis/idle.h"
 #include "analysis/steady_state.h"
+#include "reports/findings/occasions.h"
 
 namespace accelkit {
 
@@ -40,13 +40,15 @@ struct Account {
   bool may_lie_in_calls = false;      // and a call that holds the occasions would be worth naming
   std::vector<int64_t> time_by_name;  // of the call or command
   OccasionSample occasions;
+  std::vector<char> launching_threads;  // For each thread, whether it launched work on the device.
 };
 
 using Accounts = std::array<Account, static_cast<size_t>(IdleReason::count_)>;
 
-void add_loss_needs(Needs& needs);
+void add_account_needs(Needs& needs);
 
 // For each way of losing time in the steady state, the account of the device that lost most.
-Accounts account_for_losses(const Trace& trace, const Lanes& devices, const SteadyState& steady);
+Accounts account_for_idle_time(const StoredTrace& trace, const Devices& devices,
+                               const SteadyState& steady);
 
 }  // namespace accelkit

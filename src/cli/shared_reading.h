@@ -1,0 +1,32 @@
+#pragma once
+
+#include "reports/report.h"
+
+namespace accelkit {
+
+// Gives the reports of one command their jobs, so that each rank is read once for them all.
+class SharedReading {
+ public:
+  struct Use {
+    ReportChoice choice;
+    bool is_page = false;
+  };
+
+  // The jobs' Nsight files must have been kept whole.
+  SharedReading(const std::vector<Job>& jobs, std::span<const Use> uses,
+                const ReportOptions& options);
+
+  // The reports that nsys has read an Nsight file as one, and the others divide it into ranks.
+  [[nodiscard]] const std::vector<Job>& jobs_for(const ReportChoice& choice) const {
+    return choice.report->nsys_title.empty() ? divided_ : whole_;
+  }
+
+ private:
+  std::vector<Job> whole_;
+  std::vector<Job> divided_;
+};
+
+// The options as one report sees them. Under nsys's own name for it, ranges keep their call ids.
+ReportOptions options_for(const ReportChoice& choice, ReportOptions options);
+
+}  // namespace accelkit

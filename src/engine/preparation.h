@@ -1,0 +1,42 @@
+// What is done to each rank between its reader and a report.
+#pragma once
+
+#include "engine/filter.h"
+
+namespace accelkit {
+
+struct KernelNaming {
+  KernelSpelling spelling = KernelSpelling::demangled;
+  bool with_range = false;  // "range/kernel"
+};
+
+// What the user chose for all reports of one command.
+struct ReportOptions {
+  Filter filter;
+  std::string communication_pattern;  // a regular expression for more kernels that communicate
+  std::string step_range;             // the range that marks a step; empty to guess
+  // Whether ranges lose the ids that PyTorch's emit_nvtx() appends, so that they group by operator.
+  bool drops_call_ids = false;
+};
+
+// Marks the kernels that communicate, renames kernels and ranges as the user asked, and applies the
+// filter. It does only what the report's needs call for.
+class Preparation {
+ public:
+  Preparation(const Needs& wanted, const ReportOptions& options, KernelNaming naming);
+
+  // What to read: the report's columns, and those that the preparation uses.
+  [[nodiscard]] const Needs& needs() const { return needs_; }
+
+  // Throws Error if the filter names a range that the rank lacks.
+  void apply(StoredTrace& trace) const;
+
+ private:
+  const ReportOptions& options_;
+  Needs needs_;
+  bool names_work_;
+  bool prefixes_kernels_;
+  bool marks_communication_;
+};
+
+}  // namespace accelkit

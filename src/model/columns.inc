@@ -1,0 +1,50 @@
+// Every column of events, declared once. A reader that fills a new column makes it appear in SQL,
+// in Python and in docs/schema.md.
+//
+// ACCELKIT_VALUE(name, unit, kinds, meaning) is a number, which is no_value if it is not known.
+// ACCELKIT_REF(name, list, kinds, meaning) is an index into a list, whose entry 0 is "not known".
+// `kinds` names the kinds of event that have the column: see model/schema.cpp.
+// clang-format off
+ACCELKIT_VALUE(start, timestamp, every_kind, "When it began, counted from the start of the job.")
+ACCELKIT_VALUE(duration, duration, every_kind, "How long it lasted.")
+ACCELKIT_VALUE(correlation, number, work | syncs | calls, "Within a process, the id that ties device work to the call that launched it.")
+ACCELKIT_VALUE(bytes, bytes, transfers | allocations | communication, "The size that was copied, filled, allocated or sent.")
+ACCELKIT_VALUE(grid_x, number, kernels, "The grid's width in blocks, or in work-items if the block's size is not known.")
+ACCELKIT_VALUE(grid_y, number, kernels, "The grid's height.")
+ACCELKIT_VALUE(grid_z, number, kernels, "The grid's depth.")
+ACCELKIT_VALUE(block_x, number, kernels, "A block's width in threads.")
+ACCELKIT_VALUE(block_y, number, kernels, "A block's height.")
+ACCELKIT_VALUE(block_z, number, kernels, "A block's depth.")
+ACCELKIT_VALUE(registers, number, kernels, "The registers of each thread.")
+ACCELKIT_VALUE(static_shared_bytes, bytes, kernels, "The shared memory that the kernel declares for a block.")
+ACCELKIT_VALUE(dynamic_shared_bytes, bytes, kernels, "The shared memory that the launch asked for.")
+ACCELKIT_VALUE(context, number, work | syncs, "The id of its CUDA context.")
+ACCELKIT_VALUE(green_context, number, work | syncs, "The id of its CUDA green context.")
+ACCELKIT_VALUE(stream, number, work | syncs, "The id of its stream or queue.")
+ACCELKIT_VALUE(result, number, calls | os_calls, "What the call returned.")
+ACCELKIT_VALUE(range_id, number, ranges, "A number that is unique among the rank's ranges.")
+ACCELKIT_VALUE(address, address, copies | allocations | page_faults, "The virtual address.")
+ACCELKIT_VALUE(faults, number, page_faults, "How many page faults the row stands for.")
+ACCELKIT_VALUE(received_bytes, bytes, communication, "The size that was received.")
+ACCELKIT_VALUE(communicator, number, kernels | communication, "An id of the communicator, which is the same on all its ranks.")
+ACCELKIT_VALUE(sequence, number, kernels | communication, "The number of a collective on its communicator, which is the same on all ranks.")
+ACCELKIT_VALUE(peer, number, communication, "The other rank of a message, or the root of a collective.")
+ACCELKIT_VALUE(target_device, number, copies, "The device that a copy wrote, if the trace names both ends.")
+ACCELKIT_VALUE(tag, number, communication, "The tag of a message.")
+ACCELKIT_VALUE(is_async, number, copies, "1 if an argument of the copy's call said not to wait.")
+ACCELKIT_VALUE(is_released, number, allocations, "1 if the memory was released, and 0 if it lasted to the end.")
+ACCELKIT_VALUE(merged_calls, number, calls | communication, "How many calls the row stands for, if it is a run of empty polls. The duration is then the time inside those calls.")
+
+ACCELKIT_REF(id, none, every_kind, "The row's number among the rank's events of its kind, in the order of the source.")
+ACCELKIT_REF(name, names, work | syncs | on_threads, "The name of the kernel, operation, function or range.")
+ACCELKIT_REF(domain, names, ranges, "The range's NVTX domain, unless that is the default one.")
+ACCELKIT_REF(category, names, spans, "The API that the span belongs to, such as OpenMP.")
+ACCELKIT_REF(source_memory, names, transfers, "The kind of memory that was read, or that a fill set, such as Pinned.")
+ACCELKIT_REF(target_memory, names, copies, "The kind of memory that was written.")
+ACCELKIT_REF(process, processes, work | syncs | allocations | page_faults, "The process.")
+ACCELKIT_REF(thread, threads, on_threads, "The thread.")
+ACCELKIT_REF(device, devices, work | syncs | allocations, "The device, numbered alike in all of the rank's processes.")
+ACCELKIT_REF(style, range_styles, ranges, "Whether the range was pushed and popped, or started and ended.")
+ACCELKIT_REF(direction, copy_directions, copies, "The direction of the copy, such as Host-to-Device.")
+ACCELKIT_REF(exchange, exchanges, kernels | communication, "The kind of communication. A kernel that computes has none.")
+// clang-format on

@@ -1,0 +1,82 @@
+// Reads a table's rows straight from the database file's pages.
+//
+// SQLite's virtual machine needs about 130 ns for a row of an Nsight export, and decoding the page
+// needs about 20. The file format is documented and has been stable since 2004:
+// https://sqlite.org/fileformat.html. The library still reads the schema and all small tables.
+#pragma once
+
+#include <deque>
+#include <limits>
+#include <span>
+#include <vector>
+
+#include "base/column.h"
+#include "base/file.h"
+#include "readers/sqlite/database.h"
+
+namespace accelkit::sqlite {
+
+struct RowidRange {
+  int64_t first = std::numeric_limits<int64_t>::min();
+  int64_t last = std::numeric_limits<int64_t>::max();
+};
+
+// Some neighbouring rows of a table, with an entry for each column that was asked for.
+struct RowBatch {
+  size_t size = 0;
+  // NULL is no_value, as is every value of a column that the table lacks. A fraction is truncated,
+  // and text gives the number that it starts with, as in sqlite3_value_int64().
+  std::vector<Column<int64_t>> numbers;
+  std::vector<std::string_view> texts;  // The text column's values. Its data() is null for NULL.
+
+  Column<char> pages;  // These two hold what `texts` point into.
+  std::deque<std::string> long_records;
+};
+
+// Every failure is an Error that names the file. Several threads may read batches at once.
+class TableFile {
+ public:
+  // A column may be "rowid". Batches have about `batch_rows` rows, and may reach beyond `rowids`.
+  TableFile(const Database& database, const std::string& table,
+            std::span<const std::string> number_columns, const std::string& text_column,
+            RowidRange rowids, size_t batch_rows);
+
+  [[nodiscard]] size_t batch_count() const {
+    return (leaves_.size() + leaves_in_a_batch_ - 1) / leaves_in_a_batch_;
+  }
+
+  void read(size_t index, RowBatch& batch) const;
+
+ private:
+  // A column that is stored in the records.
+  struct Stored {
+    size_t position;  // among the table's columns
+    size_t output;    // in RowBatch::numbers, or text_output
+  };
+  static constexpr size_t text_output = SIZE_MAX;
+
+  void read_header();
+  void find_columns(const Database& database, const std::string& table,
+                    std::span<const std::string> number_columns, const std::string& text_column);
+  [[nodiscard]] std::string read_page(uint32_t number) const;
+  void find_leaves(uint32_t root, RowidRange rowids);
+  void read_pages(std::span<const uint32_t> numbers, Column<char>& pages) const;
+  void read_leaf(const uint8_t* page, size_t first_row, RowBatch& batch) const;
+  [[nodiscard]] std::string join_long_record(const uint8_t* start, uint64_t size,
+                                             const uint8_t* page_end) const;
+  [[gnu::cold, noreturn]] void fail(std::string_view cause) const;
+
+  InputFile file_;
+  size_t page_bytes_ = 0;
+  size_t usable_bytes_ = 0;  // of a page, without the room that extensions reserve
+  uint64_t page_count_ = 0;
+  std::vector<uint32_t> leaves_;
+  size_t leaves_in_a_batch_ = 1;
+  size_t number_columns_;
+  bool has_text_column_;
+  std::vector<Stored> stored_;  // in order of position
+  std::vector<size_t> rowid_outputs_;
+  std::vector<size_t> missing_outputs_;
+};
+
+}  // namespace accelkit::sqlite

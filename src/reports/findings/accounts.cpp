@@ -1,0 +1,323 @@
+#include "reports/findings/accounts.h"
+
+#include "analysis/activity.h"
+#include "analysis/call_roles.h"
+#include "analysis/exposed_time.h"
+#include "base/statistics.h"
+#include "model/labels.h"
+
+namespace accelkit {
+namespace {
+
+// A host takes 5 to 50 us to launch a kernel, and more through Python or under a profiler.
+constexpr int64_t short_gap = 200'000;
+constexpr int64_t tiny_kernel = 100'000;
+constexpr int64_t long_gap = 500'000'000;     // as in nsys
+constexpr int64_t long_queueing = 2'000'000;  // a hundred times a launch's latency
+
+// Whether `next` is the first command of a step. Either command may be null.
+bool opens_step(const Steps& steps, const DeviceCommand* previous, const DeviceCommand* next) {
+  const auto step_of = [&](const DeviceCommand* command) {
+    return command != nullptr ? steps.index_at(command->launch.start) : steps.list.size();
+  };
+  const size_t step = step_of(next);
+  return step < steps.list.size() && step != step_of(previous);
+}
+
+// A recording's first step begins with an empty device, so its first command waits even where later
+// steps hide that wait behind the step before. It is blamed for no more than a later step waits.
+std::map<int64_t, Interval> judged_times(const StoredTrace& trace, const Devices& devices,
+                                         const SteadyState& steady) {
+  struct Waits {
+    std::optional<DeviceCommand> previous;
+    int64_t longest = 0;
+  };
+  std::map<int64_t, Interval> windows;
+  std::map<int64_t, Waits> start_empty;
+  for (const auto& [device, work] : devices) {
+    const Interval window = windows[device] = overlap(steady.window, steady.steps.time_with(work));
+    if (steady.step_count() >= 2 && work.span.start > window.start) start_empty[device];
+  }
+  if (start_empty.empty()) return windows;
+
+  const std::vector<Waits*> waits_on = by_device_index(trace, start_empty);
+  for_each_command(trace, [&](std::span<const DeviceCommand> commands) {
+    for (const DeviceCommand& next : commands) {
+      if (waits_on[next.device] == nullptr) continue;
+      auto& [previous, longest] = *waits_on[next.device];
+      if (previous && next.start - previous->end > longest &&
+          opens_step(steady.steps, &*previous, &next))
+        longest = next.start - previous->end;
+      if (!previous || next.end >= previous->end) previous = next;
+    }
+  });
+  for (const auto& [device, waits] : start_empty) {
+    Interval& window = windows[device];
+    window = overlap(window, {devices.at(device).span.start - waits.longest, window.end});
+  }
+  return windows;
+}
+
+// A copy, with all that decides which account pays for the time that it ran alone.
+struct Copy {
+  DeviceCommand command;
+  bool follows_tiny_copy;
+  bool is_pageable;
+  bool blocks;
+  bool is_async;  // by its call's name
+};
+
+// The accounts of one device.
+class DeviceAccounts {
+ public:
+  DeviceAccounts(const StoredTrace& trace, const Steps& steps, const WorkExtent& work,
+                 Interval window, IdleSplitter& splitter)
+      : trace_(trace),
+        steps_(steps),
+        launching_threads_(trace.threads.size()),
+        lane_(splitter.add_lane(work, window, [this](const Idle& idle) { add_idle(idle); })),
+        copies_(window, [this](const Copy& copy, int64_t time) { add_copy(copy, time); }) {}
+  DeviceAccounts(const DeviceAccounts&) = delete;
+  DeviceAccounts& operator=(const DeviceAccounts&) = delete;
+  ~DeviceAccounts() = default;
+
+  // Takes the device's commands in order of start. `call` is the row of the command's call.
+  void add(const DeviceCommand& command, CallRoles& roles, RowIndex call) {
+    lane_.add(command);
+    if (command.call != no_row) launching_threads_[command.thread] = 1;
+    if (command.kind == Kind::copy) {
+      const bool has_call = call != no_row;
+      copies_.add(
+          {command, continues_tiny_copies(last_tiny_direction_, command),
+           roles.is_pageable(command.row), has_call && roles.blocks(call, Kind::copy, command.row),
+           has_call && roles.of(call) == CallRole::async_transfer},
+          command.time());
+    } else if (!command.is_transfer()) {
+      copies_.add_cover(command.time());
+    }
+    last_tiny_direction_ = tiny_direction(command);
+  }
+
+  Accounts finish(int64_t device) && {
+    copies_.finish();
+    for (Account& account : accounts_) {
+      account.device = device;
+      account.launching_threads = launching_threads_;
+    }
+    return std::move(accounts_);
+  }
+
+ private:
+  void add_idle(const Idle& idle) {
+    if (idle.cause == Idle::Cause::profiler) return;
+    // At an edge of the recording or of a pause, the device may have run work that was not
+    // recorded.
+    const bool is_at_edge = idle.previous == nullptr || idle.next == nullptr;
+    if (idle.cause == Idle::Cause::unknown &&
+        (is_at_edge || recorded_length(trace_, idle.gap) < idle.gap.length()))
+      return;
+    const bool is_stall = idle.cause == Idle::Cause::stall;
+    if (is_stall && idle.stall->cause == Stall::Cause::communication) return;
+    if (!is_at_edge && idle.gap.length() <= short_gap &&
+        continues_tiny_copies(tiny_direction(*idle.previous), *idle.next)) {
+      return charge_command(IdleReason::tiny_copies, idle.time, *idle.next);
+    }
+    if (is_stall) return charge_stall(idle.time, *idle.stall);
+    if (!is_at_edge && is_between_launches(idle)) {
+      const bool is_in_graph = idle.next->call != no_row && idle.next->call == idle.previous->call;
+      if (is_in_graph) account_of(IdleReason::launches).time_in_graphs += idle.time;
+      return charge_command(IdleReason::launches, idle.time, *idle.next);
+    }
+
+    if (idle.cause == Idle::Cause::queued) {
+      if (idle.time >= long_queueing) charge_gap(IdleReason::held_back, idle);
+      return;
+    }
+    charge_gap(idle.gap.length() >= long_gap ? IdleReason::long_gap : IdleReason::slow_host, idle);
+  }
+
+  // `time` is how long it ran with nothing beside it.
+  void add_copy(const Copy& copy, int64_t time) {
+    const DeviceCommand& command = copy.command;
+    if (copy.follows_tiny_copy) return charge_command(IdleReason::tiny_copies, time, command);
+    if (tiny_direction(command) != not_tiny) return;
+    const std::string_view direction = copy_directions[command.direction];
+    if (direction == "Peer-to-Peer")
+      return charge_command(IdleReason::exposed_copies, time, command);
+    if (!crosses_bus(direction)) return;
+    if (!copy.is_pageable) {
+      if (!copy.blocks) charge_command(IdleReason::exposed_copies, time, command);
+    } else {
+      // The driver stages it through a pinned buffer, which about halves the rate.
+      charge_command(copy.is_async ? IdleReason::pageable_async : IdleReason::pageable_rate,
+                     time / 2, command);
+      time -= time / 2;
+    }
+    if (copy.blocks) charge_command(IdleReason::blocking_copy, time, command);
+  }
+
+  static bool crosses_bus(std::string_view direction) {
+    return direction.starts_with("Host-to") ||
+           (direction.ends_with("to-Host") && !direction.starts_with("Unified"));
+  }
+
+  static constexpr uint32_t not_tiny = UINT32_MAX;
+
+  // Returns the direction of a tiny copy, and not_tiny for any other command.
+  static uint32_t tiny_direction(const DeviceCommand& command) {
+    const bool is_tiny =
+        command.kind == Kind::copy && command.bytes != no_value && command.bytes <= tiny_copy_bytes;
+    return is_tiny ? command.direction : not_tiny;
+  }
+
+  // The two could have been one. Unified memory's migrations are not the program's to batch.
+  static bool continues_tiny_copies(uint32_t previous_direction, const DeviceCommand& next) {
+    return previous_direction < unified_to_device && previous_direction == tiny_direction(next);
+  }
+
+  static bool is_between_launches(const Idle& idle) {
+    const auto is_tiny = [](const DeviceCommand* command) {
+      return command->time().length() <= tiny_kernel;
+    };
+    return idle.gap.length() <= short_gap && !idle.next->is_transfer() && is_tiny(idle.next) &&
+           (idle.cause == Idle::Cause::host || is_tiny(idle.previous));
+  }
+
+  Account& account_of(IdleReason reason) { return accounts_[static_cast<size_t>(reason)]; }
+
+  // Adds the time, and counts the event if this account has not been charged for it yet.
+  void charge(IdleReason reason, int64_t time, Kind kind, const Stall::Culprit& event) {
+    Account& account = account_of(reason);
+    account.time += time;
+    if (account.time_by_name.empty()) account.time_by_name.resize(trace_.names.size());
+    if (kind != Kind::graph) account.time_by_name[event.name] += time;
+
+    std::vector<bool>& charged = charged_[static_cast<size_t>(reason)][static_cast<size_t>(kind)];
+    if (charged.empty()) charged.resize(trace_[kind].id_limit());
+    if (charged[event.id]) return;
+    charged[event.id] = true;
+    ++account.count;
+    accumulate(account.work_time, event.duration);
+    if (kind == Kind::copy) accumulate(account.bytes, std::max<int64_t>(event.bytes, 0));
+  }
+
+  void charge(IdleReason reason, int64_t time, const DeviceCommand& command) {
+    charge(reason, time, command.kind,
+           {command.time().length(), command.bytes, command.id, command.name});
+  }
+
+  void add_occasion(IdleReason reason, Interval time, double cost) {
+    if (time.length() > 0) account_of(reason).occasions.add({time, cost});
+  }
+
+  void charge_gap(IdleReason reason, const Idle& idle) {
+    Account& account = account_of(reason);
+    if (idle.next != nullptr) {
+      charge(reason, idle.time, *idle.next);
+    } else {
+      account.time += idle.time;
+      ++account.count;
+    }
+    account.may_lie_in_calls = true;
+    if (idle.gap.length() > account.longest.length()) account.longest = idle.gap;
+    if (idle.cause == Idle::Cause::unknown) account.guessed_time += idle.time;
+    if (opens_step(steps_, idle.previous, idle.next)) account.time_before_steps += idle.time;
+
+    // The host's own lateness lies between its stalls, which other accounts pay for.
+    const Interval late = idle.cause == Idle::Cause::host ? idle.late : idle.gap;
+    int64_t running = 0;
+    for_each_uncovered(late, idle.stalls, &Stall::time,
+                       [&](Interval part) { running += part.length(); });
+    for_each_uncovered(late, idle.stalls, &Stall::time, [&](Interval part) {
+      add_occasion(reason, part,
+                   static_cast<double>(idle.time) * static_cast<double>(part.length()) /
+                       static_cast<double>(running));
+    });
+  }
+
+  // The place of such a cost is where the command was launched, however much later it ran.
+  void charge_command(IdleReason reason, int64_t time, const DeviceCommand& command) {
+    charge(reason, time, command);
+    // A kernel's call is always a launch, which says nothing.
+    account_of(reason).may_lie_in_calls = command.is_transfer();
+    add_occasion(reason, command.launch, static_cast<double>(time));
+  }
+
+  static IdleReason reason_for(const Stall& stall) {
+    switch (stall.cause) {
+      case Stall::Cause::blocking_copy:
+        return IdleReason::blocking_copy;
+      case Stall::Cause::pageable_copy:
+        return IdleReason::pageable_async;
+      case Stall::Cause::blocking_fill:
+        return IdleReason::blocking_fill;
+      case Stall::Cause::allocation:
+        return IdleReason::allocation;
+      default:
+        return IdleReason::sync;
+    }
+  }
+
+  void charge_stall(int64_t time, const Stall& stall) {
+    const IdleReason reason = reason_for(stall);
+    charge(reason, time, stall.is_in_a_copy() ? Kind::copy : Kind::call, stall.culprit);
+    account_of(reason).may_lie_in_calls = stall.is_in_a_copy();
+    add_occasion(reason, stall.time, static_cast<double>(time));
+  }
+
+  const StoredTrace& trace_;
+  const Steps& steps_;
+  Accounts accounts_;
+  std::vector<char> launching_threads_;
+  // For each reason and kind, the ids of the events that have been counted.
+  std::array<std::array<std::vector<bool>, kind_count>, std::tuple_size_v<Accounts>> charged_;
+  uint32_t last_tiny_direction_ = not_tiny;  // of the command that started last
+  IdleLane& lane_;
+  ExposedTime<Copy> copies_;
+};
+
+// A device that is hardly used is not starved.
+Devices busy_devices(Devices devices) {
+  int64_t most_commands = 0;
+  for (const auto& [device, work] : devices) most_commands = std::max(most_commands, work.commands);
+  std::erase_if(devices,
+                [&](const auto& entry) { return entry.second.commands < most_commands / 10; });
+  return devices;
+}
+
+}  // namespace
+
+void add_account_needs(Needs& needs) {
+  IdleSplitter::add_needs(needs);
+  needs.add(Kind::copy, {Value::bytes, Ref::direction});
+  needs.add(Kind::range, {Ref::style});
+}
+
+Accounts account_for_idle_time(const StoredTrace& trace, const Devices& devices,
+                               const SteadyState& steady) {
+  IdleSplitter splitter(trace);
+  std::map<int64_t, DeviceAccounts> by_device;
+  for (const auto& [device, window] : judged_times(trace, busy_devices(devices), steady))
+    by_device.try_emplace(device, trace, steady.steps, devices.at(device), window, splitter);
+  const std::vector<DeviceAccounts*> accounts_of = by_device_index(trace, by_device);
+  splitter.scan(Needs().add(Kind::copy, {Ref::direction}),
+                [&](const Slice& slice, const SliceLaunches& launches,
+                    std::span<const DeviceCommand> commands) {
+                  CallRoles roles(slice);
+                  for (const DeviceCommand& command : commands) {
+                    if (DeviceAccounts* accounts = accounts_of[command.device])
+                      accounts->add(command, roles, launches.call_of(command.kind, command.row));
+                  }
+                });
+
+  Accounts worst;
+  for (auto& [device, of_device] : by_device) {
+    Accounts accounts = std::move(of_device).finish(device);
+    for (size_t i = 0; i < worst.size(); ++i) {
+      if (accounts[i].time > worst[i].time) worst[i] = std::move(accounts[i]);
+    }
+  }
+  return worst;
+}
+
+}  // namespace accelkit
