@@ -44,7 +44,7 @@ test-build:
 	cmake --build --preset test
 
 test: test-build
-	build/tests/unit_tests --gtest_brief=1
+	scripts/run-unit-tests build
 	$(PYTEST) -m 'not slow'
 
 test-full: test
@@ -58,9 +58,9 @@ test-sanitize:
 	@scripts/install-packages test
 	cmake --preset sanitize $(CONFIGURE_FLAGS) >/dev/null
 	cmake --build --preset sanitize
-	build/sanitize/tests/unit_tests --gtest_brief=1
+	scripts/run-unit-tests build/sanitize
 	ACCELKIT_BUILD=build/sanitize $(PYTEST) -m 'not slow and not records' tests/reports tests/cli \
-	  tests/readers tests/memory/test_tensors.py tests/place/test_devices.py tests/place/test_plan.py \
+	  tests/engine tests/readers tests/memory/test_tensors.py tests/place/test_devices.py tests/place/test_plan.py \
 	  tests/tune/test_spec.py tests/tune/test_verify.py
 
 lint:
@@ -83,11 +83,13 @@ bench: test-build
 	"$$(scripts/get-torch)" bench/inference.py
 	$(PYTHON) bench/overhead.py
 	"$$(scripts/get-torch)" bench/torch_operators.py
+	$(PYTHON) bench/hpcc.py
 	$(PYTHON) bench/oclgrind.py
 	$(PYTHON) bench/tuner.py
 	$(PYTHON) bench/verify.py
 ifdef DATA
 	$(PYTHON) bench/reports.py --nsys "$$(scripts/get-nsys)" "$(DATA)/traces/nsight"
+	$(PYTHON) bench/scale.py "$(DATA)/traces/nsight"
 	$(PYTHON) bench/page.py "$(DATA)/traces/nsight"
 	$(PYTHON) bench/kineto.py "$(DATA)/traces/kineto/nv_ns_resolution.json.gz" \
 	  --peer "$$(scripts/get-hta)" --sizes "$(DATA)/traces/kineto/nv_cuda_graph.json"

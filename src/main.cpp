@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <malloc.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -124,11 +125,19 @@ int run(const std::string& program, const Arguments& arguments) {
   }
 }
 
+// A scan frees and allocates a few megabytes for each slice. By default glibc would return them to
+// the kernel each time, and the page faults cost a tenth of a report's time.
+void keep_freed_memory() {
+  mallopt(M_MMAP_THRESHOLD, 8 << 20);
+  mallopt(M_TRIM_THRESHOLD, 32 << 20);
+}
+
 }  // namespace
 }  // namespace accelkit
 
 int main(int argc, char** argv) {
   using namespace accelkit;
   plug_closed_streams();
+  keep_freed_memory();
   return argc < 1 ? 2 : status_of([&] { return run(argv[0], {argv + 1, argv + argc}); });
 }

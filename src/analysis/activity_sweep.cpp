@@ -8,29 +8,19 @@ ActivitySweep::ActivitySweep(std::span<const Interval> windows, std::span<const 
   for (const Interval window : windows) sums_.push_back({window});
 }
 
-// Calls count(sums, part) for each window's part of what the time adds to the union.
-template <class Count>
-void ActivitySweep::advance(Front& front, Interval time, Count count) {
-  time.start = std::max(time.start, front.time);
-  if (time.length() <= 0) return;
-  front.time = time.end;
+// Gives each window its part of the time.
+void ActivitySweep::divide(Front& front, Interval time, int64_t Sums::* sum) {
   while (front.window < sums_.size() && sums_[front.window].window.end <= time.start)
     ++front.window;
-  for (size_t i = front.window; i < sums_.size() && sums_[i].window.start < time.end; ++i)
-    count(sums_[i], overlap(time, sums_[i].window));
-}
-
-void ActivitySweep::add(WorkSort sort, Interval time) {
-  const auto into = [](int64_t Sums::* sum) {
-    return [sum](Sums& sums, Interval part) { sums.*sum += part.length(); };
-  };
-  if (sort == WorkSort::compute) advance(compute_, time, into(&Sums::compute));
-  if (sort == WorkSort::communication) advance(communication_, time, into(&Sums::communication));
-  if (sort != WorkSort::memory) advance(kernels_, time, into(&Sums::kernels));
-  advance(busy_, time, [&](Sums& sums, Interval part) {
-    sums.busy += part.length();
-    if (pauses_.length() > 0) sums.busy_in_pauses += pauses_.length_in(part);
-  });
+  const bool minds_pauses = sum == &Sums::busy && pauses_.length() > 0;
+  for (size_t i = front.window; i < sums_.size() && sums_[i].window.start < time.end; ++i) {
+    const Interval part = overlap(time, sums_[i].window);
+    sums_[i].*sum += part.length();
+    if (minds_pauses) sums_[i].busy_in_pauses += pauses_.length_in(part);
+  }
+  const bool is_inside =
+      front.window < sums_.size() && sums_[front.window].window.start <= time.end;
+  front.plain_until = is_inside && !minds_pauses ? sums_[front.window].window.end : no_value;
 }
 
 std::vector<Activity> ActivitySweep::activities() const {

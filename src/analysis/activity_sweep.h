@@ -21,7 +21,12 @@ class ActivitySweep {
   ActivitySweep(std::span<const Interval> windows, std::span<const Interval> pauses);
 
   // In order of start.
-  void add(WorkSort sort, Interval time);
+  void add(WorkSort sort, Interval time) {
+    if (sort == WorkSort::compute) advance<&Sums::compute>(compute_, time);
+    if (sort == WorkSort::communication) advance<&Sums::communication>(communication_, time);
+    if (sort != WorkSort::memory) advance<&Sums::kernels>(kernels_, time);
+    advance<&Sums::busy>(busy_, time);
+  }
 
   // One for each window.
   [[nodiscard]] std::vector<Activity> activities() const;
@@ -40,10 +45,22 @@ class ActivitySweep {
   struct Front {
     int64_t time = std::numeric_limits<int64_t>::min();
     size_t window = 0;
+    int64_t plain_until = time;  // Work that ends by then lies in that window, and in no pause.
   };
 
-  template <class Count>
-  void advance(Front& front, Interval time, Count count);
+  template <int64_t Sums::* Sum>
+  [[gnu::always_inline]] void advance(Front& front, Interval time) {
+    time.start = std::max(time.start, front.time);
+    if (time.length() <= 0) return;
+    front.time = time.end;
+    if (time.end <= front.plain_until) [[likely]] {
+      sums_[front.window].*Sum += time.length();
+    } else {
+      divide(front, time, Sum);
+    }
+  }
+
+  void divide(Front& front, Interval time, int64_t Sums::* sum);
 
   std::vector<Sums> sums_;
   OverlapIndex pauses_;

@@ -44,6 +44,17 @@ std::string imbalance_of(const std::vector<Row>& rows, const std::vector<double>
       readable_time(*most), readable_time(mean));
 }
 
+RankTimes times_of(const TraceInfo& trace, const Devices& devices, const SteadyState& judged,
+                   const Activity& activity, SteadyStateNote note) {
+  const int64_t steps = judged.step_count();
+  return {.rank = trace.rank,
+          .steps = steps,
+          .average_step = steps > 0 ? recorded_length(trace, judged.time_of_steps()) / steps : 0,
+          .activity = activity,
+          .has_devices = !devices.empty(),
+          .note = std::move(note)};
+}
+
 Document make_ranks(const Input& input) {
   std::vector<RankTimes> ranks;
   input.scan_ranks(needs(), [&](StoredTrace& trace) {
@@ -90,18 +101,17 @@ Document make_steps(const Input& input) {
 }  // namespace
 
 RankTimes measure_rank(const Input& input, const StoredTrace& trace, const Devices& devices,
-                       const SteadyState& steady, const Activity* activity) {
+                       const SteadyState& steady) {
   const SteadyState judged =
       input.job.ranks.size() > 1 ? comparable_state(steady, trace, devices) : steady;
-  const bool is_known = activity != nullptr && judged.window == steady.window;
-  const int64_t steps = judged.step_count();
-  return {
-      .rank = trace.rank,
-      .steps = steps,
-      .average_step = steps > 0 ? recorded_length(trace, judged.time_of_steps()) / steps : 0,
-      .activity = is_known ? *activity : activity_in(trace, devices, std::array{judged.window})[0],
-      .has_devices = !devices.empty(),
-      .note = describe(input.options, trace, devices, judged)};
+  return times_of(trace, devices, judged, activity_in(trace, devices, std::array{judged.window})[0],
+                  describe(input.options, trace, devices, judged));
+}
+
+RankTimes measure_rank(const Input& input, const StoredTrace& trace, const Timeline& timeline) {
+  if (input.job.ranks.size() > 1 && timeline.steady.basis == SteadyState::Basis::kernels)
+    return measure_rank(input, trace, timeline.devices, timeline.steady);
+  return times_of(trace, timeline.devices, timeline.steady, timeline.activity, timeline.note);
 }
 
 Document ranks_table(const Input& input, std::span<const RankTimes> ranks) {

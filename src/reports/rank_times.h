@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/activity.h"
-#include "reports/phases.h"
+#include "reports/findings/timeline.h"
 
 namespace accelkit {
 
@@ -15,10 +15,11 @@ struct RankTimes {
   SteadyStateNote note;
 };
 
-// Of a job with several ranks, it judges their comparable_state() and not `steady`. If the activity
-// in `steady` is known, passing it may save a scan.
+// Of a job with several ranks, these judge their comparable_state(), which may not be the one
+// given.
 RankTimes measure_rank(const Input& input, const StoredTrace& trace, const Devices& devices,
-                       const SteadyState& steady, const Activity* activity = nullptr);
+                       const SteadyState& steady);
+RankTimes measure_rank(const Input& input, const StoredTrace& trace, const Timeline& timeline);
 
 Document ranks_table(const Input& input, std::span<const RankTimes> ranks);
 

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "analysis/devices.h"
-#include "base/statistics.h"
 #include "model/interval_set.h"
 #include "model/schema.h"
 #include "model/slices.h"
@@ -55,17 +54,6 @@ void add_slice(const Slice& slice, Kind kind, Tallies& tallies) {
 }
 
 }  // namespace
-
-void TopList::Totals::add(const Totals& other) {
-  count += other.count;
-  accumulate(time, other.time);
-  accumulate(elapsed, other.elapsed);
-  if (bytes == no_value || other.bytes == no_value) {
-    bytes = no_value;
-  } else {
-    accumulate(bytes, other.bytes);
-  }
-}
 
 void TopList::add_needs(Needs& needs, Kind kind) {
   needs.add(kind, {Value::duration, Ref::name});

@@ -3,6 +3,7 @@
 #include <map>
 #include <string>
 
+#include "base/statistics.h"
 #include "model/stored_trace.h"
 
 namespace accelkit {
@@ -16,7 +17,16 @@ class TopList {
     int64_t elapsed = 0;  // This is `time`, but calls or ranges that overlap in a rank count once.
     int64_t bytes = 0;    // no_value if any event's is
 
-    void add(const Totals& other);
+    void add(const Totals& other) {
+      count += other.count;
+      accumulate(time, other.time);
+      accumulate(elapsed, other.elapsed);
+      if (bytes == no_value || other.bytes == no_value) {
+        bytes = no_value;
+      } else {
+        accumulate(bytes, other.bytes);
+      }
+    }
 
     template <class Archive>
     void serialize(Archive& archive) {

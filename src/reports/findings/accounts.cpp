@@ -186,16 +186,19 @@ class DeviceAccounts {
   Account& account_of(IdleReason reason) { return accounts_[static_cast<size_t>(reason)]; }
 
   // Adds the time, and counts the event if this account has not been charged for it yet.
-  void charge(IdleReason reason, int64_t time, Kind kind, const Stall::Culprit& event) {
+  [[gnu::always_inline]] void charge(IdleReason reason, int64_t time, Kind kind,
+                                     const Stall::Culprit& event) {
     Account& account = account_of(reason);
     account.time += time;
     if (account.time_by_name.empty()) account.time_by_name.resize(trace_.names.size());
     if (kind != Kind::graph) account.time_by_name[event.name] += time;
 
-    std::vector<bool>& charged = charged_[static_cast<size_t>(reason)][static_cast<size_t>(kind)];
-    if (charged.empty()) charged.resize(trace_[kind].id_limit());
-    if (charged[event.id]) return;
-    charged[event.id] = true;
+    std::vector<uint64_t>& charged =
+        charged_[static_cast<size_t>(reason)][static_cast<size_t>(kind)];
+    if (charged.empty()) charged.resize(trace_[kind].id_limit() / 64 + 1);
+    const uint64_t bit = uint64_t{1} << event.id % 64;
+    if ((charged[event.id / 64] & bit) != 0) return;
+    charged[event.id / 64] |= bit;
     ++account.count;
     accumulate(account.work_time, event.duration);
     if (kind == Kind::copy) accumulate(account.bytes, std::max<int64_t>(event.bytes, 0));
@@ -207,7 +210,7 @@ class DeviceAccounts {
   }
 
   void add_occasion(IdleReason reason, Interval time, double cost) {
-    if (time.length() > 0) account_of(reason).occasions.add({time, cost});
+    if (time.length() > 0) account_of(reason).occasions.add(time, cost);
   }
 
   void charge_gap(IdleReason reason, const Idle& idle) {
@@ -269,8 +272,8 @@ class DeviceAccounts {
   const Steps& steps_;
   Accounts accounts_;
   std::vector<char> launching_threads_;
-  // For each reason and kind, the ids of the events that have been counted.
-  std::array<std::array<std::vector<bool>, kind_count>, std::tuple_size_v<Accounts>> charged_;
+  // For each reason and kind, a bit for the id of each event that has been counted.
+  std::array<std::array<std::vector<uint64_t>, kind_count>, std::tuple_size_v<Accounts>> charged_;
   uint32_t last_tiny_direction_ = not_tiny;  // of the command that started last
   IdleLane& lane_;
   ExposedTime<Copy> copies_;

@@ -10,7 +10,7 @@ constexpr size_t most_occasions = 40'000;
 
 }  // namespace
 
-void OccasionSample::add(Occasion occasion) {
+void OccasionSample::keep(Occasion occasion) {
   offer(occasion);
   if (kept_.size() < most_occasions) return;
   double total = 0;

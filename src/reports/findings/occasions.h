@@ -14,11 +14,18 @@ struct Occasion {
 // they are; of a run of cheap ones, the last stands for the run.
 class OccasionSample {
  public:
-  void add(Occasion occasion);
+  void add(Interval time, double cost) {
+    if (cost < least_cost_ && carried_cost_ + cost < least_cost_) [[likely]] {
+      carried_cost_ += cost;
+    } else {
+      keep({time, cost});
+    }
+  }
 
   [[nodiscard]] std::span<const Occasion> occasions() const { return kept_; }
 
  private:
+  void keep(Occasion occasion);
   void offer(Occasion occasion);
 
   std::vector<Occasion> kept_;

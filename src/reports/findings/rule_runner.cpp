@@ -53,7 +53,7 @@ RankFindings RuleRunner::scan(StoredTrace& trace, const Timeline* timeline,
                      .is_timed = timeline != nullptr,
                      .has_device_work = timeline == nullptr || !timeline->devices.empty()};
   if (timeline != nullptr) {
-    found.note = describe(input_.options, trace, timeline->devices, timeline->steady);
+    found.note = timeline->note;
     found.steady_time = timeline->activity.length();
   }
   const std::optional<Trace> whole = trace.memory ? std::optional(trace.load()) : std::nullopt;

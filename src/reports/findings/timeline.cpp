@@ -4,7 +4,6 @@
 #include "analysis/window_activity.h"
 #include "base/parallel.h"
 #include "reports/findings/rule.h"
-#include "reports/phases.h"
 
 namespace accelkit {
 
@@ -18,9 +17,10 @@ Timeline::Timeline(const ReportOptions& options, StoredTrace& trace)
     : devices(survey_devices(trace)),
       steady(steady_state_of(options, trace, devices)),
       trace_(trace) {
-  parallel_for(2, [&](size_t task, size_t /*worker*/) {
+  parallel_for(3, [&](size_t task, size_t /*worker*/) {
     if (task == 0) accounts_ = account_for_idle_time(trace, devices, steady);
     if (task == 1) activity = activity_in(trace, devices, std::array{steady.window})[0];
+    if (task == 2) note = describe(options, trace, devices, steady);
   });
 }
 

@@ -4,6 +4,7 @@
 #include "analysis/steady_state.h"
 #include "engine/input.h"
 #include "reports/findings/accounts.h"
+#include "reports/phases.h"
 
 namespace accelkit {
 
@@ -27,6 +28,7 @@ class Timeline {
   Devices devices;
   SteadyState steady;
   Activity activity;
+  SteadyStateNote note;
 
  private:
   const StoredTrace& trace_;

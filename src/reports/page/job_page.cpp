@@ -72,8 +72,7 @@ Page page_of(const Input& input, size_t spans) {
   TimelineLanes::add_needs(pictures.needs);
   pictures.scan = [&](const StoredTrace& trace, const Timeline* judged) {
     std::optional<RankTimes> times;
-    if (judged != nullptr)
-      times = measure_rank(input, trace, judged->devices, judged->steady, &judged->activity);
+    if (judged != nullptr) times = measure_rank(input, trace, *judged);
     return [&, times, lanes = timeline.scan(trace)]() mutable {
       if (times) ranks.push_back(*times);
       timeline.merge(std::move(lanes), trace);

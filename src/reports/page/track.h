@@ -16,6 +16,16 @@ class Track {
 
   // Events come in order of start, and the longest first of those that start together.
   void add(int64_t start, int64_t end, NameId name, Tone tone, int64_t grain) {
+    // Nearly all events of a large trace only lengthen the last span of the first row.
+    if (Merged* last = rows_.empty() ? nullptr : &rows_[0].back();
+        last != nullptr && start >= last->span.end && end - last->span.start < grain &&
+        end - start <= last->longest) {
+      last->span.busy += end - start;
+      last->span.end = end;
+      ++last->span.events;
+      ++events_;
+      return;
+    }
     place({{start, end, end - start, 1, name, tone}, end - start}, grain);
   }
 

@@ -1,0 +1,2 @@
+add_executable(synthetic_rank synthetic_rank.cpp)
+target_link_libraries(synthetic_rank PRIVATE accelkit_capture)
