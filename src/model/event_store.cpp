@@ -64,6 +64,7 @@ EventStore::EventStore(Fields fields, Interval window)
     : fields_(fields.without({Ref::id})), window_(window), unpacked_(fields_) {}
 
 void EventStore::append(const Event& event) {
+  if (fields_.empty()) return;
   unpacked_.append(event);
   if (unpacked_.size() >= block_rows()) flush();
 }

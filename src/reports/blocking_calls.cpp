@@ -12,8 +12,18 @@ constexpr std::array sync_parameters{row_limit, Parameter{"process", any_id, any
                                      Parameter{"thread", any_id, any_id, INT32_MAX}};
 constexpr std::array transfer_parameters{row_limit};
 
-TopRows::Order longest_first(const Events& events, RowIndex row) {
-  return {-static_cast<double>(events.duration(row)), 0};
+// Events of one length keep the order of their ranks, and of the source.
+TopRows::Order longest_first(const Slice& slice, Kind kind, RowIndex row) {
+  return {
+      -static_cast<double>(slice[kind].duration(row)),
+      static_cast<int64_t>(static_cast<uint64_t>(slice.rank) << 32 | slice[kind][Ref::id][row])};
+}
+
+void visit_slices(const Input& input, const Needs& needs,
+                  const std::function<void(const Slice&)>& visit) {
+  input.scan_ranks(needs, [&](const StoredTrace& trace) {
+    return [&] { for_each_slice(trace, needs, visit); };
+  });
 }
 
 Document make_syncs(const Input& input) {
@@ -21,9 +31,10 @@ Document make_syncs(const Input& input) {
     return input.arguments.at(parameter) == any_id || input.arguments.at(parameter) == id;
   };
   TopRows top(input);
-  input.for_each_rank(
-      Needs().add(Kind::call, {Value::start, Value::duration, Ref::name, Ref::thread}),
-      [&](const Trace& trace) {
+  visit_slices(
+      input,
+      Needs().add(Kind::call, {Value::start, Value::duration, Ref::id, Ref::name, Ref::thread}),
+      [&](const Slice& trace) {
         const Events& calls = trace[Kind::call];
         CallRoles roles(trace);
         for (RowIndex call = 0; call < calls.size(); ++call) {
@@ -33,7 +44,7 @@ Document make_syncs(const Input& input) {
           const Thread& thread = trace.thread(Kind::call, call);
           if (!is_wanted("process", trace.pid(thread)) || !is_wanted("thread", thread.tid))
             continue;
-          top.add(trace, longest_first(calls, call), [&]() -> Row {
+          top.add(trace, longest_first(trace, Kind::call, call), [&]() -> Row {
             return {calls.duration(call), calls.start(call), observed(trace.pid(thread)),
                     observed(thread.tid), trace.name(Kind::call, call)};
           });
@@ -93,20 +104,20 @@ template <Kind Work, bool (*IsListed)(const Transfer&)>
 Document make_transfers(const Input& input) {
   Needs needs;
   LaunchIndex::add_needs(needs, std::array{Work});
-  needs.add(Kind::call, {Ref::name});
+  needs.add(Kind::call, {Ref::name}).add(Work, {Ref::id});
   needs.add(Work, {Value::start, Value::duration, Value::bytes, Value::context,
                    Value::green_context, Value::stream, Value::target_device, Value::is_async,
                    Ref::device, Ref::direction, Ref::source_memory, Ref::target_memory});
   TopRows top(input);
-  input.for_each_rank(needs, [&](const Trace& trace) {
+  visit_slices(input, needs, [&](const Slice& trace) {
     CallRoles roles(trace);
     const Column<RowIndex> calls = LaunchIndex(trace).calls_of(Work);
-    for (RowIndex row = 0; row < calls.size(); ++row) {
+    for (const RowIndex row : trace.rows(Work)) {
       const Transfer transfer{trace, roles, row, calls[row]};
       if (calls[row] == no_row || !IsListed(transfer) ||
           is_driver_call(trace.name(Kind::call, calls[row])))
         continue;
-      top.add(trace, longest_first(trace[Work], row), [&] { return transfer_row(Work, transfer); });
+      top.add(trace, longest_first(trace, Work, row), [&] { return transfer_row(Work, transfer); });
     }
   });
 

@@ -33,7 +33,7 @@ void CollectiveWaits::compare_counts(const RankCollectives& rank) {
     if (call.is_counted) last_of[{call.series, call.member}] = &call;
   }
   for (const auto& [key, last] : last_of) {
-    const Counted ours{last->position, names_.intern(rank.names[last->name])};
+    const Counted ours{last->position, names_.intern(rank.names.at(last->name))};
     Counted& known = counted_series_.try_emplace(last->series, ours).first->second;
     known.is_uneven |= known.count != ours.count;
   }
@@ -51,7 +51,7 @@ void CollectiveWaits::add(const RankCollectives& rank, Interval steady) {
     const int64_t time = std::max<int64_t>(call.duration, 0);
     Collective& collective = collectives_[key];
     if (collective.members++ == 0) {
-      collective.name = names_.intern(rank.names[call.name]);
+      collective.name = names_.intern(rank.names.at(call.name));
       collective.is_kernel = call.is_kernel;
     }
     if (collective.members == 1 || time < collective.shortest) {

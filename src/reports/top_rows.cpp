@@ -5,7 +5,7 @@ namespace accelkit {
 TopRows::TopRows(const Input& input)
     : limit_(static_cast<size_t>(input.arguments.at("rows"))), show_rank_(input.show_rank) {}
 
-void TopRows::add(const Trace& trace, Order order, const std::function<Row()>& make_row) {
+void TopRows::add(const TraceInfo& trace, Order order, const std::function<Row()>& make_row) {
   if (limit_ == 0 || (last_kept_ && order >= *last_kept_)) return;
   Row& row = rows_.emplace_back(order, make_row()).second;
   if (show_rank_) row.insert(row.begin(), trace.rank);

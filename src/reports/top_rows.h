@@ -16,7 +16,7 @@ class TopRows {
   explicit TopRows(const Input& input);
 
   // make_row() is called only if the row may be among the first.
-  void add(const Trace& trace, Order order, const std::function<Row()>& make_row);
+  void add(const TraceInfo& trace, Order order, const std::function<Row()>& make_row);
 
   // With `numbered`, the rows get a first column "Row#".
   Document finish(std::vector<Heading> columns, bool numbered = false);

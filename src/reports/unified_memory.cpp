@@ -44,7 +44,7 @@ Needs needs() {
 }
 
 // Adds each event to traffic_at(its address).
-void add_traffic(const Trace& trace, const std::function<Traffic&(int64_t)>& traffic_at) {
+void add_slice(const Slice& trace, const std::function<Traffic&(int64_t)>& traffic_at) {
   const Events& copies = trace[Kind::copy];
   for (RowIndex row = 0; row < copies.size(); ++row) {
     const uint32_t direction = copies[Ref::direction][row];
@@ -63,7 +63,11 @@ void add_traffic(const Trace& trace, const std::function<Traffic&(int64_t)>& tra
   }
 }
 
-void list_addresses(const Trace& trace, const RowSink& sink) {
+void add_traffic(const StoredTrace& trace, const std::function<Traffic&(int64_t)>& traffic_at) {
+  for_each_slice(trace, needs(), [&](const Slice& slice) { add_slice(slice, traffic_at); });
+}
+
+void list_addresses(const StoredTrace& trace, const RowSink& sink) {
   std::map<int64_t, Traffic> by_address;
   add_traffic(trace, [&](int64_t address) -> Traffic& { return by_address[address]; });
   std::vector<std::pair<int64_t, Traffic>> fastest(by_address.begin(), by_address.end());
@@ -79,17 +83,24 @@ void list_addresses(const Trace& trace, const RowSink& sink) {
   }
 }
 
-Document make_by_address(const Input& input) {
-  return input.listing({{"Virtual Address", Unit::address},
-                        {"HtoD Migration size", Unit::bytes},
-                        {"DtoH Migration size", Unit::bytes},
-                        {"CPU Page Faults"},
-                        {" GPU Page Faults"},
-                        {"Migration Throughput", Unit::throughput}},
-                       needs(), list_addresses);
+template <void (*List)(const StoredTrace&, const RowSink&)>
+RowSource rows_by(const StoredTrace& trace) {
+  std::vector<Row> rows;
+  List(trace, [&](const Row& row) { rows.push_back(row); });
+  return stored_rows(std::move(rows));
 }
 
-void list_total(const Trace& trace, const RowSink& sink) {
+Document make_by_address(const Input& input) {
+  return input.listing_of({{"Virtual Address", Unit::address},
+                           {"HtoD Migration size", Unit::bytes},
+                           {"DtoH Migration size", Unit::bytes},
+                           {"CPU Page Faults"},
+                           {" GPU Page Faults"},
+                           {"Migration Throughput", Unit::throughput}},
+                          needs(), rows_by<list_addresses>);
+}
+
+void list_total(const StoredTrace& trace, const RowSink& sink) {
   std::optional<Traffic> total;
   std::optional<Interval> addresses;
   add_traffic(trace, [&](int64_t address) -> Traffic& {
@@ -104,13 +115,13 @@ void list_total(const Trace& trace, const RowSink& sink) {
 }
 
 Document make_total(const Input& input) {
-  return input.listing({{"Total HtoD Migration Size", Unit::bytes},
-                        {"Total DtoH Migration Size", Unit::bytes},
-                        {"Total CPU Page Faults"},
-                        {"Total GPU PageFaults"},
-                        {"Minimum Virtual Address", Unit::address},
-                        {"Maximum Virtual Address", Unit::address}},
-                       needs(), list_total);
+  return input.listing_of({{"Total HtoD Migration Size", Unit::bytes},
+                           {"Total DtoH Migration Size", Unit::bytes},
+                           {"Total CPU Page Faults"},
+                           {"Total GPU PageFaults"},
+                           {"Minimum Virtual Address", Unit::address},
+                           {"Maximum Virtual Address", Unit::address}},
+                          needs(), rows_by<list_total>);
 }
 
 }  // namespace

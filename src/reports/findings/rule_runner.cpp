@@ -76,9 +76,9 @@ void RuleRunner::merge(RankFindings rank) {
   steady_time_ += static_cast<double>(rank.steady_time);
   has_device_work_ |= rank.has_device_work;
   for (size_t i = 0; i < rules.size(); ++i) {
-    for (Finding& finding : rank.by_rule[i])
+    for (Finding& finding : rank.by_rule.at(i))
       keep(*rules[i], std::move(finding), rank.steady_time, rank.rank);
-    if (job_checks_[i]) job_checks_[i]->merge(std::move(rank.for_job_checks[i]));
+    if (job_checks_[i]) job_checks_[i]->merge(std::move(rank.for_job_checks.at(i)));
   }
 }
 
