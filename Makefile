@@ -39,6 +39,7 @@ test-build:
 	@scripts/install-packages test
 	@scripts/get-nvtx-headers
 	@scripts/get-perfetto >/dev/null
+	@scripts/get-dataframes >/dev/null
 	@scripts/get-cuda-headers test
 	cmake --preset test $(CONFIGURE_FLAGS) >/dev/null
 	cmake --build --preset test
@@ -61,7 +62,7 @@ test-sanitize:
 	scripts/run-unit-tests build/sanitize
 	ACCELKIT_BUILD=build/sanitize $(PYTEST) -m 'not slow and not records' tests/reports tests/cli \
 	  tests/engine tests/readers tests/memory/test_tensors.py tests/place/test_devices.py tests/place/test_plan.py \
-	  tests/tune/test_spec.py tests/tune/test_verify.py
+	  tests/query tests/tune/test_spec.py tests/tune/test_verify.py
 
 lint:
 	@scripts/lint
@@ -90,6 +91,7 @@ bench: test-build
 ifdef DATA
 	$(PYTHON) bench/reports.py --nsys "$$(scripts/get-nsys)" "$(DATA)/traces/nsight"
 	$(PYTHON) bench/scale.py "$(DATA)/traces/nsight"
+	"$$(scripts/get-dataframes)" bench/query.py "$(DATA)/traces/nsight"
 	$(PYTHON) bench/page.py "$(DATA)/traces/nsight"
 	$(PYTHON) bench/kineto.py "$(DATA)/traces/kineto/nv_ns_resolution.json.gz" \
 	  --peer "$$(scripts/get-hta)" --sizes "$(DATA)/traces/kineto/nv_cuda_graph.json"

@@ -1,12 +1,13 @@
 """The tarball and the wheel, which hold the same tree."""
 
+import os
 import platform
 import shutil
 import sys
 import tempfile
 from pathlib import Path
 
-from checks import GLIBC
+from checks import GLIBC, PYTHON_FOLDER
 from elf import output_of
 
 
@@ -24,6 +25,8 @@ def write_wheel(tree: Path, version: str, summary: str, folder: Path) -> Path:
     tag = f"py3-none-manylinux_{GLIBC.replace('.', '_')}_{platform.machine()}"
     with tempfile.TemporaryDirectory() as root:
         shutil.copytree(tree, Path(root, f"{name}.data/data"))
+        Path(root, f"{name}.data/data", PYTHON_FOLDER, "accelkit").rename(Path(root, "accelkit"))
+        os.removedirs(Path(root, f"{name}.data/data", PYTHON_FOLDER))
         about = Path(root, f"{name}.dist-info")
         about.mkdir()
         (about / "METADATA").write_text(

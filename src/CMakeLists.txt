@@ -18,11 +18,12 @@ add_part(engine accelkit_analysis)
 add_part(readers accelkit_analysis accelkit_capture SQLite3::SQLite3 ${CMAKE_DL_LIBS})
 add_part(reports accelkit_engine)
 add_part(render accelkit_engine)
+add_part(query accelkit_engine SQLite3::SQLite3)
 add_part(place accelkit_base accelkit_capture)
 add_part(profile accelkit_readers accelkit_place)
 add_part(tune accelkit_profile accelkit_reports)
 
-add_part(cli accelkit_tune accelkit_render)
+add_part(cli accelkit_tune accelkit_render accelkit_query)
 # The drop-ins use the commands' options, and the commands start the drop-ins.
 add_part(compat accelkit_cli)
 target_link_libraries(accelkit_cli PUBLIC accelkit_compat)
@@ -38,9 +39,11 @@ install(TARGETS accelkit DESTINATION bin)
 target_precompile_headers(accelkit_base PRIVATE
   <algorithm> <filesystem> <functional> <map> <memory> <numeric> <optional> <set> <span>
   <unordered_map> <variant> <vector> <fmt/format.h>)
-foreach(part analysis cli compat engine model place profile readers render reports tune)
+foreach(part analysis cli compat engine model place profile query readers render reports tune)
   target_precompile_headers(accelkit_${part} REUSE_FROM accelkit_base)
 endforeach()
+
+add_subdirectory(python)
 
 # Programs and not links, which a wheel cannot hold.
 set(drop_ins ${PROJECT_BINARY_DIR}/lib/accelkit/drop-ins)

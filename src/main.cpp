@@ -26,6 +26,7 @@ struct Entry {
 constexpr std::array commands{
     Entry{"profile", profile_command, "run a program, record it, and print where the time went"},
     Entry{"report", report_command, "print tables and findings from captures and vendors' traces"},
+    Entry{"query", query_command, "run SQL over captures and vendors' traces"},
     Entry{"diff", diff_command, "say what changed between runs, and whether it is noise"},
     Entry{"export", export_command, "convert a trace for Perfetto, or for SQL"},
     Entry{"run", run_command, "give a rank its cores, memory, GPUs and network card, and run it"},

@@ -14,6 +14,7 @@ namespace {
 std::atomic<const char*> path_to_remove = nullptr;
 std::atomic<const std::string_view*> current_note = nullptr;  // null unless signals are postponed
 std::atomic<int> waiting_signal = 0;
+std::atomic<bool> may_handle_signals = true;
 
 void die_of(int number) {
   if (const char* path = path_to_remove) unlink(path);
@@ -41,11 +42,16 @@ void handle(std::initializer_list<int> numbers, sighandler_t handler) {
 }
 
 void handle_signals() {
+  if (!may_handle_signals) return;
   handle({SIGINT, SIGTERM, SIGHUP}, postpone_or_die);
   handle({SIGQUIT, SIGPIPE, SIGXFSZ}, die_of);
 }
 
 }  // namespace
+
+void leave_signals_alone() {
+  may_handle_signals = false;
+}
 
 void remove_on_signal(const char* path) {
   path_to_remove = path;

@@ -5,6 +5,9 @@
 
 namespace accelkit {
 
+// For a library in another program's process: from now on, nothing here installs a handler.
+void leave_signals_alone();
+
 // The one file to remove if a signal ends the process, or null. The text must last until the next
 // call.
 void remove_on_signal(const char* path);

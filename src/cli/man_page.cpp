@@ -38,6 +38,7 @@ it prints this page, or a shell's completion.
 srun accelkit run \-\- ./app
 mpirun \-n 4 accelkit profile \-o job.accelkit \-\- ./app
 accelkit report \-o job.html job.accelkit
+accelkit query \(aqselect name, sum(duration) from work group by name\(aq job.accelkit
 accelkit diff before.accelkit after.accelkit
 accelkit tune gemm.toml
 .fi

@@ -68,7 +68,7 @@ std::string file_base(const std::string& output, const std::string& trace) {
 
 ReportTask make_task(const std::string& report, const std::string& format,
                      const std::string& output, const std::string& trace, Format defaults) {
-  ReportTask task{parse_report_choice(report)};
+  ReportTask task;
   const bool is_command = output.starts_with('@');
   // nsys takes every other name as a base, even one that ends in .csv.
   const std::optional<Layout> named_layout =
@@ -182,6 +182,14 @@ std::vector<ReportRequest::Triple> ReportRequest::triples() const {
 
 ReportTask ReportRequest::task(const Triple& triple, const Arguments& paths,
                                Format defaults) const {
+  ReportChoice choice = parse_report_choice(triple.report);
+  ReportTask task = output_task(triple, paths, defaults);
+  task.choice = std::move(choice);
+  return task;
+}
+
+ReportTask ReportRequest::output_task(const Triple& triple, const Arguments& paths,
+                                      Format defaults) const {
   defaults.timestamps = defaults.durations = time_scale(time_unit);
   ReportTask task =
       make_task(triple.report, triple.format, triple.output,

@@ -45,6 +45,10 @@ struct ReportRequest {
   // Throws UsageError, also for an output that is one of the inputs.
   [[nodiscard]] ReportTask task(const Triple& triple, const Arguments& paths,
                                 Format defaults) const;
+
+  // The same without a choice of report, for another result. The triple's report names its file.
+  [[nodiscard]] ReportTask output_task(const Triple& triple, const Arguments& paths,
+                                       Format defaults) const;
 };
 
 }  // namespace accelkit

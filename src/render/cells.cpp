@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/number_text.h"
 #include "base/text.h"
 
 namespace accelkit {
@@ -90,6 +91,7 @@ std::string number_text(const Cell& cell, Unit unit, const Format& format) {
   const auto* whole = std::get_if<int64_t>(&cell);
   if (unit == Unit::address && format.layout != Layout::json)
     return fmt::format("0x{:X}", static_cast<uint64_t>(*whole));
+  if (format.exact_numbers && whole == nullptr) return exact_text(std::get<double>(cell));
   if (scale == nullptr || scale->size == 1) {
     return whole != nullptr ? std::to_string(*whole) : fixed_point(std::get<double>(cell), 1, 1);
   }

@@ -24,6 +24,7 @@ struct Format {
   bool keep_bytes = false;     // in CSV and TSV, for text that may be in any encoding
   size_t widest_text = 0;      // 0 for as wide as the terminal allows
   bool like_nsys = false;      // in the details that scripts may parse
+  bool exact_numbers = false;  // A fraction has all its digits, and not one decimal.
 
   bool operator==(const Format&) const = default;
   [[nodiscard]] bool is_for_people() const {

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import ROOT, run
+from harness import BUILD, ROOT, run
 
 PLUGIN = "lib/accelkit/libaccelkit_oclgrind.so"
 
@@ -105,3 +105,18 @@ def test_one_message_names_every_missing_library():
     for name in ("Eigen", "fmt", "hwloc", "simdjson", "SQLite", "toml++", "utf8proc", "zlib"):
         assert f"  {name}" in message
     assert "scripts/install-packages" in message and "environment.yml" in message
+
+
+def test_the_wheels_module_takes_only_its_own_libraries(tree, module, export):
+    run("cmake", "--install", BUILD / "src/python", "--strip", "--prefix", tree)
+    run(sys.executable, "-B", ROOT / "packaging/bundle.py", tree)
+    wheel = module("portable").write_wheel(tree, "1.0", "A test", Path())
+    run(sys.executable, "-m", "venv", "--without-pip", "venv")
+    run(sys.executable, "-m", "pip", "--python", "venv", "install", "--no-index", wheel)
+    export.kernel("scale", 0, 1000)
+    script = f"""import accelkit, sqlite3
+assert accelkit.load("{export}").query("select name from work").num_rows == 1
+print(open("/proc/self/maps").read())"""
+    maps = run("venv/bin/python", "-c", script).stdout
+    assert "venv/lib/accelkit/bundled/libstdc++-accelkit.so" in maps
+    assert "libstdc++.so" not in maps

@@ -84,11 +84,24 @@ def check_help_files(prefix, run):
     assert (share / "accelkit/examples/heat.c").exists()
 
 
+def check_python(prefix, run):
+    """pip has put the package on its Python's path, and other installations need that done."""
+    script = "import accelkit; print(accelkit.load('cap').table('kernels').num_rows)"
+    if (prefix / "bin/python").exists():
+        result = run(prefix / "bin/python", "-Bc", script)
+    else:
+        path = {"PYTHONPATH": str(prefix / "lib/python3/dist-packages")}
+        result = run(sys.executable, "-Bc", script, env=path)
+    assert result.stdout == "4\n"
+    assert len(list(prefix.glob("lib/**/accelkit/py.typed"))) == 1
+
+
 def check_installation(prefix, run=as_user):
     assert (prefix / "bin/accelkit").read_bytes().startswith(b"\x7fELF")
     for built in [*LIBRARIES.glob("*.so"), *LIBRARIES.glob("python/*")]:
         assert (prefix / built.relative_to(BUILD)).is_file()
     check_known_answers(prefix / "bin/accelkit", run)
+    check_python(prefix, run)
     check_drop_ins(prefix, run)
     check_help_files(prefix, run)
 

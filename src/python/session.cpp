@@ -1,0 +1,120 @@
+#include "python/session.h"
+
+#include "base/error.h"
+#include "base/text.h"
+#include "cli/shared_reading.h"
+#include "engine/kept_ranks.h"
+#include "query/nearest_names.h"
+#include "query/query.h"
+#include "render/cells.h"
+
+namespace accelkit {
+namespace {
+
+// The titles that the table has under `-f json:noconv`.
+std::vector<Heading> with_units_in_titles(std::vector<Heading> columns) {
+  const Format format = parse_format("json:noconv", {});
+  for (Heading& heading : columns) heading.title = heading_text(heading, format);
+  return columns;
+}
+
+// Columns of one title are shared. A row is NULL in those that its table lacks.
+Table union_of(const std::vector<Table>& tables) {
+  Table all{{{"Table", Unit::text}}};
+  std::vector<std::vector<size_t>> places;
+  for (const Table& table : tables) {
+    std::vector<size_t>& own = places.emplace_back();
+    for (const Heading& heading : table.columns) {
+      own.push_back(std::ranges::find(all.columns, heading.title, &Heading::title) -
+                    all.columns.begin());
+      if (own.back() == all.columns.size()) all.columns.push_back(heading);
+    }
+  }
+  all.rows = [&tables, places, width = all.columns.size()](const RowSink& sink) {
+    for (size_t i = 0; i < tables.size(); ++i) {
+      Row wide(width);
+      wide[0] = tables[i].name;
+      tables[i].rows([&](const Row& row) {
+        for (size_t column = 0; column < row.size(); ++column)
+          wide[places[i][column]] = row[column];
+        sink(wide);
+      });
+    }
+  };
+  return all;
+}
+
+Table part_of(const std::vector<Table>& tables, const std::string& name, const std::string& part) {
+  if (part.empty()) return tables.size() == 1 ? tables[0] : union_of(tables);
+  std::vector<std::string> parts;
+  for (const Table& table : tables) {
+    if (table.name == name + '.' + part) return table;
+    if (table.name != name) parts.push_back(table.name.substr(name.size() + 1));
+  }
+  throw UsageError("the report {} has no part '{}'; {}", name, part,
+                   parts.empty() ? "it is one table" : suggestion(part, parts, "parts"));
+}
+
+PackedTable pack(const Table& table, const CallContext& context) {
+  return pack_rows(table.columns, [&](const RowSink& sink) {
+    table.rows([&](const Row& row) {
+      context.check_cancelled();
+      sink(row);
+    });
+  });
+}
+
+}  // namespace
+
+Session::Session(const Arguments& paths, const Arguments& options) {
+  const std::vector<Option> known = request_.options();
+  for (const std::string& option : options) {
+    const std::string name = option.substr(0, option.find('='));
+    const auto found = std::ranges::find(known, name, &Option::name);
+    if (found == known.end() || name == option) throw UsageError("{} is not an option", option);
+    found->take(option.substr(name.size() + 1));
+  }
+  if (paths.empty()) throw UsageError("load() needs the path of a trace");
+  request_.quiet = true;
+  request_.export_options.keeps_nsight_files_whole = true;
+  opened_ = request_.open_jobs(paths);
+  for (const Job& job : opened_) whole_.push_back(with_ranks_kept(job));
+}
+
+// Dividing a file into ranks reads it, so it waits until it is needed.
+const std::vector<Job>& Session::divided_jobs() {
+  for (size_t i = divided_.size(); i < opened_.size(); ++i) {
+    const Job job = with_files_divided(opened_[i]);
+    divided_.push_back(job.ranks.size() == opened_[i].ranks.size() ? whole_[i]
+                                                                   : with_ranks_kept(job));
+  }
+  return divided_;
+}
+
+QueryInput Session::query_input(const CallContext& context) {
+  return {divided_jobs(), request_.report_options, context.warnings, context.check_cancelled};
+}
+
+PackedTable Session::report(const std::string& name, const std::string& part,
+                            const CallContext& context) {
+  const std::lock_guard lock(mutex_);
+  const ReportChoice choice = parse_report_choice(name);
+  Document document =
+      make_report(choice, choice.report->nsys_title.empty() ? divided_jobs() : whole_,
+                  options_for(choice, request_.report_options), context.warnings);
+  for (Table& table : document.tables) table.columns = with_units_in_titles(table.columns);
+  return pack(part_of(document.tables, name, part), context);
+}
+
+PackedTable Session::query(const std::string& sql, const CallContext& context) {
+  const std::lock_guard lock(mutex_);
+  return pack(run_query(sql, query_input(context)), context);
+}
+
+PackedTable Session::table(const std::string& name, const CallContext& context) {
+  const std::lock_guard lock(mutex_);
+  const TableDef& table = table_named(name);
+  return load_table(query_input(context), table);
+}
+
+}  // namespace accelkit

@@ -1,0 +1,196 @@
+#include "query/rank_chunks.h"
+
+#include "analysis/enclosing_operators.h"
+#include "analysis/launches.h"
+#include "analysis/ranges.h"
+#include "model/labels.h"
+
+namespace accelkit {
+namespace {
+
+bool has_field(Kind kind, Field field) {
+  return definition_of(field).kinds[static_cast<size_t>(kind)];
+}
+
+std::vector<Kind> kinds_of(const TableUse& use) {
+  std::vector<Kind> kinds;
+  for (const Kind kind : all_kinds) {
+    if (use.kinds[static_cast<size_t>(kind)]) kinds.push_back(kind);
+  }
+  return kinds;
+}
+
+// The fields behind the used columns, apart from those that come from a launch.
+Fields own_fields(const TableUse& use, Kind kind) {
+  Fields fields;
+  for (size_t i = 0; i < use.table->columns.size(); ++i) {
+    if (!use.has(i)) continue;
+    const TableColumn& column = use.table->columns[i];
+    if (column.source == ColumnSource::field && has_field(kind, column.field))
+      fields = fields | Fields{column.field};
+    if (column.source == ColumnSource::end) fields = fields | Fields{Value::start, Value::duration};
+    if (column.source == ColumnSource::pid || column.source == ColumnSource::tid)
+      fields = fields | Fields{owner_column(kind)};
+  }
+  // A store with no columns keeps no rows, and ids are not stored.
+  return fields.without({Ref::id}).empty() ? fields | Fields{Value::duration} : fields;
+}
+
+Needs needs_with_launches(const TableUse& use) {
+  Needs needs;
+  const std::vector<Kind> kinds = kinds_of(use);
+  for (const Kind kind : kinds) needs.add(kind, own_fields(use, kind) | Fields{Value::start});
+  LaunchIndex::add_needs(needs, kinds);
+  if (use.has(ColumnSource::framework_operator)) add_enclosing_operator_needs(needs);
+  return needs;
+}
+
+template <class ValueOf>
+PackedColumn pack_each(RowRange rows, ValueOf value_of) {
+  Column<int64_t> values(rows.size());
+  for (RowIndex row = rows.first; row < rows.last; ++row) values[row - rows.first] = value_of(row);
+  return PackedColumn(std::span<const int64_t>(values));
+}
+
+PackedColumn pack_entries(std::span<const uint32_t> indexes, RowRange rows,
+                          std::span<const int64_t> list) {
+  return pack_each(rows, [&](RowIndex row) { return list[indexes[row]]; });
+}
+
+}  // namespace
+
+bool TableUse::has(ColumnSource source) const {
+  for (size_t i = 0; i < table->columns.size(); ++i) {
+    if (has(i) && table->columns[i].source == source) return true;
+  }
+  return false;
+}
+
+void TableUse::add_needs(Needs& needs) const {
+  for (const Kind kind : kinds_of(*this)) needs.add(kind, own_fields(*this, kind));
+  if (has(ColumnSource::step)) Steps::add_needs(needs);
+  if (has(ColumnSource::step) || has(ColumnSource::framework_operator))
+    needs.add(needs_with_launches(*this));
+}
+
+struct RankChunks::Launches {
+  Column<RowIndex> calls;    // for each event of the kind being packed
+  Column<NameId> operators;  // for each call
+};
+
+RankChunks::RankChunks(const StoredTrace& trace, const std::string& source,
+                       const std::string& step_range, SharedTexts& texts)
+    : trace_(trace), step_range_(step_range) {
+  for (const Process& process : trace.processes) lists_[List::processes].push_back(process.pid);
+  for (const Device& device : trace.devices) lists_[List::devices].push_back(device.physical);
+  for (const Thread& thread : trace.threads) {
+    lists_[List::threads].push_back(thread.tid);
+    thread_pids_.push_back(trace.pid(thread));
+  }
+
+  const std::lock_guard lock(texts.mutex);
+  const auto add_texts = [&](List list, const auto& entries) {
+    std::vector<int64_t>& ids = lists_[list] = {no_value};
+    for (size_t i = 1; i < entries.size(); ++i) ids.push_back(texts.names.intern(entries[i]));
+  };
+  add_texts(List::names, trace.names);
+  add_texts(List::copy_directions, copy_directions);
+  add_texts(List::exchanges, exchanges);
+  for (const RangeStyle style :
+       {RangeStyle::push_pop, RangeStyle::start_end, RangeStyle::across_threads})
+    lists_[List::range_styles].push_back(texts.names.intern(style_label(style)));
+  for (const Kind kind : all_kinds) kind_labels_.push_back(texts.names.intern(kind_label(kind)));
+  source_ = texts.names.intern(source);
+}
+
+PackedColumn RankChunks::pack_field(Field field, const Slice& slice, Kind kind) const {
+  if (!has_field(kind, field)) return constant_column(no_value);
+  const RowRange rows = slice.own(kind);
+  if (field.bit < value_count)
+    return PackedColumn(
+        slice[kind][static_cast<Value>(field.bit)].subspan(rows.first, rows.size()));
+  const std::span<const uint32_t> indexes = slice[kind][static_cast<Ref>(field.bit - value_count)];
+  const List list = definition_of(field).list;
+  return list == List::none ? PackedColumn(indexes.subspan(rows.first, rows.size()))
+                            : pack_entries(indexes, rows, lists_.at(list));
+}
+
+PackedColumn RankChunks::pack(const TableColumn& column, const Slice& slice, Kind kind,
+                              const Launches* launches) const {
+  const Events& events = slice[kind];
+  const RowRange rows = slice.own(kind);
+  switch (column.source) {
+    case ColumnSource::job:
+      return constant_column(source_);
+    case ColumnSource::rank:
+      return constant_column(trace_.rank);
+    case ColumnSource::kind:
+      return constant_column(kind_labels_[static_cast<size_t>(kind)]);
+    case ColumnSource::field:
+      return pack_field(column.field, slice, kind);
+    case ColumnSource::end:
+      return pack_each(rows, [&](RowIndex row) {
+        return events.duration(row) == no_value ? no_value : events.end(row);
+      });
+    case ColumnSource::pid:
+      return is_on_a_thread(kind) ? pack_entries(events[Ref::thread], rows, thread_pids_)
+                                  : pack_field(Ref::process, slice, kind);
+    case ColumnSource::tid:
+      return pack_field(Ref::thread, slice, kind);
+    case ColumnSource::step:
+      if (launches == nullptr) break;
+      return pack_each(rows, [&](RowIndex row) {
+        const RowIndex call = launches->calls[row];
+        const size_t step =
+            steps_->index_at(call == no_row ? events.start(row) : slice[Kind::call].start(call));
+        return step == steps_->list.size() ? no_value : static_cast<int64_t>(step);
+      });
+    case ColumnSource::framework_operator:
+      if (launches == nullptr) break;
+      return pack_each(rows, [&, &names = lists_.at(List::names)](RowIndex row) {
+        const RowIndex call = launches->calls[row];
+        return call == no_row ? no_value : names[launches->operators[call]];
+      });
+  }
+  return constant_column(no_value);
+}
+
+Chunk RankChunks::chunk_of(const TableUse& use, const Slice& slice, Kind kind,
+                           const Launches* launches) const {
+  Chunk chunk{slice.own(kind).size()};
+  for (size_t i = 0; i < use.table->columns.size(); ++i) {
+    chunk.columns.push_back(use.has(i) ? pack(use.table->columns[i], slice, kind, launches)
+                                       : constant_column(no_value));
+  }
+  return chunk;
+}
+
+std::vector<Chunk> RankChunks::of(const TableUse& use) {
+  const std::vector<Kind> kinds = kinds_of(use);
+  const bool has_ranges = !trace_[Kind::range].empty();
+  const bool finds_steps = has_ranges && use.has(ColumnSource::step);
+  const bool finds_operators = has_ranges && use.has(ColumnSource::framework_operator);
+  if (finds_steps && !steps_) steps_ = find_steps(trace_, survey_devices(trace_), step_range_);
+  const bool joins = finds_operators || (finds_steps && !steps_->list.empty());
+
+  Needs needs = joins ? needs_with_launches(use) : Needs();
+  for (const Kind kind : kinds) needs.add(kind, own_fields(use, kind));
+  std::vector<Chunk> chunks;
+  scan_slices(trace_, needs, [&](const Slice& slice, Turn& turn) {
+    std::optional<LaunchIndex> index;
+    Launches launches;
+    if (joins) index.emplace(slice);
+    if (finds_operators) launches.operators = enclosing_operators(slice);
+    std::vector<Chunk> own;
+    for (const Kind kind : kinds) {
+      if (slice.own(kind).size() == 0) continue;
+      if (joins) launches.calls = index->calls_of(kind);
+      own.push_back(chunk_of(use, slice, kind, joins ? &launches : nullptr));
+    }
+    turn.wait();
+    std::ranges::move(own, std::back_inserter(chunks));
+  });
+  return chunks;
+}
+
+}  // namespace accelkit

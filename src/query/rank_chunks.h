@@ -1,0 +1,59 @@
+// Turns one rank's events into the rows of tables.
+#pragma once
+
+#include <mutex>
+
+#include "analysis/steps.h"
+#include "query/packed_table.h"
+
+namespace accelkit {
+
+// The part of a table that a query uses. Other columns are NULL, and other kinds have no rows.
+struct TableUse {
+  const TableDef* table;
+  uint64_t columns = 0;  // a bit for each of the table's
+  KindSet kinds = {};
+
+  [[nodiscard]] bool has(size_t column) const { return (columns >> column & 1) != 0; }
+  [[nodiscard]] bool has(ColumnSource source) const;
+
+  // What to read.
+  void add_needs(Needs& needs) const;
+};
+
+// The texts of all ranks, so that equal texts have equal ids in all tables.
+struct SharedTexts {
+  Names names;
+  std::mutex mutex;  // Ranks are converted side by side.
+};
+
+class RankChunks {
+ public:
+  // The trace must have been read with the needs of every use, and must outlive this.
+  RankChunks(const StoredTrace& trace, const std::string& source, const std::string& step_range,
+             SharedTexts& texts);
+
+  std::vector<Chunk> of(const TableUse& use);
+
+ private:
+  // What is known of the launches of a slice's device work.
+  struct Launches;
+
+  [[nodiscard]] PackedColumn pack(const TableColumn& column, const Slice& slice, Kind kind,
+                                  const Launches* launches) const;
+  [[nodiscard]] PackedColumn pack_field(Field field, const Slice& slice, Kind kind) const;
+  [[nodiscard]] Chunk chunk_of(const TableUse& use, const Slice& slice, Kind kind,
+                               const Launches* launches) const;
+
+  const StoredTrace& trace_;
+  const std::string& step_range_;
+  std::optional<Steps> steps_;
+
+  // The values that stand for the entries of the trace's lists.
+  std::map<List, std::vector<int64_t>> lists_;
+  std::vector<int64_t> thread_pids_;
+  std::vector<int64_t> kind_labels_;
+  int64_t source_;
+};
+
+}  // namespace accelkit
