@@ -5,6 +5,7 @@
 #include "base/message.h"
 #include "base/status_line.h"
 #include "cli/commands.h"
+#include "engine/clock_alignment.h"
 #include "engine/input.h"
 #include "readers/reader.h"
 #include "render/export/trace_writer.h"
@@ -19,12 +20,14 @@ struct Target {
   std::string_view extension;
   std::unique_ptr<TraceWriter> (*make_writer)(const PendingFile&, const std::string&);
   bool holds_several_jobs;
+  bool starts_at_zero;  // It cannot hold negative times.
   std::string_view advice;
 };
 
 constexpr std::array targets{
-    Target{"perfetto", ".pftrace", make_perfetto_writer, true, "open it at ui.perfetto.dev"},
-    Target{"sqlite", ".sqlite", make_nsight_writer, false, "query it with sqlite3 or nsys stats"},
+    Target{"perfetto", ".pftrace", make_perfetto_writer, true, true, "open it at ui.perfetto.dev"},
+    Target{"sqlite", ".sqlite", make_nsight_writer, false, false,
+           "query it with sqlite3 or nsys stats"},
 };
 
 Target choose_target(const std::string& name, const fs::path& output) {
@@ -93,16 +96,29 @@ int export_command(const Arguments& arguments) {
   const auto warnings = std::make_shared<Warnings>();
   PendingFile file(output, overwrite ? IfExists::replace : IfExists::fail);
   const std::unique_ptr<TraceWriter> writer = target.make_writer(file, output);
+  const ReportOptions options{filter};
   for (const Job& job : jobs) {
     for (const std::string& text : job.warnings) writer->add_warning(text);
-    const Input input{
-        .job = job, .options = {filter}, .show_source = several_jobs, .warnings = warnings};
+    const ClockAlignment alignment(job);
+    if (target.starts_at_zero && job.ranks.size() > 1) {
+      const Needs needs = Preparation(exported_columns(), options, {}).needs();
+      writer->set_earliest_time(alignment.earliest_time(needs));
+    } else {
+      writer->set_earliest_time(std::nullopt);
+    }
+    const Input input{.job = alignment.job(),
+                      .options = options,
+                      .show_source = several_jobs,
+                      .warnings = warnings};
     input.for_each_rank(exported_columns(), [&](const Trace& trace) {
       if (trace.is_instrumented)
         input.warn("Kernels ran instrumented, so times give only the order.");
       writer->add(trace, several_jobs ? fmt::format("{}, rank {}", job.source, trace.rank)
                                       : fmt::format("Rank {}", trace.rank));
     });
+    if (const std::string text = alignment.describe_unaligned(); !text.empty()) input.warn(text);
+    if (const std::string text = alignment.describe_aligned(); !text.empty() && !quiet)
+      tell(several_jobs ? job.source + ": " + text : text);
   }
   writer->finish();
   file.commit();

@@ -80,6 +80,7 @@ class ListCopier {
 StoredTrace with_facts_of(const TraceInfo& whole) {
   StoredTrace part;
   part.origin = whole.origin;
+  part.processes[0].host = part.names.intern(whole.names[whole.processes[0].host]);
   part.program = whole.program;
   part.recording = whole.recording;
   part.program_start = whole.program_start;

@@ -35,6 +35,9 @@ struct Ranks {
     if (const std::optional<Job>& job = ranks[index].job) {
       StoredTrace trace = job->ranks[0](needs);
       trace.rank = ranks[index].rank != no_value ? ranks[index].rank : static_cast<int64_t>(index);
+      // Such a file names one host for all its processes, and counts from the start of its session.
+      trace.origin = ranks[index].time;
+      trace.processes[0].host = trace.names.intern(ranks[index].process.first);
       return trace;
     }
     // Time 0 is the start of the first rank, so the others wait for that one before they finish.

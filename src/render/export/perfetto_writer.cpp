@@ -43,14 +43,11 @@ std::string numbered(std::string_view noun, int64_t number, std::string_view nam
 
 class RankWriter {
  public:
-  RankWriter(const Trace& trace, std::string label, Sequence& sequence, UniqueIds& pids)
-      : trace_(trace), label_(std::move(label)), sequence_(sequence), pids_(pids) {}
+  RankWriter(const Trace& trace, std::string label, Sequence& sequence, UniqueIds& pids,
+             int64_t shift)
+      : trace_(trace), label_(std::move(label)), sequence_(sequence), pids_(pids), shift_(shift) {}
 
   void write(std::vector<std::string> warnings) {
-    if (shift_ > 0) {
-      tell(fmt::format("{} has times before zero, so all its times are moved on by {} ns", label_,
-                       shift_));
-    }
     write_threads();
     write_streams();
     write_allocations();
@@ -216,7 +213,7 @@ class RankWriter {
   Sequence& sequence_;
   UniqueIds& pids_;
   Slices slices_{trace_, sequence_};
-  int64_t shift_ = time_before_zero(trace_);
+  int64_t shift_;
   std::map<uint32_t, TrackId> processes_;
   std::map<std::pair<uint32_t, uint32_t>, TrackId> devices_;
 };
@@ -227,9 +224,22 @@ class Writer : public TraceWriter {
 
   void add_warning(const std::string& text) override { job_warnings_.push_back(text); }
 
+  void set_earliest_time(std::optional<int64_t> time) override {
+    job_shift_ = std::max<int64_t>(-time.value_or(0), 0);
+    if (job_shift_ > 0) {
+      tell(fmt::format("a rank has times before zero, so all ranks' times are moved on by {} ns",
+                       job_shift_));
+    }
+  }
+
   void add(const Trace& trace, const std::string& label) override {
+    const int64_t shift = std::max(job_shift_, time_before_zero(trace));
+    if (shift > job_shift_) {
+      tell(fmt::format("{} has times before zero, so all its times are moved on by {} ns", label,
+                       shift));
+    }
     Sequence sequence(output_, ++ranks_);
-    RankWriter(trace, label, sequence, pids_).write(std::exchange(job_warnings_, {}));
+    RankWriter(trace, label, sequence, pids_, shift).write(std::exchange(job_warnings_, {}));
   }
 
   void finish() override { output_.flush(); }
@@ -238,6 +248,7 @@ class Writer : public TraceWriter {
   Output output_;
   UniqueIds pids_{first_spare_pid};
   uint32_t ranks_ = 0;
+  int64_t job_shift_ = 0;
   std::vector<std::string> job_warnings_;  // they go with its first rank
 };
 

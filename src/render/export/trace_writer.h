@@ -15,6 +15,8 @@ class TraceWriter {
 
   // Of the job whose ranks come next.
   virtual void add_warning(const std::string& text) = 0;
+  // Of the job whose ranks come next. A format without negative times must move them all alike.
+  virtual void set_earliest_time(std::optional<int64_t> /*time*/) {}
   // The trace has exported_columns(). The label tells it from the others: "Rank 3".
   virtual void add(const Trace& trace, const std::string& label) = 0;
   // After this the file can be committed.

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/units.h"
+#include "engine/clock_alignment.h"
 #include "reports/overview.h"
 #include "reports/page/memory_pictures.h"
 #include "reports/page/timeline_lanes.h"
@@ -62,7 +63,19 @@ bool has_rows(const Table& table) {
   return found;
 }
 
-Page page_of(const Input& input, size_t spans) {
+void add_timeline(TimelineLanes timeline, const ClockAlignment& alignment, Page& page) {
+  const size_t parts_before = page.size();
+  std::move(timeline).finish(page);
+  if (page.size() == parts_before) return;
+  for (const std::string& text : {alignment.describe_aligned(), alignment.describe_unaligned()}) {
+    if (!text.empty()) page.emplace_back(Caption{text});
+  }
+}
+
+// All of the page is on the timeline's clock, so a time in a sentence or a filter is found there.
+Page page_of(Input input, size_t spans) {
+  const ClockAlignment alignment(input.job, input.options);
+  input.job = alignment.job();
   TimelineLanes timeline(input.job.ranks.size(), spans);
   MemoryPictures memory(input);
   std::vector<RankTimes> ranks;
@@ -87,7 +100,7 @@ Page page_of(const Input& input, size_t spans) {
     append(std::get<Document>(page[0]).lead, {findings.steady_state, findings.all_clear});
   add_findings(findings, page);
   if (!*input.is_instrumented) add_ranks(input, ranks, findings.steady_state, page);
-  std::move(timeline).finish(page);
+  add_timeline(std::move(timeline), alignment, page);
   memory.finish(page);
   if (std::ranges::any_of(document.tables, has_rows))
     page.insert(page.end(), {SectionTitle{"Tables"}, Document{{}, std::move(document.tables)}});
