@@ -88,6 +88,7 @@ bench: test-build
 	$(PYTHON) bench/oclgrind.py
 	$(PYTHON) bench/tuner.py
 	$(PYTHON) bench/verify.py
+	$(PYTHON) bench/clocks.py
 ifdef DATA
 	$(PYTHON) bench/reports.py --nsys "$$(scripts/get-nsys)" "$(DATA)/traces/nsight"
 	$(PYTHON) bench/scale.py "$(DATA)/traces/nsight"

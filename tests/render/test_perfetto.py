@@ -11,6 +11,7 @@ import pytest
 
 from exports import PUSH_POP, START_END
 from harness import ROOT, accelkit, profile, program
+from vendors import EPOCH, Kineto
 
 Slice = namedtuple("Slice", "path name start end depth arguments flows_from flows_to")
 
@@ -169,3 +170,11 @@ def test_pytorchs_tensors_have_a_counter(schema, torch_python):
         2000,
         0,
     ]
+
+
+def test_ranks_stay_on_one_clock_though_one_starts_before_zero(schema):
+    for rank, first in enumerate([5000, 2000]):
+        trace = Kineto(rank).kernel("first", EPOCH + first, 100)
+        trace.kernel("together", EPOCH + 9000, 100).write(f"job/rank{rank}.json")
+    slices = Timeline(schema, "job").slices
+    assert [one.start for one in slices if one.name == "together"] == [7000, 7000]

@@ -4,3 +4,6 @@ add_library(slow_clock MODULE ${CMAKE_CURRENT_LIST_DIR}/slow_clock.c)
 set_target_properties(lockstep slow_clock PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY programs LIBRARY_OUTPUT_DIRECTORY programs)
 target_compile_definitions(slow_clock PRIVATE _GNU_SOURCE)
+add_executable(listed_collectives ${CMAKE_CURRENT_LIST_DIR}/listed_collectives.cpp)
+target_link_libraries(listed_collectives PRIVATE accelkit_capture)
+set_target_properties(listed_collectives PROPERTIES RUNTIME_OUTPUT_DIRECTORY programs)
