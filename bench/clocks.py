@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Plants offsets and drift in the clocks of made-up PyTorch traces, and sees how well they are found."""
+"""Plants offsets and drift in made-up PyTorch traces, and measures how well they are found."""
 
 import argparse
 import json
@@ -16,7 +16,9 @@ UNIX_TIME_US = 1_700_000_000_000_000
 Clock = tuple[float, float]  # its offset in microseconds, and its drift in parts per million
 
 
-def write_rank(path: Path, rank: int, ranks: int, clock: Clock, ends: list[float], jitter: float) -> None:
+def write_rank(
+    path: Path, rank: int, ranks: int, clock: Clock, ends: list[float], jitter: float
+) -> None:
     """One end in ten is late by up to 2 ms. Times are microseconds."""
     chance = random.Random(rank)
     offset, ppm = clock

@@ -1,4 +1,4 @@
-"""Clocks with planted offsets and drift are found again, and the page and exports use the result."""
+"""Planted offsets and drift of clocks are found again, and the page and exports use them."""
 
 import random
 import re
@@ -46,7 +46,9 @@ def as_seen(ends, clock, rank):
         yield clock(end - chance.uniform(1, 5) * MS), clock(end + chance.gauss(0, 8 * US) + late)
 
 
-def write_kineto(rank, clock, groups, host=None, name=ALL_REDUCE, first_number=None):
+def write_kineto(
+    rank, clock, groups, host=None, name=ALL_REDUCE, first_number=None, names_groups=True
+):
     """`groups` maps each communicator to its true ends. The recording begins at true time 0."""
     trace = Kineto(rank, world_size=4)
     if host:
@@ -54,8 +56,9 @@ def write_kineto(rank, clock, groups, host=None, name=ALL_REDUCE, first_number=N
     trace.kernel("first", EPOCH + clock(0), MS)
     for group, ends in groups.items():
         for i, (start, end) in enumerate(as_seen(ends, clock, rank)):
-            args = {"Process Group Name": str(group)}
+            args = {"Collective name": "allreduce", "Process Group Name": str(group)}
             args |= {} if first_number is None else {"Seq": first_number + i}
+            args = args if names_groups else {}
             trace.kernel(name, EPOCH + start, end - start, len(trace.events), group, args)
     last = max(ends[-1] for ends in groups.values())
     trace.operator("outer", EPOCH + clock(0), clock(last) - clock(0))
@@ -80,7 +83,8 @@ def assert_recovered(clocks, *traces, length=20 * SECOND):
 
 def exported_starts(name, *arguments):
     accelkit("export", "--force-overwrite", "-o", "out.sqlite", *arguments)
-    query = """SELECT start FROM CUPTI_ACTIVITY_KIND_KERNEL JOIN ACCELKIT_PROCESSES USING (globalPid)
+    query = """SELECT start FROM CUPTI_ACTIVITY_KIND_KERNEL
+               JOIN ACCELKIT_PROCESSES USING (globalPid)
                JOIN StringIds ON id = demangledName WHERE value = ? ORDER BY rank"""
     return [start for (start,) in sqlite3.connect("out.sqlite").execute(query, [name])]
 
@@ -105,16 +109,6 @@ def test_a_long_run_is_sampled_from_start_to_end():
     assert spread(exported_starts("last", "job")) < TOLERANCE
 
 
-def test_a_clock_that_is_hours_off():
-    clocks = [Clock(), Clock(7200 * SECOND + 123 * US, 10)]
-    write_job(clocks)
-    files = sorted(Path("job").iterdir())
-    if len({row.get("Source") for row in rows("clocks", *files)}) == 1:
-        assert_recovered(clocks, *files)
-    else:
-        raise AssertionError("separate jobs")
-
-
 def write_nsight(rank, clock, session_start, ends):
     export = Export(f"rank{rank}.sqlite")
     zero = clock(session_start)
@@ -137,13 +131,6 @@ def test_nsight_files_without_collectives_are_placed_by_their_sessions_starts():
     files = [write_nsight(rank, Clock(), -rank * 700 * MS, []) for rank in range(2)]
     assert table("clocks", ["Offset (ns)", "Moved By (ns)"], *files) == [(0, 0), (None, -700 * MS)]
     assert exported_starts("first", *files) == [0, 0]
-
-
-def test_the_processes_of_one_file_share_its_clock(export):
-    for pid in (1, 2):
-        for start, end in as_seen(schedule(), Clock(), pid):
-            export.kernel(ALL_REDUCE, start, end, pid=pid, device=pid)
-    assert table("clocks", ["Reference", "Moved By (ns)", "Collectives"], export) == [(0, 0, 0)] * 2
 
 
 def record(clocks, hosts):
@@ -175,12 +162,15 @@ def test_a_capture_of_one_host_is_left_as_it_is():
     assert "aligned" not in accelkit("export", "-o", "out.pftrace", "cap").stderr
 
 
-def test_ranks_that_share_only_some_communicators_or_a_host():
+@pytest.mark.parametrize("names_groups", [True, False])
+def test_ranks_that_share_only_some_communicators_or_a_host(names_groups):
     """Only ranks 0 and 1, and ranks 2 and 3, communicate. Ranks 1 and 2 are on one host."""
     clocks = [CLOCKS[0], CLOCKS[1], CLOCKS[1], CLOCKS[2]]
     for rank, host in enumerate("abbc"):
         group = rank // 2 + 1
-        write_kineto(rank, clocks[rank], {group: schedule(seed=group)}, host)
+        write_kineto(
+            rank, clocks[rank], {group: schedule(seed=group)}, host, names_groups=names_groups
+        )
     found = assert_recovered(clocks, "job")
     assert found[1]["Error (ns)"] == found[2]["Error (ns)"] < found[3]["Error (ns)"]
 

@@ -43,14 +43,16 @@ std::vector<size_t> group_by_clock(std::span<const ClockEvidence> ranks) {
 
 // Returns the pairs of ranks to fit, whose number grows only as the ranks do. In each series, one
 // rank of every clock is paired with the first clock's, and with the previous clock's in case the
-// first is of no use.
+// first is of no use. Neighbouring ranks are paired too, since a trace that names no communicators
+// has one series for all of them.
 std::set<std::pair<size_t, size_t>> choose_pairs(std::span<const ClockEvidence> ranks,
                                                  std::span<const size_t> clocks) {
   std::map<uint64_t, std::map<size_t, size_t>> members;  // by series and clock
+  std::set<std::pair<size_t, size_t>> pairs;
   for (size_t i = 0; i < ranks.size(); ++i) {
     for (const auto& [key, series] : ranks[i].ends.series) members[key].try_emplace(clocks[i], i);
+    if (i > 0 && clocks[i] != clocks[i - 1]) pairs.emplace(i, i - 1);
   }
-  std::set<std::pair<size_t, size_t>> pairs;
   for (const auto& [key, by_clock] : members) {
     for (auto each = std::next(by_clock.begin()); each != by_clock.end(); ++each) {
       pairs.emplace(each->second, by_clock.begin()->second);
