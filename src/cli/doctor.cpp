@@ -12,7 +12,7 @@
 #include "cli/destination.h"
 #include "place/runtime.h"
 #include "place/topology.h"
-#include "profile/rehearsal.h"
+#include "profile/self_test.h"
 
 namespace accelkit {
 namespace {
@@ -101,7 +101,8 @@ std::vector<Check> check_backends() {
   for (const Backend* backend : all_backends()) {
     const std::string name(backend->name);
     const Stage stage("trying -d " + name);
-    const Rehearsal result = rehearse(*backend, {own_executable(), "doctor", "--rehearse", name});
+    const SelfTestResult result =
+        run_self_test(*backend, {own_executable(), "doctor", "--self-test", name});
     checks.push_back({name, result.problem.empty(),
                       fmt::format("{}: {}", backend->records,
                                   result.problem.empty() ? tally(result.found) : result.problem)});
@@ -159,8 +160,8 @@ Table table_of(const std::vector<std::pair<std::string, std::vector<Check>>>& gr
 }  // namespace
 
 int doctor_command(const Arguments& arguments) {
-  if (arguments.size() == 2 && arguments[0] == "--rehearse")
-    return act_in_rehearsal(find_backend(arguments[1]));
+  if (arguments.size() == 2 && arguments[0] == "--self-test")
+    return run_self_test_program(find_backend(arguments[1]));
   Format format;
   const CommandLine command_line{
       "accelkit doctor [-f FORMAT]",

@@ -1,4 +1,4 @@
-#include "profile/rehearsal.h"
+#include "profile/self_test.h"
 
 #include <unistd.h>
 
@@ -30,7 +30,7 @@ bool has_attached(const Backend& backend, const fs::path& capture) {
   });
 }
 
-Rehearsal record(const Backend& backend, const Command& program, const fs::path& folder) {
+SelfTestResult record(const Backend& backend, const Command& program, const fs::path& folder) {
   const std::string log = folder / "log";
   const std::string capture = folder / "capture";
   Command command{"/bin/sh",
@@ -52,7 +52,7 @@ Rehearsal record(const Backend& backend, const Command& program, const fs::path&
   throw_if_interrupted();
   const ExitStatus status = wait_for(spawn(command, -1, -1));
 
-  Rehearsal result;
+  SelfTestResult result;
   std::string first_message;
   for (const std::string& line : split(InputFile(log).head(1 << 16), '\n')) {
     if (line.starts_with(device_mark)) result.found.push_back(line.substr(device_mark.size()));
@@ -78,7 +78,7 @@ Rehearsal record(const Backend& backend, const Command& program, const fs::path&
 
 }  // namespace
 
-Rehearsal rehearse(const Backend& backend, const Command& program) {
+SelfTestResult run_self_test(const Backend& backend, const Command& program) {
   try {
     if (backend.collector.empty()) return {backend.probe()};
     const PostponedInterrupt until_folder_is_gone;
@@ -89,7 +89,7 @@ Rehearsal rehearse(const Backend& backend, const Command& program) {
   }
 }
 
-int act_in_rehearsal(const Backend& backend) {
+int run_self_test_program(const Backend& backend) {
   alarm(most_seconds);
   for (const std::string& name : backend.probe())
     puts((std::string(device_mark) + printable(name)).c_str());

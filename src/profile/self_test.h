@@ -5,15 +5,15 @@
 
 namespace accelkit {
 
-struct Rehearsal {
+struct SelfTestResult {
   std::vector<std::string> found;  // devices, or a vendor's tool
   std::string problem;             // and how to mend it; empty if it works
 };
 
-// `program` is a command that calls act_in_rehearsal().
-Rehearsal rehearse(const Backend& backend, const Command& program);
+// `program` is a command that calls run_self_test_program().
+SelfTestResult run_self_test(const Backend& backend, const Command& program);
 
 // Returns the exit status.
-int act_in_rehearsal(const Backend& backend);
+int run_self_test_program(const Backend& backend);
 
 }  // namespace accelkit
