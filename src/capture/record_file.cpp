@@ -1,13 +1,12 @@
 #include "capture/record_file.h"
 #include "capture/checksum.h"
+#include "capture/file_systems.h"
 #include "capture/process_identity.h"
 
 #include <fcntl.h>
-#include <linux/magic.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
-#include <sys/vfs.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -31,13 +30,18 @@ Anchor anchor_now() {
   return {now(), now(CLOCK_REALTIME)};
 }
 
-// Whether space that fallocate() reserved can always be written. Not so where blocks are copied
-// on write (Btrfs, ZFS) or a server has the last word (NFS, Lustre).
-bool mapping_is_safe(int descriptor) {
+bool can_map(int descriptor) {
   struct statfs system{};
-  if (fstatfs(descriptor, &system) != 0) return false;
-  return system.f_type == EXT4_SUPER_MAGIC || system.f_type == XFS_SUPER_MAGIC ||
-         system.f_type == TMPFS_MAGIC || system.f_type == OVERLAYFS_SUPER_MAGIC;
+  return fstatfs(descriptor, &system) == 0 && mapping_is_safe(system);
+}
+
+// On other hosts the folder does not exist, unless another user has made one of its name.
+bool takes_new_files(const char* staging_folder) {
+  char mark[PATH_MAX];
+  snprintf(mark, sizeof mark, "%s/%s", staging_folder, staging_open_name);
+  struct stat status{};
+  return lstat(staging_folder, &status) == 0 && S_ISDIR(status.st_mode) &&
+         status.st_uid == geteuid() && access(mark, F_OK) == 0;
 }
 
 // A write past `ulimit -f` does not just fail: it kills the process.
@@ -134,37 +138,57 @@ void RecordFile::create(const Settings& settings) {
   snprintf(header_->program, sizeof header_->program, "%s", program_invocation_short_name);
   gethostname(header_->host, sizeof header_->host - 1);
 
+  if (create_in_staging_folder()) return;
+  if (const int error = create_in(settings.folder)) fail(error);
+}
+
+// The folder may stop taking files at any moment. It is asked again once ours is there, and either
+// its copier then finds the file, or the file is withdrawn.
+bool RecordFile::create_in_staging_folder() {
+  const char* folder = settings_.staging_folder;
+  if (folder == nullptr || !takes_new_files(folder)) return false;
+  if (create_in(folder) == 0 && takes_new_files(folder)) return true;
+  unlink(path_);
+  if (header_ != &private_header_) munmap(header_, private_header_.first_chunk_offset);
+  header_ = &private_header_;
+  header_->file_bytes = 0;
+  return false;
+}
+
+// Returns an errno, or 0.
+int RecordFile::create_in(const char* folder) {
+  folder_ = folder;
   // With `profile` outside the launcher, nobody else has made it.
-  snprintf(path_, sizeof path_, "%s/%s%d", settings.folder, rank_prefix, header_->rank);
+  snprintf(path_, sizeof path_, "%s/%s%d", folder, rank_prefix, header_->rank);
   mkdir(path_, 0777);
 
   // exec keeps the pid, and pids are used again.
   for (unsigned serial = 0;; ++serial) {
     const size_t length =
-        snprintf(path_, sizeof path_, "%s/%s%d/%s-%d-%u%s", settings.folder, rank_prefix,
-                 header_->rank, settings.collector, header_->pid, serial, record_file_suffix);
-    if (length >= sizeof path_) return stop(StopReason::system_error, ENAMETOOLONG);
+        snprintf(path_, sizeof path_, "%s/%s%d/%s-%d-%u%s", folder, rank_prefix, header_->rank,
+                 settings_.collector, header_->pid, serial, record_file_suffix);
+    if (length >= sizeof path_) return ENAMETOOLONG;
     const OpenFile file(path_, O_RDWR | O_CREAT | O_EXCL);
     if (!file && errno == EEXIST) continue;
     if (!file) {
-      stop(StopReason::system_error, errno);
+      const int error = errno;
       // An empty file, which takes no descriptor, tells readers that a process is missing.
       if (mknod(path_, S_IFREG | 0666, 0) != 0 && errno == EEXIST) continue;
-      return;
+      return error;
     }
 
     inode_ = file.inode();
-    in_batches_ = getenv(batches_variable) != nullptr || !mapping_is_safe(file.get());
+    in_batches_ = getenv(batches_variable) != nullptr || !can_map(file.get());
     header_->is_batched = in_batches_ ? 1 : 0;
     header_->checksum = header_checksum(*header_);
-    if (!extend(file, header_->first_chunk_offset)) return;
+    if (const int error = extend(file, header_->first_chunk_offset)) return error;
     header_->file_bytes = header_->first_chunk_offset;
-    if (!write_at(file.get(), header_, sizeof *header_, 0)) {
-      fail(errno);
-    } else if (char* mapped = in_batches_ ? nullptr : map(file, 0, header_->first_chunk_offset)) {
-      header_ = reinterpret_cast<FileHeader*>(mapped);
-    }
-    return;
+    if (!write_at(file.get(), header_, sizeof *header_, 0)) return errno;
+    if (in_batches_) return 0;
+    char* mapped = map(file, 0, header_->first_chunk_offset);
+    if (mapped == nullptr) return errno;
+    header_ = reinterpret_cast<FileHeader*>(mapped);
+    return 0;
   }
 }
 
@@ -196,8 +220,7 @@ bool RecordFile::claim(uint64_t bytes) {
   static constexpr char marks[max_chunk_bytes / bytes_per_ledger_byte]{};
   const uint64_t count = bytes / bytes_per_ledger_byte;
   char path[PATH_MAX];
-  snprintf(path, sizeof path, "%s/%s%d/%s", settings_.folder, rank_prefix, header_->rank,
-           ledger_name);
+  snprintf(path, sizeof path, "%s/%s%d/%s", folder_, rank_prefix, header_->rank, ledger_name);
   const OpenFile ledger(path, O_WRONLY | O_CREAT | O_APPEND);
   if (!ledger) return fail(errno);
   if (!within_file_size_limit(lseek(ledger.get(), 0, SEEK_END) + count)) return fail(EFBIG);
@@ -208,8 +231,9 @@ bool RecordFile::claim(uint64_t bytes) {
   return false;
 }
 
-bool RecordFile::extend(const OpenFile& file, uint64_t bytes) {
-  if (!within_file_size_limit(header_->file_bytes + bytes)) return fail(EFBIG);
+// Returns an errno, or 0.
+int RecordFile::extend(const OpenFile& file, uint64_t bytes) const {
+  if (!within_file_size_limit(header_->file_bytes + bytes)) return EFBIG;
   int error = EINTR;
   while (error == EINTR) {
     if (in_batches_) {
@@ -220,18 +244,15 @@ bool RecordFile::extend(const OpenFile& file, uint64_t bytes) {
                               static_cast<off_t>(bytes));
     }
   }
-  return error == 0 || fail(error);
+  return error;
 }
 
-char* RecordFile::map(const OpenFile& file, uint64_t offset, uint32_t bytes) {
+char* RecordFile::map(const OpenFile& file, uint64_t offset, uint32_t bytes) const {
   constexpr int access = PROT_READ | PROT_WRITE;
   void* memory = in_batches_ ? mmap(nullptr, bytes, access, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
                              : mmap(nullptr, bytes, access, MAP_SHARED, file.get(),
                                     static_cast<off_t>(offset));
-  if (memory == MAP_FAILED) {
-    fail(errno);
-    return nullptr;
-  }
+  if (memory == MAP_FAILED) return nullptr;
   constexpr int populate_write = 23;       // MADV_POPULATE_WRITE, which glibc 2.28's headers lack
   madvise(memory, bytes, populate_write);  // cheaper than a fault for each page
   return static_cast<char*>(memory);
@@ -249,10 +270,8 @@ bool RecordFile::renew(Chunk& chunk, uint64_t record_bytes) {
   const uint64_t offset = header_->file_bytes;
   const OpenFile file(*this);
   if (!file) return fail(errno);
-  if (!claim(chunk.memory == nullptr ? bytes + header_->first_chunk_offset : bytes) ||
-      !extend(file, bytes)) {
-    return false;
-  }
+  if (!claim(chunk.memory == nullptr ? bytes + header_->first_chunk_offset : bytes)) return false;
+  if (const int error = extend(file, bytes)) return fail(error);
   ChunkHeader header{chunk_magic, bytes, anchor_now()};
   const uint64_t checksum = chunk_checksum(header, offset);
   header.commit = commit_word(checksum, sizeof header);
@@ -261,7 +280,7 @@ bool RecordFile::renew(Chunk& chunk, uint64_t record_bytes) {
   header_->file_bytes += bytes;
   header_changed_ = true;
   char* memory = map(file, offset, bytes);
-  if (memory == nullptr) return false;
+  if (memory == nullptr) return fail(errno);
 
   if (chunk.memory != nullptr) munmap(chunk.memory, chunk.bytes);
   chunk.memory = memory;

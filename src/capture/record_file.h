@@ -22,7 +22,7 @@ struct Chunk {
 
 // One process's file. On a local disk its chunks are shared mappings, so a record is safe the
 // moment that it is stored. Elsewhere a full disk would turn such a store into SIGBUS, so chunks
-// are private memory that write_batch() copies out.
+// are private memory that write_batch() copies out. A staging folder is on a local disk.
 //
 // No descriptor is kept: a program that closes descriptors it did not open would get ours back for
 // a file of its own. Only stopped() and count_lost() may be called from two threads at once.
@@ -45,12 +45,15 @@ class RecordFile {
 
  private:
   class OpenFile;
+  int create_in(const char* folder);
+  bool create_in_staging_folder();
   bool fail(int error);
   bool claim(uint64_t bytes);
-  bool extend(const OpenFile& file, uint64_t bytes);
-  char* map(const OpenFile& file, uint64_t offset, uint32_t bytes);
+  [[nodiscard]] int extend(const OpenFile& file, uint64_t bytes) const;
+  [[nodiscard]] char* map(const OpenFile& file, uint64_t offset, uint32_t bytes) const;
 
   Settings settings_{};
+  const char* folder_ = nullptr;  // the capture, or the staging folder
   char path_[PATH_MAX]{};
   uint64_t inode_ = 0;
   bool in_batches_ = false;

@@ -247,7 +247,7 @@ void start(const Settings& given) {
   }
   const char* folder = strdup(given.folder);  // the program may change its environment
   settings = {folder != nullptr ? folder : given.folder, given.collector, given.size_limit,
-              given.rank};
+              given.rank, given.staging_folder != nullptr ? strdup(given.staging_folder) : nullptr};
   ensure_file();
 }
 
@@ -257,7 +257,7 @@ bool start_from_environment(const char* collector) {
   const Rank rank = own_rank();
   if (folder == nullptr || limit == nullptr || !is_listed(rank.number, getenv(ranks_variable)))
     return false;
-  start({folder, collector, strtoull(limit, nullptr, 10), rank});
+  start({folder, collector, strtoull(limit, nullptr, 10), rank, getenv(staging_variable)});
   return true;
 }
 
@@ -299,11 +299,11 @@ void write_record(RecordType type, const void* body, uint16_t body_bytes, std::s
   thread.is_writing = false;
 }
 
-void finish(int code, int signal) {
+void finish(int code, int signal, int64_t time) {
   start_afresh_if_forked();
   // exit() in a signal handler may have interrupted this thread with the lock held.
   if (!writer.has_file || this_thread.is_writing) return;
-  if (!writer.file.stopped()) write(ExitRecord{now(), code, signal});
+  if (!writer.file.stopped()) write(ExitRecord{time, code, signal});
   if (!writer.file.stopped() && !writer.finished) repeat_names();
   writer.finished = true;
   write_batches();

@@ -17,6 +17,10 @@ namespace accelkit::capture {
 inline constexpr const char* folder_variable = "ACCELKIT_CAPTURE_FOLDER";
 inline constexpr const char* limit_variable = "ACCELKIT_CAPTURE_LIMIT";
 inline constexpr const char* ranks_variable = "ACCELKIT_CAPTURE_RANKS";  // unset for all
+// A folder on a local disk, from which `profile` copies records to the capture. It takes new files
+// only while it has an entry of the second name.
+inline constexpr const char* staging_variable = "ACCELKIT_CAPTURE_STAGING";
+inline constexpr const char* staging_open_name = "open";
 // Set to anything to write in batches even on a local disk.
 inline constexpr const char* batches_variable = "ACCELKIT_WRITE_IN_BATCHES";
 
@@ -34,6 +38,7 @@ struct Settings {
   const char* collector;
   uint64_t size_limit;  // for all of the rank's files together
   Rank rank = {};
+  const char* staging_folder = nullptr;  // used in place of `folder`, if this host has it
 };
 
 // Each makes the file at once, which shows that a collector attached. Call one of them before
@@ -57,6 +62,6 @@ void write(const Record& record, std::string_view text = {}) {
 
 // Records the exit, if this process has a file, and writes out what waits in batches. Later records
 // are written at once, since the process may not live for another batch.
-void finish(int code = 0, int signal = 0);
+void finish(int code = 0, int signal = 0, int64_t time = now());
 
 }  // namespace accelkit::capture

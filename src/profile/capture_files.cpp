@@ -32,7 +32,8 @@ std::vector<fs::path> own_files(const fs::path& folder) {
       const bool is_marker = name == finished_name && fs::is_empty(file);
       if (is_marker || file.extension() == capture::record_file_suffix ||
           file.filename() == capture::ledger_name || file.filename() == claim_name ||
-          file.filename() == capture::file_list_name) {
+          file.filename() == capture::file_list_name ||
+          file.filename() == capture::stored_result_name) {
         files.push_back(file);
       }
     }

@@ -42,17 +42,17 @@ Descriptor create_first(const fs::path& file) {
 
 // Ranks that were all told to replace a capture take turns, so that only the first does.
 // It is a folder, because not every parallel file system has flock.
-class Turn {
+class ReplacementLock {
  public:
-  explicit Turn(const fs::path& capture) : path_(capture / ".replacing") {
+  explicit ReplacementLock(const fs::path& capture) : path_(capture / ".replacing") {
     const auto take = [&] { return mkdir(path_.c_str(), 0777) == 0 || errno != EEXIST; };
     if (!wait_until(120s, take)) {
       throw Error("{} is left from a run that was killed; remove it", path_.string());
     }
   }
-  Turn(const Turn&) = delete;
-  Turn& operator=(const Turn&) = delete;
-  ~Turn() { rmdir(path_.c_str()); }
+  ReplacementLock(const ReplacementLock&) = delete;
+  ReplacementLock& operator=(const ReplacementLock&) = delete;
+  ~ReplacementLock() { rmdir(path_.c_str()); }
 
  private:
   fs::path path_;
@@ -60,8 +60,8 @@ class Turn {
 
 }  // namespace
 
-CaptureFolder::CaptureFolder(std::string path, Claimant claimant)
-    : path_(std::move(path)), claimant_(std::move(claimant)) {
+CaptureFolder::CaptureFolder(std::string path, RankIdentity identity)
+    : path_(std::move(path)), identity_(std::move(identity)) {
   std::error_code error;
   if (!fs::exists(path_)) fs::create_directories(path_, error);
   if (error) fail_to_start(path_, error.message());
@@ -69,14 +69,14 @@ CaptureFolder::CaptureFolder(std::string path, Claimant claimant)
 }
 
 std::string CaptureFolder::manifest_text() const {
-  const std::string& chosen = claimant_.chosen_ranks;
+  const std::string& chosen = identity_.chosen_ranks;
   return fmt::format("{}{}\njob {}\n{}", capture::manifest_start, capture::format_version,
-                     claimant_.job,
+                     identity_.job,
                      chosen.empty() ? "" : capture::chosen_ranks_key + chosen + '\n');
 }
 
 // Returns false if the folder has a manifest, or something else, already.
-bool CaptureFolder::try_to_found() const {
+bool CaptureFolder::try_to_create() const {
   for (const fs::path& entry : fs::directory_iterator(root_)) {
     if (entry.filename() != ".replacing") return false;
   }
@@ -93,7 +93,7 @@ bool CaptureFolder::try_to_found() const {
 CaptureFolder::Refusal CaptureFolder::try_to_claim() {
   if (!fs::is_directory(root_)) return Refusal::not_a_capture;
   const fs::path manifest = root_ / capture::manifest_name;
-  if (!try_to_found()) {
+  if (!try_to_create()) {
     if (!fs::is_regular_file(manifest)) return Refusal::not_a_capture;
     std::string text;
     wait_until(2s, [&] {
@@ -104,7 +104,7 @@ CaptureFolder::Refusal CaptureFolder::try_to_claim() {
     if (text != manifest_text()) return Refusal::another_job;
   }
 
-  const fs::path rank = root_ / (capture::rank_prefix + std::to_string(claimant_.rank.number));
+  const fs::path rank = root_ / (capture::rank_prefix + std::to_string(identity_.rank.number));
   mkdir(rank.c_str(), 0777);
   if (!create_first(rank / claim_name)) {
     if (errno == EEXIST) return Refusal::rank_taken;
@@ -115,18 +115,18 @@ CaptureFolder::Refusal CaptureFolder::try_to_claim() {
   return Refusal::none;
 }
 
-CaptureFolder CaptureFolder::claim(const std::string& path, const Claimant& claimant,
+CaptureFolder CaptureFolder::claim(const std::string& path, const RankIdentity& identity,
                                    bool replace) {
-  CaptureFolder folder(path, claimant);
-  std::optional<Turn> turn;
-  if (replace) turn.emplace(folder.root_);
+  CaptureFolder folder(path, identity);
+  std::optional<ReplacementLock> lock;
+  if (replace) lock.emplace(folder.root_);
   Refusal refusal = folder.try_to_claim();
   const auto is_taken = [&] {
     return refusal == Refusal::another_job || refusal == Refusal::rank_taken;
   };
   if (!replace && is_taken()) {
     // Another rank of this job may be replacing a failed run's capture just now.
-    turn.emplace(folder.root_);
+    lock.emplace(folder.root_);
     refusal = folder.try_to_claim();
   }
   if (is_taken() && (replace || is_empty_and_failed(folder.root_))) {
@@ -149,10 +149,11 @@ CaptureFolder CaptureFolder::claim(const std::string& path, const Claimant& clai
   throw Error("{}: {} is there already; choose another name, or add --force to replace it", path,
               refusal == Refusal::another_job
                   ? "another run's capture"
-                  : fmt::format("a capture of rank {}", claimant.rank.number));
+                  : fmt::format("a capture of rank {}", identity.rank.number));
 }
 
-CaptureFolder CaptureFolder::claim_numbered(const std::string& program, const Claimant& claimant) {
+CaptureFolder CaptureFolder::claim_numbered(const std::string& program,
+                                            const RankIdentity& identity) {
   // Short enough for any file system, and with no leading dot or dash to hide it or confuse a
   // shell.
   std::string stem = fs::path(program).filename();
@@ -162,14 +163,14 @@ CaptureFolder CaptureFolder::claim_numbered(const std::string& program, const Cl
   stem.erase(0, stem.find_first_not_of(".-"));
   for (int number = 1;; ++number) {
     CaptureFolder folder(fmt::format("{}-{}.accelkit", stem.empty() ? "run" : stem, number),
-                         claimant);
+                         identity);
     if (folder.try_to_claim() == Refusal::none) return folder;
   }
 }
 
 void CaptureFolder::write_file_lists() const {
-  const std::string own = capture::rank_prefix + std::to_string(claimant_.rank.number);
-  if (claimant_.rank.count > 1) return write_file_list(root_ / own);
+  const std::string own = capture::rank_prefix + std::to_string(identity_.rank.number);
+  if (identity_.rank.count > 1) return write_file_list(root_ / own);
   // Outside the launcher, this is the only `profile` that the ranks have.
   std::error_code ignored;  // the program may have deleted the capture
   for (const fs::path& folder : fs::directory_iterator(root_, ignored)) {
@@ -178,7 +179,7 @@ void CaptureFolder::write_file_lists() const {
 }
 
 bool CaptureFolder::finish() const {
-  const auto [launcher, number, count] = claimant_.rank;
+  const auto [launcher, number, count] = identity_.rank;
   if (count <= 1) return count == 1 || number == 0;
   const fs::path finished = root_ / finished_name;
   mkdir(finished.c_str(), 0777);
@@ -190,7 +191,7 @@ bool CaptureFolder::finish() const {
 }
 
 void CaptureFolder::discard() const {
-  if (claimant_.rank.count <= 1) remove_capture(root_);
+  if (identity_.rank.count <= 1) remove_capture(root_);
 }
 
 }  // namespace accelkit

@@ -8,8 +8,8 @@
 
 namespace accelkit {
 
-// Who is asking for a place in a capture.
-struct Claimant {
+// The job and rank that ask for a place in a capture.
+struct RankIdentity {
   std::string job;
   capture::Rank rank;
   std::string chosen_ranks;  // "0,4-7", or empty for all
@@ -22,10 +22,10 @@ class CaptureFolder {
   // Takes a path that does not exist, is an empty folder, or is this job's capture without this
   // rank. It also takes the empty capture of a run that failed and, with `replace`, any capture
   // that is not being written. Throws Error otherwise.
-  static CaptureFolder claim(const std::string& path, const Claimant& claimant, bool replace);
+  static CaptureFolder claim(const std::string& path, const RankIdentity& identity, bool replace);
 
   // The first of PROGRAM-1.accelkit, PROGRAM-2.accelkit... in the current folder that it can take.
-  static CaptureFolder claim_numbered(const std::string& program, const Claimant& claimant);
+  static CaptureFolder claim_numbered(const std::string& program, const RankIdentity& identity);
 
   // Notes which record files there are, so that readers notice when a copy lacks one.
   void write_file_lists() const;
@@ -43,14 +43,14 @@ class CaptureFolder {
  private:
   enum class Refusal { none, not_a_capture, another_job, rank_taken };
 
-  CaptureFolder(std::string path, Claimant claimant);
+  CaptureFolder(std::string path, RankIdentity identity);
   Refusal try_to_claim();
-  [[nodiscard]] bool try_to_found() const;
+  [[nodiscard]] bool try_to_create() const;
   [[nodiscard]] std::string manifest_text() const;
 
   std::string path_;
   std::filesystem::path root_;
-  Claimant claimant_;
+  RankIdentity identity_;
   Descriptor lock_;
 };
 

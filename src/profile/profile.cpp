@@ -19,6 +19,7 @@
 #include "profile/collectors.h"
 #include "profile/job_identity.h"
 #include "profile/program_name.h"
+#include "profile/staging/copier.h"
 
 namespace accelkit {
 namespace {
@@ -60,8 +61,8 @@ void record_setting(const Command& command) {
 
 // What the collectors are to record. Any that an outer `profile` set are removed.
 Variables setting_variables(const ProfileRequest& request) {
-  for (const char* inherited :
-       {capture::from_variable, capture::until_variable, capture::trigger_variable})
+  for (const char* inherited : {capture::from_variable, capture::until_variable,
+                                capture::trigger_variable, capture::staging_variable})
     unsetenv(inherited);
   Variables variables;
   const auto set_if = [&](bool is_wanted, const char* name, const std::string& value) {
@@ -80,6 +81,22 @@ Variables setting_variables(const ProfileRequest& request) {
   set_if(request.trace_limit.has_value(), capture::trace_limit_variable,
          std::to_string(request.trace_limit.value_or(0)));
   return variables;
+}
+
+// Returns nothing if the capture is on a local disk, or if there will be nothing to copy.
+std::optional<Copier> start_copier(const ProfileRequest& request, const CaptureFolder& folder,
+                                   const capture::Rank& rank) {
+  if (rank.count > 1 && !request.ranks.empty() &&
+      !capture::is_listed(rank.number, request.ranks.c_str()))
+    return std::nullopt;
+  std::optional<Copier> copier = Copier::start(folder.root());
+  if (copier) copier->carry_size_over(folder.root(), rank.number);
+  return copier;
+}
+
+void finish_copying(const Copier& copier) {
+  for (const std::string& loss : copier.finish())
+    capture::write(capture::LossWarningRecord{capture::now(), 1}, loss);
 }
 
 bool has_output_to_convert(const Recorder& recorder) {
@@ -113,28 +130,33 @@ ProfileResult profile(const ProfileRequest& request, const AfterRecording& after
 
   throw_if_interrupted();
 
-  const Claimant claimant{job_identity(rank), rank, request.ranks};
+  const RankIdentity identity{job_identity(rank), rank, request.ranks};
   const CaptureFolder folder =
       request.output.empty()
-          ? CaptureFolder::claim_numbered(program_name(request.command), claimant)
-          : CaptureFolder::claim(name_for_this_attempt(request.output), claimant, request.replace);
+          ? CaptureFolder::claim_numbered(program_name(request.command), identity)
+          : CaptureFolder::claim(name_for_this_attempt(request.output), identity, request.replace);
   variables.emplace_back(capture::folder_variable, folder.root());
 
   capture::start({folder.root().c_str(), capture::supervisor_name,
                   static_cast<uint64_t>(request.size_limit), rank});
   record_setting(request.command);
   append(variables, request.window.begin(folder.root()));
+  const std::optional<Copier> copier = start_copier(request, folder, rank);
+  if (copier) variables.emplace_back(capture::staging_variable, copier->folder());
   if (is_interrupted()) folder.discard();
   throw_if_interrupted();
   postponed.reset();
 
   const int64_t started = capture::now();
   const Ending ending = supervise(command, variables);
+  const int64_t ended = capture::now();
   postponed.emplace(std::ranges::any_of(recorders, has_output_to_convert) ? converting_note : "");
   // Whatever goes wrong from here on, the exit status is the program's.
   signal(SIGPIPE, SIG_IGN);
   signal(SIGXFSZ, SIG_IGN);
-  capture::finish(ending.status.code, ending.status.signal);
+  // The exit is stored after the last copy, so a capture that has an end has all before it.
+  if (copier) finish_copying(*copier);
+  capture::finish(ending.status.code, ending.status.signal, ended);
   if (ending.start_error != 0) {
     folder.discard();
   } else {

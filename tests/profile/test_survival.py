@@ -14,8 +14,10 @@ import pytest
 from harness import ACCELKIT, accelkit, kernel_counts, overview, profile, program, range_counts, run
 
 
-@pytest.fixture(params=["mapped", "in batches"])
-def either_way(request, monkeypatch):
+@pytest.fixture(params=["mapped", "in batches", "staged"])
+def either_way(request, monkeypatch, tmp_path):
+    if request.param == "staged":
+        monkeypatch.setenv("ACCELKIT_STAGING_DIR", str(tmp_path))
     if request.param == "in batches":
         monkeypatch.setenv("ACCELKIT_WRITE_IN_BATCHES", "1")
 
@@ -131,11 +133,11 @@ def test_file_size_limit_does_not_kill_the_program(either_way):
     assert_stopped_and_counted(result, "ulimit -f", 200000)
 
 
-def on_small_disk(script, *arguments):
+def on_small_disk(script, *arguments, kind="tmpfs"):
     """Runs a script with a 1 MB file system at disk/, and then copies disk/cap out."""
     unshare = ["unshare", "--mount"] + (["--map-root-user"] if os.geteuid() else [])
     Path("disk").mkdir()
-    mount = "mount -t tmpfs -o size=1m none disk"
+    mount = f"mount -t {kind} -o size=1m none disk"
     if run(*unshare, "sh", "-c", mount, status=None).returncode:
         pytest.skip("this user may not mount a tmpfs in a namespace of their own")
     return run(*unshare, "sh", "-ec", f"{mount}; {script}; cp -r disk/cap .", ACCELKIT, *arguments)
@@ -144,6 +146,19 @@ def on_small_disk(script, *arguments):
 def test_disk_fills_up(either_way):
     result = on_small_disk('"$0" profile -o disk/cap -- "$1" plain 200000', program("ranges"))
     assert_stopped_and_counted(result, "disk was full", 200000)
+
+
+def test_the_staging_disk_fills_up():
+    script = 'ACCELKIT_STAGING_DIR=disk "$0" profile -o cap -- "$1" plain 200000; ls -A disk; exit'
+    result = on_small_disk(script, program("ranges"))
+    assert_stopped_and_counted(result, "disk that was full is the node's own", 200000)
+
+
+def test_a_file_system_that_is_not_known_to_be_local_is_staged():
+    job = '"$0" plain 9; ls "$ACCELKIT_CAPTURE_STAGING/rank-0"'
+    script = f"""TMPDIR=$PWD "$0" profile -o disk/cap -- sh -c '{job}' "$1" """
+    assert "nvtx-" in on_small_disk(script, program("ranges"), kind="ramfs").stdout
+    assert range_counts("cap") == {":tick": 9}
 
 
 def test_disk_fills_up_under_opencl():
