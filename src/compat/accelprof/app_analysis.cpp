@@ -6,7 +6,7 @@
 namespace accelkit::accelprof {
 namespace {
 
-void print_totals(std::string_view title, const Totals& totals, ResultFile& file) {
+void print_totals(std::string_view title, const RegionTotals& totals, ResultFile& file) {
   file.print("{} Stats:\n  Alloc Count: {}\n  Alloc Size: {}\n  Free Count: {}\n  Free Size: {}\n",
              title, totals.allocated.count, totals.allocated.bytes, totals.released.count,
              totals.released.bytes);

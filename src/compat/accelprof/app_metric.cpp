@@ -1,5 +1,3 @@
-#include "analysis/memory_footprints.h"
-#include "base/statistics.h"
 #include "base/text.h"
 #include "compat/accelprof/results.h"
 #include "compat/accelprof/totals.h"
@@ -7,22 +5,7 @@
 namespace accelkit::accelprof {
 namespace {
 
-constexpr double page_bytes = 4096;
 constexpr int managed_flag = 2;  // the Sanitizer API's
-
-// Of one number, over launches.
-struct Spread {
-  int64_t launches = 0;
-  int64_t total = 0;
-  int64_t most = 0;
-
-  void add(int64_t value) {
-    ++launches;
-    accumulate(total, value);
-    most = std::max(most, value);
-  }
-  [[nodiscard]] int64_t mean() const { return launches == 0 ? 0 : total / launches; }
-};
 
 void print_invocations(const Trace& trace, ResultFile& file) {
   std::map<std::string_view, int64_t> counts;
@@ -44,19 +27,12 @@ std::filesystem::path write_app_metric(const Trace& trace, const Place& place) {
   }
   file.print("\n");
 
-  Spread accesses;
-  Spread objects;
-  Spread bytes;
-  const Launch* busiest = nullptr;
-  for (const LaunchFootprint& one : footprints_from_counts(memory)) {
+  const std::vector<LaunchFootprint> footprints = footprints_from_counts(memory);
+  for (const LaunchFootprint& one : footprints) {
     if (!one.is_known) continue;
     file.print("Kernel {} (refs={}, objs={}, obj_size={}, {}):\t{}\n", one.launch->number,
                one.accesses, one.allocations.regions, one.allocations.bytes,
                size_text(one.allocations.bytes), printable(trace.names[one.launch->kernel]));
-    if (one.accesses > accesses.most) busiest = one.launch;
-    accesses.add(one.accesses);
-    objects.add(one.allocations.regions);
-    bytes.add(one.allocations.bytes);
   }
   file.print("\n");
   print_invocations(trace, file);
@@ -67,28 +43,31 @@ std::filesystem::path write_app_metric(const Trace& trace, const Place& place) {
   const auto print_count = [&](std::string_view title, int64_t count) {
     file.print("{}: {} ({})\n", title, count, count_text(count));
   };
+  const LaunchTotals totals = launch_totals(footprints);
+  const auto mean = [&](const LaunchMeasure& measure) {
+    return totals.launches == 0 ? 0 : measure.total / totals.launches;
+  };
   const std::string rule(30, '-');
   const int64_t peak = memory_totals(trace).allocations.peak;
   file.print("\nNumber of allocations: {}\nNumber of kernels: {}\n", memory.allocations.size(),
              memory.launches.size());
   print_size("Maximum memory usage", peak);
-  file.print("{}\nMaximum objects per kernel: {}\n", rule, objects.most);
-  file.print("Average objects per kernel: {}\n", objects.mean());
-  file.print("Total objects per kernel: {}\n", objects.total);
-  print_size("Maximum object size per kernel", bytes.most);
-  print_size("Average object size per kernel", bytes.mean());
+  file.print("{}\nMaximum objects per kernel: {}\n", rule, totals.allocations.most);
+  file.print("Average objects per kernel: {}\n", mean(totals.allocations));
+  file.print("Total objects per kernel: {}\n", totals.allocations.total);
+  print_size("Maximum object size per kernel", totals.allocation_bytes.most);
+  print_size("Average object size per kernel", mean(totals.allocation_bytes));
   file.print("{}\n", rule);
-  if (busiest != nullptr) {
+  if (totals.accesses.most > 0) {
+    const Launch* busiest = totals.accesses.most_in;
     file.print("Maximum memory accesses kernel: {} (Kernel ID: {})\n",
                printable(trace.names[busiest->kernel]), busiest->number);
   }
-  print_count("Maximum memory accesses per kernel", accesses.most);
-  print_count("Average memory accesses per kernel", accesses.mean());
-  print_count("Total memory accesses", accesses.total);
-  if (peak > 0) {
-    file.print("Average accesses per page: {:g}\n",
-               static_cast<double>(accesses.total) * page_bytes / static_cast<double>(peak));
-  }
+  print_count("Maximum memory accesses per kernel", totals.accesses.most);
+  print_count("Average memory accesses per kernel", mean(totals.accesses));
+  print_count("Total memory accesses", totals.accesses.total);
+  if (const std::optional<double> per_page = totals.accesses_per_page(peak))
+    file.print("Average accesses per page: {:g}\n", *per_page);
   return file.finish();
 }
 

@@ -40,9 +40,9 @@ void print_operators(const Trace& trace, ResultFile& file) {
 }  // namespace
 
 std::filesystem::path write_code_check(const Trace& trace, const Place& place) {
-  Tally fills;
+  SizeTally fills;
   for (const int64_t bytes : trace[Kind::fill][Value::bytes]) fills.add(bytes);
-  std::map<std::string, Tally> copies;
+  std::map<std::string, SizeTally> copies;
   const Events& events = trace[Kind::copy];
   for (RowIndex row = 0; row < events.size(); ++row)
     copies[direction_label(events[Ref::direction][row])].add(events[Value::bytes][row]);
@@ -52,12 +52,13 @@ std::filesystem::path write_code_check(const Trace& trace, const Place& place) {
   print_operators(trace, file);
   print_rule('-', file);
   file.print("{:12} count: {:<10}\n", "[Kernel]", trace[Kind::kernel].size());
-  totals.allocations.allocated.print("[MemMalloc]", file);
-  totals.allocations.released.print("[MemFree]", file);
-  fills.print("[Memset]", file);
-  for (const auto& [direction, tally] : copies) tally.print("[Memcpy-" + direction + "]", file);
-  totals.tensors.allocated.print("[TenMalloc]", file);
-  totals.tensors.released.print("[TenFree]", file);
+  print_tally("[MemMalloc]", totals.allocations.allocated, file);
+  print_tally("[MemFree]", totals.allocations.released, file);
+  print_tally("[Memset]", fills, file);
+  for (const auto& [direction, tally] : copies)
+    print_tally("[Memcpy-" + direction + "]", tally, file);
+  print_tally("[TenMalloc]", totals.tensors.allocated, file);
+  print_tally("[TenFree]", totals.tensors.released, file);
   print_rule('-', file);
   return file.finish();
 }

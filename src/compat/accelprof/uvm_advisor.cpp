@@ -31,11 +31,11 @@ class Beginnings {
   std::vector<std::pair<uint32_t, int64_t>> times_;
 };
 
-void print_totals(std::string_view title, std::string_view prefix, const Totals& totals,
+void print_totals(std::string_view title, std::string_view prefix, const RegionTotals& totals,
                   ResultFile& file) {
   file.print("{:12} max_size: {}\n", title, exact_size_text(totals.peak));
-  totals.allocated.print(fmt::format("[{}Malloc]", prefix), file);
-  totals.released.print(fmt::format("[{}Free]", prefix), file);
+  print_tally(fmt::format("[{}Malloc]", prefix), totals.allocated, file);
+  print_tally(fmt::format("[{}Free]", prefix), totals.released, file);
 }
 
 // Those of the step's regions that the launch touches.

@@ -1,5 +1,5 @@
-#include "analysis/memory_footprints.h"
 #include "analysis/memory_history.h"
+#include "analysis/memory_totals.h"
 #include "base/statistics.h"
 #include "reports/memory/observed.h"
 #include "reports/report.h"
@@ -7,42 +7,28 @@
 namespace accelkit {
 namespace {
 
-constexpr double page_bytes = 4096;
-
-void add_totals(const Trace& trace, std::span<const LaunchFootprint> known, RankTable& table) {
-  const MemoryUse& memory = *trace.memory;
-  int64_t accesses = 0;
-  for (const LaunchFootprint& launch : known) accumulate(accesses, launch.accesses);
-  int64_t allocations = 0;
-  int64_t peak = no_value;
-  for (const MemoryEvent& event : memory_history(trace)) {
-    if (event.is_tensor || !event.allocates) continue;
-    ++allocations;
-    peak = std::max(peak, event.live_in_all);
-  }
-  Cell per_page;
-  if (peak > 0) per_page = static_cast<double>(accesses) * page_bytes / static_cast<double>(peak);
-  table.add(trace, {"Allocations", observed(allocations > 0 ? allocations : no_value)});
-  table.add(trace, {"Peak bytes", observed(peak)});
-  table.add(trace, {"Launches", std::ssize(memory.launches)});
-  table.add(trace, {"Launches observed", std::ssize(known)});
-  table.add(trace, {"Accesses", accesses});
-  table.add(trace, {"Accesses per 4 KiB of the peak", per_page});
+void add_totals(const Trace& trace, const LaunchTotals& launches, RankTable& table) {
+  const RegionTotals allocations = memory_totals(trace).allocations;
+  const bool has_allocations = allocations.allocated.count > 0;
+  const std::optional<double> per_page = launches.accesses_per_page(allocations.peak);
+  table.add(trace, {"Allocations", has_allocations ? Cell(allocations.allocated.count) : Cell()});
+  table.add(trace, {"Peak bytes", has_allocations ? Cell(allocations.peak) : Cell()});
+  table.add(trace, {"Launches", std::ssize(trace.memory->launches)});
+  table.add(trace, {"Launches observed", launches.launches});
+  table.add(trace, {"Accesses", launches.accesses.total});
+  table.add(trace, {"Accesses per 4 KiB of the peak", per_page ? Cell(*per_page) : Cell()});
 }
 
-void add_per_launch(const Trace& trace, std::span<const LaunchFootprint> known, RankTable& table) {
-  if (known.empty()) return;
-  const auto add = [&](const char* label, auto measure) {
-    double sum = 0;
-    for (const LaunchFootprint& launch : known) sum += static_cast<double>(measure(launch));
-    const LaunchFootprint& most = *std::ranges::max_element(known, {}, measure);
-    table.add(trace, {label, sum / static_cast<double>(known.size()), measure(most),
-                      most.launch->number, trace.names[most.launch->kernel]});
+void add_per_launch(const Trace& trace, const LaunchTotals& totals, RankTable& table) {
+  if (totals.launches == 0) return;
+  const auto add = [&](const char* label, const LaunchMeasure& measure) {
+    const double mean = static_cast<double>(measure.total) / static_cast<double>(totals.launches);
+    table.add(trace, {label, mean, measure.most, measure.most_in->number,
+                      trace.names[measure.most_in->kernel]});
   };
-  add("Accesses", [](const LaunchFootprint& launch) { return launch.accesses; });
-  add("Allocations touched",
-      [](const LaunchFootprint& launch) { return launch.allocations.regions; });
-  add("Their bytes", [](const LaunchFootprint& launch) { return launch.allocations.bytes; });
+  add("Accesses", totals.accesses);
+  add("Allocations touched", totals.allocations);
+  add("Their bytes", totals.allocation_bytes);
 }
 
 void add_kernels(const Trace& trace, std::span<const LaunchFootprint> all, RankTable& table) {
@@ -76,9 +62,9 @@ Document make(const Input& input) {
   RankTable per_launch(input);
   RankTable kernels(input);
   for_each_observed(input, needs, [&](const Trace& trace) {
-    std::vector<LaunchFootprint> launches = footprints_from_counts(*trace.memory);
-    add_kernels(trace, launches, kernels);
-    std::erase_if(launches, [](const LaunchFootprint& launch) { return !launch.is_known; });
+    const std::vector<LaunchFootprint> footprints = footprints_from_counts(*trace.memory);
+    const LaunchTotals launches = launch_totals(footprints);
+    add_kernels(trace, footprints, kernels);
     add_totals(trace, launches, totals);
     add_per_launch(trace, launches, per_launch);
   });
