@@ -3,6 +3,7 @@
 #include "analysis/activity_sweep.h"
 #include "analysis/call_roles.h"
 #include "analysis/collectives.h"
+#include "base/statistics.h"
 #include "model/interval_set.h"
 
 namespace accelkit {
@@ -15,10 +16,9 @@ size_t count_warm_up(std::span<const Step> steps) {
   std::vector<int64_t> times;
   times.reserve(steps.size());
   for (const Step& step : steps) times.push_back(step.time.length());
-  const auto median = times.begin() + (std::ssize(times) - 1) / 2;
-  std::ranges::nth_element(times, median);
+  const auto typical = static_cast<double>(lower_median(std::move(times)));
   const auto is_slow = [&](const Step& step) {
-    return static_cast<double>(step.time.length()) > warm_up_factor * static_cast<double>(*median);
+    return static_cast<double>(step.time.length()) > warm_up_factor * typical;
   };
   return std::ranges::find_if_not(steps, is_slow) - steps.begin();
 }

@@ -20,15 +20,24 @@ int64_t narrow_total(Wide total) {
   return static_cast<int64_t>(total);
 }
 
-double mean_of(int64_t a, int64_t b) {
-  return (static_cast<double>(a) + static_cast<double>(b)) / 2;
+template <class T>
+double mean_of(T a, T b) {
+  return std::midpoint(static_cast<double>(a), static_cast<double>(b));
 }
 
-double median_by_selection(std::vector<int64_t>& values, size_t lower, size_t upper) {
-  const auto at_upper = values.begin() + static_cast<ptrdiff_t>(upper);
-  std::nth_element(values.begin(), at_upper, values.end());
-  return mean_of(lower == upper ? *at_upper : *std::max_element(values.begin(), at_upper),
-                 *at_upper);
+// Returns the value that sorting would put at `position`, and moves the smaller ones before it.
+template <class T>
+T select_nth(std::vector<T>& values, size_t position) {
+  std::ranges::nth_element(values, values.begin() + static_cast<ptrdiff_t>(position));
+  return values[position];
+}
+
+// Returns the mean of the values that sorting would put at two equal or adjacent positions.
+template <class T>
+double median_by_selection(std::vector<T>& values, size_t lower, size_t upper) {
+  const T high = select_nth(values, upper);
+  const T low = lower == upper ? high : std::ranges::max(std::span(values).first(upper));
+  return mean_of(low, high);
 }
 
 // Selection mispredicts a branch for every other value, so a large sample is first narrowed to
@@ -82,6 +91,18 @@ double variance_of(std::span<const double> sample) {
 }
 
 }  // namespace
+
+double median(std::vector<double> values) {
+  return median_by_selection(values, (values.size() - 1) / 2, values.size() / 2);
+}
+
+int64_t lower_median(std::vector<int64_t> values) {
+  return select_nth(values, (values.size() - 1) / 2);
+}
+
+double upper_median(std::vector<double> values) {
+  return select_nth(values, values.size() / 2);
+}
 
 std::optional<double> margin_of_difference(std::span<const double> a, std::span<const double> b) {
   if (a.size() < b.size()) std::swap(a, b);

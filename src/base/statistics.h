@@ -29,6 +29,12 @@ struct RepeatedValue {
 Statistics summarize(std::span<const int64_t> sample);
 Statistics summarize(std::vector<RepeatedValue> sample);
 
+// These three need at least one value. Of an even count, the first returns the mean of the middle
+// two, and the others return the lower and the upper of those.
+double median(std::vector<double> values);
+int64_t lower_median(std::vector<int64_t> values);
+double upper_median(std::vector<double> values);
+
 // Adds values to a sample, which is then sorted and has one entry for each value.
 void count_values(std::span<const int64_t> more, std::vector<RepeatedValue>& sample);
 

@@ -85,5 +85,14 @@ TEST(Statistics, SplitKeepsEveryObservedValueInOrder) {
   EXPECT_TRUE(split_by_group(values, groups, 4) == expected);
 }
 
+TEST(Statistics, TheMediansDifferOnlyForAnEvenCount) {
+  EXPECT_EQ(median({9, 1, 4}), 4);
+  EXPECT_EQ(lower_median({9, 1, 4}), 4);
+  EXPECT_EQ(upper_median({9, 1, 4}), 4);
+  EXPECT_EQ(median({9, 1, 4, 2}), 3);
+  EXPECT_EQ(lower_median({9, 1, 4, 2}), 2);
+  EXPECT_EQ(upper_median({9, 1, 4, 2}), 4);
+}
+
 }  // namespace
 }  // namespace accelkit

@@ -1,4 +1,5 @@
 #include "tune/search/advisor.h"
+#include "base/statistics.h"
 
 #include <algorithm>
 #include <cmath>
@@ -50,11 +51,11 @@ Advisor::Advisor(Space& space, Random& random, std::function<std::optional<Point
 std::vector<float> Advisor::targets(const std::vector<Observation>& history) const {
   std::vector<double> costs;
   for (const size_t index : modelled_) costs.push_back(cost_of(history[index]));
-  std::vector<double> sorted = costs;
-  std::erase(sorted, INFINITY);
-  std::ranges::sort(sorted);
-  const double cap =
-      sorted[sorted.size() / 2] > sorted[0] ? sorted[sorted.size() / 2] : sorted[0] + 1;
+  std::vector<double> finite = costs;
+  std::erase(finite, INFINITY);
+  const double least = std::ranges::min(finite);
+  const double middle = upper_median(std::move(finite));
+  const double cap = middle > least ? middle : least + 1;
   for (double& cost : costs) cost = std::min(cost, cap);
   const auto count = static_cast<double>(costs.size());
   const double mean = std::reduce(costs.begin(), costs.end()) / count;

@@ -1,3 +1,4 @@
+#include "base/statistics.h"
 #include "reports/collective_waits.h"
 #include "reports/findings/job_check.h"
 #include "reports/findings/wording.h"
@@ -35,12 +36,6 @@ struct RankPart {
   }
 };
 
-// The median of a sorted list without one of its values; of an even count, the lower middle.
-double typical_besides(const std::vector<double>& sorted, double own) {
-  const size_t middle = (sorted.size() - 2) / 2;
-  return sorted[middle] < own ? sorted[middle] : sorted[middle + 1];
-}
-
 class Check : public JobCheckOf<RankPart> {
  public:
   std::vector<Finding> finish() override {
@@ -74,20 +69,14 @@ class Check : public JobCheckOf<RankPart> {
     profiles_[part.collectives.rank] = std::move(part.profile);
   }
 
-  template <class Measure>
-  [[nodiscard]] std::vector<double> sorted_over_ranks(Measure measure) const {
-    std::vector<double> values;
-    for (const auto& [rank, profile] : profiles_)
-      values.push_back(static_cast<double>(measure(profile)));
-    std::ranges::sort(values);
-    return values;
-  }
-
+  // Returns the median of a measure over the other ranks.
   template <class Measure>
   [[nodiscard]] int64_t typical(const Profile& own, Measure measure) const {
-    if (profiles_.size() < 2) return measure(own);
-    return static_cast<int64_t>(
-        typical_besides(sorted_over_ranks(measure), static_cast<double>(measure(own))));
+    std::vector<int64_t> others;
+    for (const auto& [rank, profile] : profiles_) {
+      if (&profile != &own) others.push_back(measure(profile));
+    }
+    return others.empty() ? measure(own) : lower_median(std::move(others));
   }
 
   [[nodiscard]] std::vector<Finding> late_for_collectives() const {
@@ -98,9 +87,9 @@ class Check : public JobCheckOf<RankPart> {
                              [](const auto& entry) { return entry.second.wait; });
     const double usual = blamed[(blamed.size() + 1) / 2].second.wait;
     // A wait that computation hides costs nothing.
-    const double exposed = sorted_over_ranks([](const Profile& of) {
-                             return of.activity.exposed_communication;
-                           }).back();
+    double exposed = 0;
+    for (const auto& [rank, profile] : profiles_)
+      exposed = std::max(exposed, static_cast<double>(profile.activity.exposed_communication));
 
     std::vector<Finding> found;
     for (const auto& [member, blame] :
@@ -134,8 +123,7 @@ class Check : public JobCheckOf<RankPart> {
                                  profiles_.at(other).activity.exposed_communication));
     }
     if (lasting.empty()) return {};
-    std::ranges::sort(lasting);
-    const int64_t usual = lasting[(lasting.size() - 1) / 2];
+    const int64_t usual = lower_median(std::move(lasting));
     const int64_t own = profiles_.at(rank).activity.exposed_communication;
     if (static_cast<double>(usual) <= standing_out * static_cast<double>(own)) return {};
     return {word({rank, no_value}, usual - own,
