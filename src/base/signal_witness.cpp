@@ -10,6 +10,9 @@
 #include <csignal>
 #include <cstring>
 
+#include "base/child_process.h"
+#include "base/error.h"
+
 namespace accelkit {
 namespace {
 
@@ -23,7 +26,8 @@ void change_name(size_t command_line_bytes) {
   if (command_line_bytes > 0) strncpy(program_invocation_name, name, command_line_bytes - 1);
 }
 
-[[noreturn]] void answer_questions(int socket) {
+// Answers until the parent closes the socket, as it does by dying.
+void answer_questions(int socket) {
   sigset_t signals;
   sigfillset(&signals);
   sigprocmask(SIG_SETMASK, &signals, nullptr);
@@ -33,7 +37,6 @@ void change_name(size_t command_line_bytes) {
     const bool received = sigtimedwait(&signals, nullptr, &patience) == number;
     send(socket, &received, sizeof received, MSG_NOSIGNAL);
   }
-  _exit(0);
 }
 
 }  // namespace
@@ -47,11 +50,16 @@ SignalWitness::SignalWitness() {
   if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) return;
   socket_ = Descriptor(ends[0]);
   const Descriptor witness_end(ends[1]);
-  pid_ = fork();
-  if (pid_ != 0) return;
-  for (const int unused : {ends[0], STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) close(unused);
-  change_name(command_line_bytes);
-  answer_questions(witness_end.get());
+  try {
+    pid_ = fork_child("cannot start the signal witness", OnParentDeath::nothing, [&] {
+      for (const int unused : {ends[0], STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) close(unused);
+      change_name(command_line_bytes);
+      answer_questions(witness_end.get());
+      return 0;
+    });
+  } catch (const Error&) {
+    socket_ = Descriptor();
+  }
 }
 
 SignalWitness::~SignalWitness() {

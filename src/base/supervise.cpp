@@ -1,40 +1,35 @@
 #include "base/supervise.h"
 
-#include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <csignal>
 #include <cstdio>
 #include <optional>
 
-#include "base/error.h"
+#include "base/child_process.h"
 #include "base/held_signals.h"
 #include "base/signal_witness.h"
-#include "base/system_files.h"
 
 namespace accelkit {
 namespace {
 
-[[noreturn]] void become_program(const Command& command, const Variables& variables,
-                                 const HeldSignals& signals, pid_t parent, int failure_pipe) {
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
-  if (getppid() != parent) _exit(1);
+// Returns only if the program cannot be executed, after writing errno to the pipe.
+int become_program(const Command& command, const Variables& variables, const HeldSignals& signals,
+                   int failure_pipe) {
   set_variables(variables);
   signals.restore();
   execvp(command[0].c_str(), argument_vector(command).data());
   const int error = errno;
-  _exit(write(failure_pipe, &error, sizeof error) < 0 ? 126 : 127);
+  return write(failure_pipe, &error, sizeof error) < 0 ? 126 : 127;
 }
 
 // Orphans come to us, so that we know whether any outlive the program.
 std::optional<ExitStatus> reap(pid_t program) {
   std::optional<ExitStatus> ended;
-  int status = 0;
-  for (pid_t child = 0; (child = waitpid(-1, &status, WNOHANG)) > 0;) {
-    if (child == program) ended = ExitStatus::from_wait(status);
+  while (const std::optional<EndedChild> child = reap_child()) {
+    if (child->pid == program) ended = child->status;
   }
   return ended;
 }
@@ -55,50 +50,37 @@ ExitStatus pass_signals_until_exit(pid_t program, const HeldSignals& signals,
 
 Ending supervise(const Command& command, const Variables& variables) {
   const HeldSignals signals;
-  prctl(PR_SET_CHILD_SUBREAPER, 1);
+  adopt_orphans();
   Ending ending;
   {
     SignalWitness witness;
     Pipe failure = make_pipe();
-    const pid_t parent = getpid();
-    const pid_t child = fork();
-    if (child < 0) throw Error("cannot run {}: {}", command[0], errno_text());
-    if (child == 0) become_program(command, variables, signals, parent, failure.write_end.get());
+    const pid_t child = fork_child("cannot run " + command[0], OnParentDeath::kill, [&] {
+      return become_program(command, variables, signals, failure.write_end.get());
+    });
     failure.write_end = Descriptor();
     if (read(failure.read_end.get(), &ending.start_error, sizeof(int)) <= 0)
       let_go_of_input_and_output();
     ending.status = pass_signals_until_exit(child, signals, witness);
   }
-  ending.left_children = waitpid(-1, nullptr, WNOHANG) >= 0;
+  ending.left_children = has_children();
   return ending;
 }
 
 ExitStatus supervise(const std::function<void()>& work) {
   const HeldSignals signals;
   SignalWitness witness;
-  const pid_t parent = getpid();
-  const pid_t child = fork();
-  if (child < 0) throw Error("cannot start a process: {}", errno_text());
-  if (child == 0) {
-    prctl(PR_SET_PDEATHSIG, SIGTERM);
-    if (getppid() != parent) _exit(1);
+  const pid_t child = fork_child("cannot start a process", OnParentDeath::terminate, [&] {
     signals.restore();
-    [&]() noexcept { work(); }();  // nothing may unwind into the parent's callers
-    _exit(0);
-  }
+    work();
+    return 0;
+  });
   let_go_of_input_and_output();
   return pass_signals_until_exit(child, signals, witness);
 }
 
-void end_children(std::set<pid_t>& told, bool is_late) {
-  for (const pid_t child : own_children()) {
-    if (is_late || told.insert(child).second) kill(child, is_late ? SIGKILL : SIGTERM);
-  }
-}
-
 void let_go_of_input_and_output() {
-  const Descriptor nothing(open("/dev/null", O_RDWR | O_CLOEXEC));
-  for (const int stream : {STDIN_FILENO, STDOUT_FILENO}) dup2(nothing.get(), stream);
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO}) redirect_to_null(stream);
 }
 
 void exit_like(ExitStatus status) {

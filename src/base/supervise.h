@@ -1,7 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <set>
 
 #include "base/environment.h"
 #include "base/process.h"
@@ -20,10 +19,6 @@ Ending supervise(const Command& command, const Variables& variables);
 
 // The same for work of our own, which gets SIGTERM if we are killed.
 ExitStatus supervise(const std::function<void()>& work);
-
-// One pass over our children, adopted ones included. Each that is not yet in `told` gets SIGTERM;
-// once it `is_late`, all get SIGKILL.
-void end_children(std::set<pid_t>& told, bool is_late);
 
 // For a parent that only waits: whoever is at the other end must see a stream close when the
 // program closes it.

@@ -1,20 +1,17 @@
 #include "place/local_ranks.h"
 
-#include <fcntl.h>
 #include <netinet/in.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <map>
 #include <random>
 #include <set>
 
+#include "base/child_process.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/held_signals.h"
 #include "base/message.h"
-
 #include "base/supervise.h"
 
 namespace accelkit::place {
@@ -24,22 +21,21 @@ using Clock = std::chrono::steady_clock;
 
 // The ranks' parent, and that of every orphan of theirs. It is a process apart from the one that
 // the user started, so that it can still end them when that one is killed.
-class Keeper {
+class RankSupervisor {
  public:
-  explicit Keeper(std::chrono::nanoseconds grace) : grace_(grace) {
-    prctl(PR_SET_CHILD_SUBREAPER, 1);
-  }
+  explicit RankSupervisor(std::chrono::nanoseconds grace) : grace_(grace) { adopt_orphans(); }
 
   void start(int rank, const std::function<int(int)>& become) {
-    const pid_t child = fork();
-    if (child < 0) return fail(rank, {.code = 1}, "could not be started: " + errno_text());
-    if (child == 0) {
-      prctl(PR_SET_PDEATHSIG, SIGKILL);
-      if (rank > 0) dup2(Descriptor(open("/dev/null", O_RDONLY | O_CLOEXEC)).get(), STDIN_FILENO);
-      signals_.restore();
-      _exit(become(rank));
+    try {
+      const pid_t child = fork_child("could not be started", OnParentDeath::kill, [&] {
+        if (rank > 0) redirect_to_null(STDIN_FILENO);
+        signals_.restore();
+        return become(rank);
+      });
+      ranks_.emplace(child, rank);
+    } catch (const Error& error) {
+      fail(rank, {.code = 1}, error.what());
     }
-    ranks_.emplace(child, rank);
   }
 
   [[nodiscard]] bool is_ending() const { return deadline_.has_value(); }
@@ -65,15 +61,12 @@ class Keeper {
 
   // Returns whether any child is left.
   bool reap() {
-    int status = 0;
-    pid_t child = 0;
-    while ((child = waitpid(-1, &status, WNOHANG)) > 0) {
-      told_.erase(child);
-      const auto rank = ranks_.extract(child);
-      const ExitStatus ending = ExitStatus::from_wait(status);
-      if (rank && !ending.ok()) fail(rank.mapped(), ending, ending.describe());
+    while (const std::optional<EndedChild> child = reap_child()) {
+      told_.erase(child->pid);
+      const auto rank = ranks_.extract(child->pid);
+      if (rank && !child->status.ok()) fail(rank.mapped(), child->status, child->status.describe());
     }
-    return child == 0;
+    return has_children();
   }
 
   // What does not come from our parent went to the whole process group, so the ranks have it.
@@ -137,10 +130,11 @@ std::vector<Variables> torchrun_variables(int count, const std::string& port) {
 ExitStatus run_local_ranks(int count, const std::function<int(int)>& become,
                            std::chrono::nanoseconds grace) {
   return supervise([&] {
-    Keeper keeper(grace);
-    for (int rank = 0; rank < count && !keeper.is_ending(); ++rank) keeper.start(rank, become);
+    RankSupervisor supervisor(grace);
+    for (int rank = 0; rank < count && !supervisor.is_ending(); ++rank)
+      supervisor.start(rank, become);
     let_go_of_input_and_output();
-    exit_like(keeper.wait());
+    exit_like(supervisor.wait());
   });
 }
 

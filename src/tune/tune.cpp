@@ -1,11 +1,10 @@
 #include "tune/tune.h"
 
-#include <sys/prctl.h>
-
 #include <algorithm>
 #include <cmath>
 #include <filesystem>
 
+#include "base/child_process.h"
 #include "base/error.h"
 #include "base/message.h"
 #include "base/text.h"
@@ -237,7 +236,7 @@ Result tune(const Spec& spec, const Options& options) {
         "with --jobs, the build must write to {{build_dir}}, or trials would run each other's "
         "program");
   if (options.jobs > 1) setenv("SLURM_EXACT", "1", 0);  // else each step takes all the job's CPUs
-  prctl(PR_SET_CHILD_SUBREAPER, 1);
+  adopt_orphans();
   return Tuner(spec, options).run();
 }
 

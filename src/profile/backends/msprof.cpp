@@ -5,13 +5,13 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <charconv>
 #include <chrono>
 #include <fstream>
 
+#include "base/child_process.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/interruption.h"
@@ -52,22 +52,17 @@ std::vector<VendorOutput> outputs_in(const fs::path& folder) {
   return outputs;
 }
 
-// In a session of its own, where the job's signals miss it, and as no child of ours, so that it is
-// not taken for one of the program's. Returns its stdout and stderr.
+// Starts msprof where the job's signals miss it, and where it is not taken for one of the program's
+// processes. Returns a pipe that carries its stdout and stderr.
 Descriptor start_apart(const Command& command) {
   const std::vector<char*> arguments = argument_vector(command);
   Pipe output = make_pipe();
-  const Descriptor nothing(open("/dev/null", O_RDONLY | O_CLOEXEC));
-  const pid_t child = fork();
-  if (child < 0) throw Error("cannot run {}: {}", command[0], errno_text());
-  if (child == 0) {
-    if (setsid() < 0 || fork() != 0) _exit(0);
-    dup2(nothing.get(), STDIN_FILENO);
+  fork_detached("cannot run " + command[0], [&] {
+    redirect_to_null(STDIN_FILENO);
     for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) dup2(output.write_end.get(), stream);
     execv(arguments[0], arguments.data());
-    _exit(127);
-  }
-  waitpid(child, nullptr, 0);
+    return 127;
+  });
   return std::move(output.read_end);
 }
 

@@ -1,18 +1,16 @@
 #include "tune/trials/processes.h"
 
 #include <fcntl.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <map>
 #include <set>
 
+#include "base/child_process.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/message.h"
-#include "base/supervise.h"
 #include "tune/journal/files.h"
 
 namespace accelkit::tune {
@@ -23,16 +21,11 @@ using Clock = std::chrono::steady_clock;
 
 constexpr auto grace = 5s;
 
-pid_t start(const Launch& launch, const std::string& folder, const HeldSignals& signals) {
-  const Descriptor log = open_log(launch.log, O_TRUNC);
-  if (!log) throw Error("{}: {}", launch.log, errno_text());
-  const pid_t child = fork();
-  if (child < 0) throw Error("cannot run {}: {}", launch.command[0], errno_text());
-  if (child > 0) return child;
+// Runs in the child, and returns only if the command cannot be executed.
+int become(const Launch& launch, const std::string& folder, int log, const HeldSignals& signals) {
   try {
-    prctl(PR_SET_PDEATHSIG, SIGTERM);
-    dup2(Descriptor(open("/dev/null", O_RDONLY | O_CLOEXEC)).get(), STDIN_FILENO);
-    for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) dup2(log.get(), stream);
+    redirect_to_null(STDIN_FILENO);
+    for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) dup2(log, stream);
     if (chdir(folder.c_str()) < 0) throw Error("{}: {}", folder, errno_text());
     const rlimit no_core{0, 0};  // a search may crash a thousand times
     setrlimit(RLIMIT_CORE, &no_core);
@@ -43,18 +36,24 @@ pid_t start(const Launch& launch, const std::string& folder, const HeldSignals& 
   } catch (const std::exception& error) {
     tell(error.what());
   }
-  _exit(127);
+  return 127;
+}
+
+pid_t start(const Launch& launch, const std::string& folder, const HeldSignals& signals) {
+  const Descriptor log = open_log(launch.log, O_TRUNC);
+  if (!log) throw Error("{}: {}", launch.log, errno_text());
+  return fork_child("cannot run " + launch.command[0], OnParentDeath::terminate,
+                    [&] { return become(launch, folder, log.get(), signals); });
 }
 
 Ended wait_for_all(std::map<pid_t, size_t> running, Clock::time_point started,
                    std::chrono::nanoseconds timeout, const HeldSignals& signals,
                    const std::string& alarm) {
   for (;;) {
-    int status = 0;
-    for (pid_t child = 0; (child = waitpid(-1, &status, WNOHANG)) > 0;) {
-      const auto launch = running.extract(child);
-      if (launch && !ExitStatus::from_wait(status).ok())
-        return {.failed = launch.mapped(), .status = ExitStatus::from_wait(status)};
+    while (const std::optional<EndedChild> child = reap_child()) {
+      const auto launch = running.extract(child->pid);
+      if (launch && !child->status.ok())
+        return {.failed = launch.mapped(), .status = child->status};
     }
     const std::chrono::nanoseconds wall = Clock::now() - started;
     if (running.empty()) return {.wall = wall};
@@ -96,8 +95,8 @@ void end_all_children(const HeldSignals& signals) {
   const Clock::time_point deadline = Clock::now() + grace;
   std::set<pid_t> told;
   int interrupt = 0;
-  for (pid_t reaped = 0; (reaped = waitpid(-1, nullptr, WNOHANG)) >= 0;) {
-    if (reaped > 0) continue;
+  while (has_children()) {
+    if (reap_child()) continue;
     end_children(told, Clock::now() >= deadline);
     if (const int number = signals.next(20ms).si_signo; means_end(number)) interrupt = number;
   }

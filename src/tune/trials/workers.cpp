@@ -1,9 +1,8 @@
 #include "tune/trials/workers.h"
 
-#include <sys/prctl.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/child_process.h"
 #include "base/error.h"
 #include "base/message.h"
 #include "base/system_files.h"
@@ -13,23 +12,22 @@
 namespace accelkit::tune {
 namespace {
 
-// Its answer is a journal's line, or with a status of 1 an error's message.
-[[noreturn]] void work(const std::function<Entry()>& trial,
-                       const std::string& answer_file) noexcept {
-  prctl(PR_SET_CHILD_SUBREAPER, 1);
-  prctl(PR_SET_PDEATHSIG, SIGTERM);
+// Runs a trial in a worker, and returns the worker's exit status. The answer file gets the trial's
+// line for the journal or, with a status of 1, an error message.
+int work(const std::function<Entry()>& trial, const std::string& answer_file) {
+  adopt_orphans();
   try {
     write_file(answer_file, entry_line(trial()));
-    _exit(0);
+    return 0;
   } catch (const Interrupted& interrupted) {
-    _exit(128 + interrupted.signal);
+    return 128 + interrupted.signal;
   } catch (const std::exception& error) {
     try {
       write_file(answer_file, error.what());
     } catch (const Error&) {
       tell(error.what());  // The disk may be full.
     }
-    _exit(1);
+    return 1;
   }
 }
 
@@ -49,9 +47,8 @@ std::string Workers::answer_file(pid_t worker) const {
 
 void Workers::start(const std::function<Entry()>& trial) {
   if (room_ == 1) return done_(trial());
-  const pid_t worker = fork();
-  if (worker < 0) throw Error("cannot start a trial: {}", errno_text());
-  if (worker == 0) work(trial, answer_file(getpid()));
+  fork_child("cannot start a trial", OnParentDeath::terminate,
+             [&] { return work(trial, answer_file(getpid())); });
   if (++running_ == room_) wait_for_one();
 }
 
@@ -60,13 +57,12 @@ void Workers::finish() {
 }
 
 void Workers::wait_for_one() {
-  int raw_status = 0;
-  pid_t worker = 0;
-  while ((worker = waitpid(-1, &raw_status, WNOHANG)) == 0) {
+  std::optional<EndedChild> ended = reap_child();
+  for (; !ended; ended = reap_child()) {
     if (const int number = signals_.next().si_signo; means_end(number)) throw Interrupted{number};
   }
   --running_;
-  const ExitStatus status = ExitStatus::from_wait(raw_status);
+  const auto [worker, status] = *ended;
   if (means_end(status.code - 128)) throw Interrupted{status.code - 128};
   const std::optional<std::string> answer = read_system_file(answer_file(worker));
   if (!answer) throw Error("a trial's process {}", status.describe());
