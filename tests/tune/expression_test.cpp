@@ -67,6 +67,19 @@ TEST(Expression, MistakesAreErrors) {
   }
 }
 
+TEST(Expression, BracketsMayBeNestedAHundredDeep) {
+  const auto nested = [](size_t depth, const std::string& inner) {
+    return std::string(depth, '(') + inner + std::string(depth, ')');
+  };
+  EXPECT_EQ(evaluate(nested(100, "x") + " + " + nested(100, "x")), "24");
+  for (const std::string& text : {nested(101, "x"), nested(100, "abs(x)"), nested(100, "x in [1]"),
+                                  nested(100, "x in {1}")}) {
+    EXPECT_THAT([&] { evaluate(text); },
+                testing::ThrowsMessage<Error>(
+                    testing::EndsWith("its brackets are nested more than 100 deep; split it")));
+  }
+}
+
 TEST(Expression, NestedChainsCostNoMoreThanTheirLength) {
   std::string text = "1";
   for (int depth = 0; depth < 100; ++depth) text = fmt::format("0 < ({}) < 2", text);
