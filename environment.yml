@@ -16,6 +16,7 @@ dependencies:
   - libhwloc
   - libsqlite
   - libutf8proc
+  - pcre2-static  # static, as zstd is
   - simdjson
   - tomlplusplus
   - zlib

@@ -11,13 +11,14 @@ FOLDER = "share/doc/accelkit/licences"
 # Compiled in, from headers or a static library.
 FROM_DEBIAN = [
     "libeigen3-dev",
+    "libpcre2-dev",
     "libsqlite3-dev",
     "libtomlplusplus-dev",
     "libzstd-dev",
     "libcereal-dev",
     "opencl-c-headers",
 ]
-FROM_CONDA = ["cereal", "eigen", "opencl-headers", "tomlplusplus", "zstd"]
+FROM_CONDA = ["cereal", "eigen", "opencl-headers", "pcre2", "tomlplusplus", "zstd"]
 FROM_DEBIAN_IN_BOTH = ["liboclgrind-dev"]
 
 

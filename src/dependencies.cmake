@@ -59,6 +59,11 @@ find_library(ZSTD_LIBRARY NAMES libzstd.a zstd NAMES_PER_DIR)
 find_path(ZSTD_INCLUDE_DIR zstd.h)
 need("zstd" ZSTD_LIBRARY AND ZSTD_INCLUDE_DIR)
 
+# PCRE2 is static for the same reason.
+find_library(PCRE2_LIBRARY NAMES libpcre2-8.a pcre2-8 NAMES_PER_DIR)
+find_path(PCRE2_INCLUDE_DIR pcre2.h)
+need("PCRE2" PCRE2_LIBRARY AND PCRE2_INCLUDE_DIR)
+
 if(missing)
   list(JOIN missing "\n   " missing)
   message(FATAL_ERROR "Building accelkit needs these, with their headers:\n   ${missing}\n"

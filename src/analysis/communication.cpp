@@ -1,11 +1,10 @@
 #include "analysis/communication.h"
 
-#include <regex.h>
-
 #include <algorithm>
 #include <map>
 
 #include "base/error.h"
+#include "base/regex.h"
 #include "base/text.h"
 #include "model/communication_names.h"
 #include "model/interval_set.h"
@@ -13,28 +12,6 @@
 
 namespace accelkit {
 namespace {
-
-// This wraps POSIX regex, since std::regex overflows the stack on the longest kernel names.
-class Pattern {
- public:
-  explicit Pattern(const std::string& text) {
-    if (const int error = regcomp(&compiled_, text.c_str(), REG_EXTENDED | REG_NOSUB)) {
-      std::array<char, 128> cause{};
-      regerror(error, &compiled_, cause.data(), cause.size());
-      throw UsageError("'{}' is not a regular expression: {}", text, cause.data());
-    }
-  }
-  Pattern(const Pattern&) = delete;
-  Pattern& operator=(const Pattern&) = delete;
-  ~Pattern() { regfree(&compiled_); }
-
-  [[nodiscard]] bool finds(const std::string& text) const {
-    return regexec(&compiled_, text.c_str(), 0, nullptr, 0) == 0;
-  }
-
- private:
-  regex_t compiled_{};
-};
 
 // Returns the time that each thread spent in collective operators.
 std::map<uint32_t, OverlapIndex> collective_time_by_thread(const Trace& trace) {
@@ -114,13 +91,13 @@ std::vector<NameVerdict> judge_names(const StoredTrace& trace, const std::string
   for_each_slice(trace, Needs().add(Kind::kernel, {Ref::name}), [&](const Slice& slice) {
     for (const NameId name : slice[Kind::kernel][Ref::name]) verdicts[name].is_used = true;
   });
-  std::optional<Pattern> compiled;
-  if (!pattern.empty()) compiled.emplace(pattern);
+  std::optional<Regex> compiled;
+  if (!pattern.empty()) compiled.emplace(pattern, Regex::Syntax::posix_extended);
   for (NameId id = 0; id < verdicts.size(); ++id) {
     if (!verdicts[id].is_used) continue;
     const std::string& name = trace.names[id];
     verdicts[id].communicates =
-        is_communication_kernel(name) || (compiled && compiled->finds(name));
+        is_communication_kernel(name) || (compiled && compiled->is_found_in(name));
     if (has_any(name, std::array{"Send", "Recv", "_send", "_recv", "_receive"}))
       verdicts[id].exchange = Exchange::point_to_point;
   }
@@ -139,7 +116,11 @@ Exchange exchange_of_call(std::string_view function) {
 }
 
 std::string checked_pattern(const std::string& text) {
-  const Pattern pattern(text);
+  try {
+    const Regex compiled(text, Regex::Syntax::posix_extended);
+  } catch (const Error& error) {
+    throw UsageError("{}", error.what());
+  }
   return text;
 }
 

@@ -157,6 +157,13 @@ def test_numbers_as_programs_print_them(pattern, line, value):
     assert winner()["Value"] == value
 
 
+def test_a_number_is_found_in_a_long_line_that_is_not_utf8():
+    Path("line").write_bytes(b"\xff\xb5" * 100_000 + b" 7 ms\n")
+    write_spec("cat line", {}, QUICK | {"pattern": r"(\S+) ms"})
+    tune()
+    assert winner()["Value"] == "7"
+
+
 def test_the_page_has_the_last_lines_of_a_failure():
     script = "echo 'k.c:3: error: no <tile>'; echo '  int a[TILE];'; echo make: Error 1; exit 2"
     write_spec("echo ms=1", {}, build=["sh", "-c", script])

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <fstream>
 #include <numeric>
-#include <regex>
 
 #include "analysis/projection.h"
 #include "base/error.h"
@@ -15,9 +14,6 @@ namespace accelkit::tune {
 namespace {
 
 using Source = Measure::Source;
-
-// std::regex recurses for each character, and more than this could overrun the stack.
-constexpr size_t most_matched_bytes = 8192;
 
 constexpr double nanoseconds_in_ms = 1e6;
 
@@ -33,18 +29,15 @@ double mean_of(const std::vector<double>& values) {
 
 // Returns what the first brackets hold in each match. Where the pattern begins or ends with them
 // and they hold only a part of a number, as [0-9.]+ does of 1,204, the whole number is taken.
-std::vector<std::string> matched_numerals(const std::string& line, const std::regex& pattern) {
+std::vector<std::string> matched_numerals(const std::string& line, const Regex& pattern) {
   std::vector<std::string> numerals;
   size_t done = 0;
-  for (std::sregex_iterator next(line.begin(), line.end(), pattern), end; next != end; ++next) {
-    const std::smatch& match = *next;
-    // A pattern such as ([0-9.]*) also matches the nothing between other characters.
-    if (match.length() == 0) continue;
-    const size_t start = match[1].matched ? match.position(1) : match.position();
+  for (const auto& [whole, first_group] : pattern.find_all(line)) {
+    const std::string_view group = first_group.value_or(whole.substr(0, 0));
+    const size_t start = group.data() - line.data();
     if (start < done) continue;
-    const std::string_view numeral =
-        whole_numeral(line, start, match.length(1), match[1].first == match[0].first,
-                      match[1].second == match[0].second);
+    const std::string_view numeral = whole_numeral(
+        line, start, group.size(), group.begin() == whole.begin(), group.end() == whole.end());
     done = numeral.data() + numeral.size() - line.data();
     numerals.emplace_back(numeral);
   }
@@ -62,14 +55,14 @@ std::vector<double> after_skipping(std::vector<Interval> intervals, int skip) {
   return lengths;
 }
 
-std::optional<double> kernel_time(const Trace& trace, const std::regex& pattern, int skip) {
+std::optional<double> kernel_time(const Trace& trace, const Regex& pattern, int skip) {
   const Events& kernels = trace[Kind::kernel];
   std::map<NameId, std::vector<Interval>> launches;
   for (RowIndex row = 0; row < kernels.size(); ++row)
     launches[kernels[Ref::name][row]].push_back({kernels.start(row), kernels.end(row)});
   std::optional<double> total;
   for (const auto& [name, intervals] : launches) {
-    if (!std::regex_search(trace.names[name].substr(0, most_matched_bytes), pattern)) continue;
+    if (!pattern.is_found_in(trace.names[name])) continue;
     const std::vector<double> lengths = after_skipping(intervals, skip);
     total = std::reduce(lengths.begin(), lengths.end(), total.value_or(0));
   }
@@ -89,23 +82,13 @@ std::optional<double> range_time(const Trace& trace, const std::string& name, in
 
 }  // namespace
 
-struct Meter::Pattern {
-  std::regex regex;
-};
-
-Meter::Meter(const Measure& measure) : measure_(measure), pattern_(new Pattern) {
+Meter::Meter(const Measure& measure) : measure_(measure) {
   if (measure.source != Source::pattern && measure.source != Source::kernel) return;
-  try {
-    pattern_->regex = measure.what;
-  } catch (const std::regex_error& error) {
-    throw Error("'{}' is not a regular expression: {}", measure.what, error.what());
-  }
-  if (measure.source == Source::pattern && pattern_->regex.mark_count() == 0)
+  pattern_.emplace(measure.what, Regex::Syntax::ecmascript);
+  if (measure.source == Source::pattern && !pattern_->has_groups())
     throw Error(R"(the pattern '{}' needs brackets around the number, as in 'ms=(\S+)')",
                 measure.what);
 }
-
-Meter::~Meter() = default;
 
 Command Meter::prefix(const std::string& capture) const {
   if (measure_.source != Source::kernel && measure_.source != Source::range) return {};
@@ -122,8 +105,7 @@ std::vector<double> Meter::printed(const std::string& log) const {
   int to_skip = measure_.skip;
   for (std::string text; std::getline(file, text);) {
     for (const std::string& line : split(text, '\r')) {  // as a progress bar writes them
-      if (line.size() > most_matched_bytes) continue;
-      for (const std::string& numeral : matched_numerals(line, pattern_->regex)) {
+      for (const std::string& numeral : matched_numerals(line, *pattern_)) {
         if (to_skip-- > 0) continue;
         const std::optional<double> number = parse_printed_number(numeral);
         if (number.value_or(0) <= 0)
@@ -145,7 +127,7 @@ std::vector<double> Meter::recorded(const std::string& capture) const {
     if (trace.is_partial || trace.has_losses)
       throw NoTime("its capture is not whole: {}", join(trace.warnings, " "));
     const std::optional<double> time = measure_.source == Source::kernel
-                                           ? kernel_time(trace, pattern_->regex, measure_.skip)
+                                           ? kernel_time(trace, *pattern_, measure_.skip)
                                            : range_time(trace, measure_.what, measure_.skip);
     if (time == 0) throw NoTime("its time on the device is zero");
     if (time) times.push_back(*time);

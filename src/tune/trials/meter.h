@@ -1,7 +1,8 @@
 #pragma once
 
-#include <memory>
+#include <optional>
 
+#include "base/regex.h"
 #include "tune/spec/spec.h"
 #include "tune/trials/trial.h"
 
@@ -12,7 +13,6 @@ class Meter {
  public:
   // Throws Error for a regular expression that is none.
   explicit Meter(const Measure& measure);
-  ~Meter();
 
   // What goes before each rank's command.
   [[nodiscard]] Command prefix(const std::string& capture) const;
@@ -22,13 +22,11 @@ class Meter {
                            double wall_ms) const;
 
  private:
-  struct Pattern;
-
   [[nodiscard]] std::vector<double> printed(const std::string& log) const;
   [[nodiscard]] std::vector<double> recorded(const std::string& capture) const;
 
   Measure measure_;
-  std::unique_ptr<Pattern> pattern_;
+  std::optional<Regex> pattern_;  // if the source is a pattern or a kernel
 };
 
 }  // namespace accelkit::tune
