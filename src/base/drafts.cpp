@@ -25,9 +25,9 @@ constexpr time_t seconds_per_day = time_t{24} * 60 * 60;
 // Listing all of a huge folder would take longer than writing the output.
 constexpr int max_entries = 20'000;
 
-// The start of the names of drafts whose process ids mean something to us: those that were written
-// since this host booted, in our PID namespace. Locks would not do, since many parallel file
-// systems keep them local to each host.
+// Returns the prefix of the drafts that were written in this PID namespace since this host booted.
+// Only their process ids tell whether the writer is alive. Locks would not do, since many parallel
+// file systems keep them local to each host.
 const std::string& local_prefix() {
   static const std::string text = [] {
     std::error_code ignored;

@@ -12,7 +12,8 @@ namespace accelkit {
 namespace {
 
 std::atomic<const char*> path_to_remove = nullptr;
-std::atomic<const std::string_view*> current_note = nullptr;  // null unless signals are postponed
+// The note is null unless signals are postponed.
+std::atomic<const std::string_view*> current_note = nullptr;
 std::atomic<int> waiting_signal = 0;
 std::atomic<bool> may_handle_signals = true;
 

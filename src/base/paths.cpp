@@ -26,7 +26,7 @@ std::string as_list_entry(const std::string& path, const char* list, const char*
   const fs::path folder = fs::path(path).parent_path();
   const fs::path link = fs::path(cache_folder("libraries")) /
                         fmt::format("{:016x}", std::hash<std::string>{}(folder));
-  std::error_code ignored;  // another rank may be making it too
+  std::error_code ignored;  // Another rank may be making the same link.
   fs::create_directories(link.parent_path(), ignored);
   fs::create_directory_symlink(folder, link, ignored);
   if (!is_plain(link) || !fs::equivalent(link, folder, ignored)) {

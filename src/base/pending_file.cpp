@@ -24,7 +24,7 @@ namespace fs = std::filesystem;
 
 // Unlike weakly_canonical(), this also follows a link to a file that does not exist yet.
 fs::path link_target(fs::path path) {
-  constexpr int max_links = 40;  // Linux follows no more than this
+  constexpr int max_links = 40;  // Linux follows no more links than this.
   for (int link = 0; link < max_links && fs::is_symlink(path); ++link)
     path = path.parent_path() / fs::read_symlink(path);
   return path;

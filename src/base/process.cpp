@@ -49,7 +49,8 @@ std::vector<std::string> find_programs(const std::string& name) {
 
 std::string find_other_program(const std::string& name) {
   for (const std::string& file : find_programs(name)) {
-    // By name as well, or the drop-ins of two installations would call each other for ever.
+    // A drop-in is also recognised by its name, or those of two installations would call each other
+    // for ever.
     const fs::path target = fs::canonical(file);
     const bool is_ours = target.filename() == "accelkit" ||
                          target.parent_path().native().ends_with("/accelkit/drop-ins") ||

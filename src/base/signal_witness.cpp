@@ -16,10 +16,12 @@
 namespace accelkit {
 namespace {
 
-// A scheduler signals a job's processes one after another.
+// The witness waits this long for a signal, because a scheduler signals a job's processes one after
+// another.
 constexpr timespec patience{0, 50'000'000};
 
-// Otherwise `pkill accelkit` would look like a signal to the whole job.
+// The witness takes another name, or `pkill accelkit` would hit it too and look like a signal to
+// the whole job.
 void change_name(size_t command_line_bytes) {
   constexpr const char* name = "signal-witness";
   prctl(PR_SET_NAME, name);
@@ -70,7 +72,8 @@ SignalWitness::~SignalWitness() {
 
 bool SignalWitness::also_received(int signal_number) {
   using Clock = std::chrono::steady_clock;
-  // Two in quick succession may have merged into one in the witness, and not in us.
+  // Two signals in quick succession may have merged into one in the witness, but not in this
+  // process.
   const bool follows_closely =
       signal_number == last_signal_ &&
       Clock::now() - last_time_ < std::chrono::nanoseconds(patience.tv_nsec);

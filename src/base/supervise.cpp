@@ -25,7 +25,8 @@ int become_program(const Command& command, const Variables& variables, const Hel
   return write(failure_pipe, &error, sizeof error) < 0 ? 126 : 127;
 }
 
-// Orphans come to us, so that we know whether any outlive the program.
+// Reaps all children that have ended, adopted orphans included. Returns the program's status if it
+// was among them.
 std::optional<ExitStatus> reap(pid_t program) {
   std::optional<ExitStatus> ended;
   while (const std::optional<EndedChild> child = reap_child()) {
@@ -41,7 +42,7 @@ ExitStatus pass_signals_until_exit(pid_t program, const HeldSignals& signals,
     if (const std::optional<ExitStatus> status = reap(program)) return *status;
     if (received.si_signo == SIGCHLD || received.si_pid == getpid()) continue;
     if (witness.also_received(received.si_signo) && getpgid(program) == getpgrp()) continue;
-    // The program meant it for the process that started it.
+    // A signal from the program is meant for the process that started it, so it goes to our parent.
     kill(received.si_pid == program ? getppid() : program, received.si_signo);
   }
 }
@@ -86,7 +87,7 @@ void let_go_of_input_and_output() {
 void exit_like(ExitStatus status) {
   fflush(nullptr);
   if (status.signal == 0) exit(status.code);
-  const rlimit no_core{0, 0};  // ours would overwrite the program's
+  const rlimit no_core{0, 0};  // A core file of ours would overwrite the program's.
   setrlimit(RLIMIT_CORE, &no_core);
   prctl(PR_SET_DUMPABLE, 0);
   sigset_t only;

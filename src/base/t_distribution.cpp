@@ -6,8 +6,8 @@
 namespace accelkit {
 namespace {
 
-// The chance that |t| is below sqrt(degrees) * tan(angle): Abramowitz and Stegun, 26.7.3
-// and 26.7.4.
+// Returns the probability that |t| is below sqrt(degrees) * tan(angle). See Abramowitz and Stegun,
+// 26.7.3 and 26.7.4.
 double chance_within(double angle, int degrees) {
   const bool is_odd = degrees % 2 == 1;
   double sum = 0;

@@ -9,7 +9,7 @@ namespace accelkit {
 namespace {
 
 struct Character {
-  int32_t code;  // negative for a byte that is not UTF-8
+  int32_t code;  // The code is negative for a byte that is not UTF-8.
   std::string_view bytes;
 };
 

@@ -63,8 +63,8 @@ int tune_spec(const Spec& spec, const Options& options, Format format) {
   }
   if (!format.is_for_people()) {
     tell_what_ran(result, options);
-    if (std::ranges::any_of(result.cases, &tune::CaseResult::has_run_dry))
-      tell(std::string(tune::run_dry_note));
+    if (std::ranges::any_of(result.cases, &tune::CaseResult::is_search_incomplete))
+      tell(std::string(tune::incomplete_search_note));
   }
   const bool has_winners = std::ranges::all_of(
       result.cases, [](const tune::CaseResult& one) { return one.winner.has_value(); });

@@ -1,4 +1,4 @@
-// Called by the script of the same name, which evaluates our output when it is sourced.
+// The script bigdl-nano-init calls this drop-in, and evaluates its output when it is sourced.
 #include "base/error.h"
 #include "base/message.h"
 #include "cli/commands.h"
@@ -17,7 +17,8 @@ struct Choices {
   bool perf = false;
 };
 
-// The libraries that it uses unasked may be missing; jemalloc is asked for.
+// A library that is used by default may be missing. jemalloc must be installed, because the user
+// asked for it.
 Variables variables_for(const Choices& choices, const std::string& program) {
   place::RuntimeOptions options{.pin_threads = choices.perf && !choices.no_openmp};
   const auto if_installed = [&](const std::string& name, const char* what) {

@@ -1,5 +1,6 @@
-// Stands in lib/accelkit/drop-ins under each tool's name, and becomes accelkit under that name. A
-// script would not do: a shell in between changes the environment that the user's program gets.
+// This stub is installed in lib/accelkit/drop-ins under each tool's name, and executes accelkit
+// under that name. A script would not do, because its shell would change the environment that the
+// user's program gets.
 #include <errno.h>
 #include <limits.h>
 #include <stdio.h>

@@ -1,4 +1,5 @@
-// The script of this name in Nsight Systems 2020: transfer sizes in KiB, as CSV.
+// The drop-in for Nsight Systems 2020's script of this name, which prints transfer sizes in KiB as
+// CSV.
 #include <algorithm>
 
 #include "base/error.h"
@@ -24,7 +25,7 @@ constexpr const char* help =
     "Sums the sizes of GPU copies and fills, in KiB, as CSV with the largest total first.\n"
     "The columns are Total, Operations (a count), Average, Minimum, Maximum and Operation.\n";
 
-// In the order of copy_directions.
+// These labels are in the order of copy_directions.
 constexpr std::array<std::string_view, copy_directions.size()> old_labels{
     "memcpy Unknown",
     "memcpy HtoD",

@@ -46,7 +46,8 @@ int ishmrun_drop_in(const Arguments& arguments) {
   if (command.empty()) throw Error("ishmrun needs a program: {}", command_line.usage);
 
   setenv("NEOReadDebugKeys", "1", 0);
-  // An inherited mask was written for the order that holds without this.
+  // An inherited ZE_AFFINITY_MASK was written for the driver's default order, so that order must
+  // stay.
   if (variable("ZE_AFFINITY_MASK").value_or("").empty())
     setenv("ZE_ENABLE_PCI_ID_DEVICE_ORDER", "1", 0);
   const place::Machine machine = place::this_machine();
@@ -55,7 +56,7 @@ int ishmrun_drop_in(const Arguments& arguments) {
   if (no_cpus && no_gpus) return become_program(command);
 
   const place::LocalRank rank = place::local_rank(std::nullopt);
-  // Each package's first core is the operating system's.
+  // Each package's first core is left to the operating system.
   const place::Placement placement = place::place_rank(machine, rank,
                                                        {.gpu_mask = !no_gpus,
                                                         .one_gpu = true,

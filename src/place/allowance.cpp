@@ -21,8 +21,8 @@ bool mentions(std::string text, std::initializer_list<std::string_view> words) {
                              [&](auto word) { return text.find(word) != std::string::npos; });
 }
 
-// Each is NAME=VALUE. Open MPI 4 passes its options on to the ranks as variables; 5 keeps them, and
-// its own variables, to itself.
+// Returns Open MPI's settings, each as NAME=VALUE. Open MPI 4 passes its options on to the ranks as
+// variables. Version 5 does not, so the launcher's own command line and environment are read too.
 std::vector<std::string> open_mpi_settings(const LauncherProcess& process) {
   std::vector<std::string> settings = process.environment;
   for (char** entry = environ; *entry != nullptr; ++entry) settings.emplace_back(*entry);
@@ -37,7 +37,8 @@ std::vector<std::string> open_mpi_settings(const LauncherProcess& process) {
   return settings;
 }
 
-// The spellings of a name differ in dashes and underscores.
+// Returns whether a setting asks for a binding. The spellings of its name differ in dashes and
+// underscores.
 bool is_open_mpi_binding(const std::string& setting) {
   std::string name = setting.substr(0, setting.find('='));
   const std::string value = setting.substr(name.size());
@@ -50,7 +51,7 @@ bool is_open_mpi_binding(const std::string& setting) {
                          "rankfile", "bycore", "persocket"});
 }
 
-// Unasked, it binds to one core, or to whole NUMA nodes.
+// By default, Open MPI binds a rank to one core, or to whole NUMA nodes.
 bool looks_like_open_mpis_default(const Machine& machine, const Numbers& cpus) {
   const std::vector<Distance> distances = distances_from(machine, cpus);
   const CoreList usable = usable_cores(machine);
@@ -60,8 +61,8 @@ bool looks_like_open_mpis_default(const Machine& machine, const Numbers& cpus) {
   return count(Distance::beside) == 1 || count(Distance::same_node) == 0;
 }
 
-// Each task's CPUs, from masks such as "0x00FF,0xFF00" or from CPU numbers. Slurm uses a short
-// list again from its start.
+// Returns each task's CPUs, from masks such as "0x00FF,0xFF00" or from CPU numbers. Slurm repeats a
+// list that is too short.
 std::vector<Numbers> slurm_bindings(int tasks) {
   const std::vector<std::string> entries = split(variable("SLURM_CPU_BIND_LIST").value_or(""), ',');
   const bool are_masks = variable("SLURM_CPU_BIND_TYPE").value_or("").ends_with("mask_cpu:");
@@ -77,8 +78,8 @@ std::vector<Numbers> slurm_bindings(int tasks) {
   return bindings;
 }
 
-// The CPUs that the node's ranks have between them. jsrun confines each resource set to a cpuset of
-// its own, so what one rank may use says nothing about the others.
+// Returns the CPUs that the node's ranks have between them. jsrun confines each resource set to a
+// cpuset of its own, so what one rank may use says nothing about the others.
 Numbers common_cpus(const LocalRank& rank, Machine machine,
                     const std::optional<LauncherProcess>& process) {
   if (rank.launcher != Launcher::jsrun)
@@ -133,7 +134,8 @@ Allowance allowance_of(const LocalRank& rank, const Machine& machine, bool must_
                       .gpu_sharers = {rank.count, rank.number}};
   const std::optional<LauncherProcess> process = launcher_process(rank.launcher);
   const std::string mark = fmt::format("{}={}", placed_variable, placed_value(rank));
-  // The same mark on the launcher is from an outer one's rank.
+  // If the launcher has the same mark, it was set for a rank of an outer launcher and not for this
+  // one.
   if (variable(placed_variable) == placed_value(rank) &&
       !(process && std::ranges::count(process->environment, mark) > 0)) {
     allowance.are_cpus_own = true;
@@ -157,14 +159,15 @@ Numbers own_cpus() {
   return cpus;
 }
 
-// A limit anywhere above us counts. In a container the upper folders stand for the lower ones.
+// The lowest limit of our cgroup and its ancestors counts. A container may mount our cgroup in an
+// ancestor's place.
 std::optional<double> cpu_quota() {
   const std::string root = variable("HWLOC_FSROOT").value_or("");
   std::optional<double> least;
   for (const std::string& line :
        split(read_system_file(root + "/proc/self/cgroup").value_or(""), '\n')) {
     const std::vector<std::string> fields =
-        split(line, ':');  // "0::/path", or "3:cpu,cpuacct:/path"
+        split(line, ':');  // A line is "0::/path" in cgroup v2, or "3:cpu,cpuacct:/path" in v1.
     if (fields.size() < 3 ||
         (!fields[1].empty() && std::ranges::count(split(fields[1], ','), "cpu") == 0))
       continue;

@@ -15,25 +15,27 @@ namespace {
 
 constexpr int nobody = INT_MAX;
 
-// For no more ranks than cores. Ranks first divide their homes; then the poor spread to free cores
-// nearby, and the rich give up what is too much.
-class Dealer {
+// Divides the cores when there are at least as many as ranks. A rank's home is the set of cores
+// nearest to its GPUs. Ranks first divide their homes. Then those with few cores take free ones
+// nearby, and those with too many give some up.
+class CoreAllocator {
  public:
-  Dealer(const Machine& machine, const std::vector<CoreList>& homes)
+  CoreAllocator(const Machine& machine, const std::vector<CoreList>& homes)
       : machine_(machine),
         homes_(homes),
         usable_(usable_cores(machine)),
         shares_(homes.size()),
         owners_(machine.cores.size(), nobody) {}
 
-  std::vector<CoreList> deal() && {
+  std::vector<CoreList> allocate() && {
     divide_homes();
     for (int rank = 0; rank < rank_count(); ++rank) {
       if (shares_[rank].empty()) find_first_core(rank);
     }
     whole_l3_ =
         std::ranges::all_of(l3_users_, [](const auto& l3) { return l3.second.size() <= 1; });
-    for (int round = 0; round < 2; ++round) {  // the second hands on what the first took back
+    for (int round = 0; round < 2; ++round) {
+      // The second round hands out the cores that the first took back.
       grow(Distance::same_package, INT_MAX);
       trim();
     }
@@ -43,7 +45,7 @@ class Dealer {
     if (is_mostly_idle()) grow(Distance::far, half_a_share);
     whole_l3_ = false;
     if (is_mostly_idle()) grow(Distance::far, half_a_share);
-    return untangled();
+    return contiguous_shares();
   }
 
  private:
@@ -88,12 +90,13 @@ class Dealer {
     }
   }
 
-  // The nearest that is free, or that the richest neighbour can spare.
+  // Gives a rank without cores the nearest one that is free, or that the neighbour with the most
+  // cores can spare.
   void find_first_core(int rank) {
     const std::vector<Distance> distances = distances_from_cores(homes_[rank]);
     const auto cost = [&](int core) {
-      const int wealth = owners_[core] == nobody ? INT_MAX : std::ssize(shares_[owners_[core]]);
-      return std::tuple(wealth == 1, distances[core], -wealth, -core);
+      const int owned = owners_[core] == nobody ? INT_MAX : std::ssize(shares_[owners_[core]]);
+      return std::tuple(owned == 1, distances[core], -owned, -core);
     };
     const int core = std::ranges::min(usable_, {}, cost);
     if (owners_[core] != nobody) take_back(core);
@@ -102,8 +105,8 @@ class Dealer {
 
   [[nodiscard]] int home_node(int rank) const { return machine_.cores[shares_[rank][0]].node; }
 
-  // Those in which a rank from another node than this one's has cores.
-  [[nodiscard]] std::set<int> strangers_nodes(int rank) const {
+  // Returns the NUMA nodes that hold cores of ranks whose home node differs from this rank's.
+  [[nodiscard]] std::set<int> foreign_nodes(int rank) const {
     std::set<int> nodes;
     for (const int core : usable_) {
       if (owners_[core] != nobody && home_node(owners_[core]) != home_node(rank))
@@ -112,11 +115,12 @@ class Dealer {
     return nodes;
   }
 
-  // Fills up what the rank has begun before it starts on something untouched.
+  // Returns the best free core for a rank, or -1. A rank fills the L3 domains and NUMA nodes that
+  // it is in before it enters others.
   [[nodiscard]] int next_core(int rank, const std::vector<Distance>& distances, Distance reach) {
     std::set<int> nodes;
     for (const int core : shares_[rank]) nodes.insert(machine_.cores[core].node);
-    const std::set<int> strangers = strangers_nodes(rank);
+    const std::set<int> foreign = foreign_nodes(rank);
     // Ranks of one node measure from the same core, and so spread to the same neighbour.
     const int anchor = *std::ranges::find(usable_, home_node(rank),
                                           [&](int core) { return machine_.cores[core].node; });
@@ -129,15 +133,15 @@ class Dealer {
       if (is_others && whole_l3_) continue;
       const int node = machine_.cores[core].node;
       const std::tuple cost(distances[core], !users.contains(rank), !nodes.contains(node),
-                            is_others, strangers.contains(node), std::abs(core - anchor));
+                            is_others, foreign.contains(node), std::abs(core - anchor));
       if (best < 0 || cost < least) std::tie(best, least) = std::pair(core, cost);
     }
     return best;
   }
 
-  // The poorest rank always takes next, so that shares only become more equal.
+  // The rank with the fewest cores always takes next, so that shares only become more equal.
   void grow(Distance reach, int most_cores) {
-    using Turn = std::pair<int, int>;  // cores and rank
+    using Turn = std::pair<int, int>;  // A rank's number of cores, and the rank.
     std::priority_queue<Turn, std::vector<Turn>, std::greater<>> turns;
     for (int rank = 0; rank < rank_count(); ++rank) turns.emplace(shares_[rank].size(), rank);
     std::vector<std::vector<Distance>> distances(shares_.size());
@@ -178,8 +182,9 @@ class Dealer {
     }
   }
 
-  // Ranks that grew by turns hold every other core. Among like cores, each gets a stretch instead.
-  std::vector<CoreList> untangled() {
+  // Ranks that grew in turns hold alternating cores. Among equivalent cores, this gives each rank a
+  // contiguous range instead.
+  std::vector<CoreList> contiguous_shares() {
     std::vector<CoreList> shares(shares_.size());
     for (auto first = usable_.begin(); first != usable_.end();) {
       const Core& like = machine_.cores[*first];
@@ -202,15 +207,17 @@ class Dealer {
   const Machine& machine_;
   const std::vector<CoreList>& homes_;
   CoreList usable_;
-  std::vector<CoreList> shares_;  // each in the order in which it was given
+  std::vector<CoreList> shares_;  // Each rank's cores, in the order in which it got them.
   std::vector<int> owners_;
-  std::map<int, std::map<int, int>> l3_users_;  // the cores that each rank has in each L3 domain
+  // For each L3 domain, the number of cores that each rank has in it.
+  std::map<int, std::map<int, int>> l3_users_;
   std::set<int> spare_;
-  bool whole_l3_ = false;  // no L3 domain has two ranks, and none shall
+  bool whole_l3_ = false;  // Whether no L3 domain has two ranks, which growth must then preserve.
 };
 
-// For more ranks than cores: one core each. A few ranks to a GPU mostly wait for it, and stay near
-// it. Any more must be computing, so every core gets its part of them.
+// Gives each rank one core when there are more ranks than cores. Up to two ranks for each GPU
+// mostly wait for it, and so stay near it. More ranks than that must be computing, and are spread
+// evenly over all cores.
 std::vector<CoreList> share_cores(const Machine& machine, const std::vector<CoreList>& homes) {
   const CoreList usable = usable_cores(machine);
   const bool stay_home = homes.size() <= 2 * machine.gpus.size();
@@ -233,7 +240,7 @@ std::vector<CoreList> share_cores(const Machine& machine, const std::vector<Core
 
 std::vector<CoreList> deal_cores(const Machine& machine, const std::vector<CoreList>& homes) {
   return homes.size() > usable_cores(machine).size() ? share_cores(machine, homes)
-                                                     : Dealer(machine, homes).deal();
+                                                     : CoreAllocator(machine, homes).allocate();
 }
 
 }  // namespace accelkit::place

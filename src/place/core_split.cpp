@@ -35,12 +35,13 @@ void split_evenly(const Machine& machine, std::span<const int> span, int ranks, 
 }
 
 struct Cut {
-  int cores;  // to its left
+  int cores;  // Both counts are of the left side of the cut.
   int ranks;
   double least_share;
 };
 
-// The ranks for the left of a cut. While there are L3 domains for all, each side keeps enough.
+// Decides how many ranks go to the left of a cut. If there is an L3 domain for every rank, each
+// side keeps one for each of its ranks.
 Cut cut_at(const Machine& machine, std::span<const int> cores, int at, int ranks, bool by_l3) {
   const int count = std::ssize(cores);
   const int most_left = by_l3 ? count_l3(machine, cores.first(at)) : at;
@@ -53,7 +54,8 @@ Cut cut_at(const Machine& machine, std::span<const int> cores, int at, int ranks
   return std::ranges::max(with(fair + 1), with(fair), {}, &Cut::least_share);
 }
 
-// At one of the widest gaps, where the poorer side is best off.
+// Chooses, among the widest gaps in the topology, the cut that gives the smaller shares the most
+// cores.
 std::optional<Cut> best_cut(const Machine& machine, std::span<const int> cores, int ranks) {
   const int count = std::ssize(cores);
   const auto gap = [&](int at) {
@@ -76,7 +78,7 @@ std::optional<Cut> best_cut(const Machine& machine, std::span<const int> cores, 
     const Cut cut = cut_at(machine, cores, at, ranks, ranks <= domains);
     if (!best || merit(cut) > merit(*best)) best = cut;
   }
-  // A cpuset may leave only a sliver of a domain, which is no place for a rank.
+  // A cpuset may leave only a few cores of a domain, which are too few for a rank of their own.
   return best->least_share * 2 * ranks < count ? std::nullopt : best;
 }
 

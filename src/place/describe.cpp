@@ -35,7 +35,8 @@ std::string gpu_names(const Machine& machine, const std::vector<int>& gpus) {
   return join(names, ", ");
 }
 
-// One mark for each core: its rank's, or what keeps it from having one.
+// Returns one character for each core: its rank's mark, or a sign that it is idle, shared or not
+// usable.
 std::string core_marks(const NodePlan& node) {
   std::string marks;
   for (const Core& core : node.machine.cores) marks += core.is_usable ? '.' : '-';
@@ -108,7 +109,7 @@ void draw_domain(const Machine& machine, const std::string& marks, const Domain&
   lines.push_back(line);
 }
 
-// A core or a device, with the ranks whose `part` of their share has it.
+// Returns the box of a core or a device, with the ranks whose share lists it in `part`.
 Box owned_box(const NodePlan& node, std::vector<int> Share::* part, int index, std::string label,
               const std::string& hint) {
   Box box{std::move(label)};

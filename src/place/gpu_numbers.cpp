@@ -13,8 +13,8 @@ namespace {
 
 constexpr std::array vendors{Vendor::nvidia, Vendor::amd, Vendor::intel, Vendor::ascend};
 
-// On AMD these count within what ROCR_VISIBLE_DEVICES leaves. HIP reads the first that is set of
-// the first two, and OpenCL reads the third.
+// On AMD, these variables count within the GPUs that ROCR_VISIBLE_DEVICES leaves. HIP reads
+// whichever of the first two is set first, and OpenCL reads the third.
 constexpr std::array amd_inner_lists{"HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES",
                                      "GPU_DEVICE_ORDINAL"};
 
@@ -48,7 +48,7 @@ std::vector<std::string> entries_of(const std::string& name) {
   return split(list, ',');
 }
 
-// CUDA, ROCr and HIP: in the list's order, up to the first entry that names no device.
+// CUDA, ROCr and HIP show devices in the list's order, up to the first entry that names none.
 std::vector<Gpu> listed_in_order(const std::vector<Gpu>& gpus, const std::string& name) {
   std::vector<Gpu> listed;
   for (const std::string& entry : entries_of(name)) {
@@ -58,7 +58,7 @@ std::vector<Gpu> listed_in_order(const std::vector<Gpu>& gpus, const std::string
     if (found != gpus.end()) {
       listed.push_back(*found);
     } else if (entry.starts_with("MIG-") || entry.starts_with("GPU-")) {
-      // Only the driver knows on which card it is.
+      // Only the driver knows which card has this UUID.
       listed.push_back({.vendor = gpus[0].vendor, .variable = gpus[0].variable});
     } else {
       break;
@@ -68,7 +68,7 @@ std::vector<Gpu> listed_in_order(const std::vector<Gpu>& gpus, const std::string
   return listed;
 }
 
-// Level Zero and Ascend: the list only filters.
+// For Level Zero and Ascend, the list filters the devices without reordering them.
 std::vector<Gpu> listed(std::vector<Gpu> gpus, const std::string& name) {
   const std::vector<std::string> entries = entries_of(name);
   std::erase_if(gpus, [&](const Gpu& gpu) {
@@ -100,7 +100,8 @@ Variables renumbered_inner_lists(size_t count, bool is_cudas_list_taken) {
   for (size_t i = 0; i < count; ++i) numbers.push_back(std::to_string(i));
   Variables variables;
   for (const std::string name : amd_inner_lists) {
-    // Beside NVIDIA's GPUs, HIP's own list keeps it from reading CUDA's.
+    // If NVIDIA's GPUs need CUDA_VISIBLE_DEVICES, HIP_VISIBLE_DEVICES is set so that HIP does not
+    // read it.
     const bool is_needed = is_cudas_list_taken && name.starts_with("HIP");
     const bool is_taken = is_cudas_list_taken && name.starts_with("CUDA");
     if (is_needed || (is_set(name) && !is_taken)) variables.emplace_back(name, join(numbers, ","));
@@ -172,7 +173,8 @@ Variables mask_variables(const Machine& machine, const std::vector<int>& share) 
     append(variables, renumbered_inner_lists(amd->second.size(),
                                              !of_vendor(machine.gpus, Vendor::nvidia).empty()));
   }
-  // CUDA otherwise counts from the fastest card. An inherited list must keep its meaning, though.
+  // CUDA_DEVICE_ORDER is set because CUDA otherwise counts from the fastest card. An inherited list
+  // must keep its meaning, though.
   if (has_nvidia && !is_set("CUDA_VISIBLE_DEVICES") && !is_set("CUDA_DEVICE_ORDER"))
     variables.emplace_back("CUDA_DEVICE_ORDER", "PCI_BUS_ID");
   return variables;

@@ -28,9 +28,9 @@ GpuSharers ranks_where(const LocalRank& rank, const Allowance& allowance,
   return sharers;
 }
 
-// For ranks that were dealt evenly to lists of equal length, `total` GPUs in all. They may have
-// been dealt in blocks or in turn. Shifting by one at each common multiple of the two counts gives
-// the sharers of a list different indexes in both cases.
+// Finds the sharers when ranks were spread evenly over lists of equal length, with `total` GPUs in
+// all. They may have been spread in blocks or round robin. Shifting by one at each common multiple
+// of the two counts gives the sharers of a list different indexes in both cases.
 GpuSharers even_group(const LocalRank& rank, const Machine& machine,
                       const std::vector<Gpu>& visible, int total) {
   const int length = static_cast<int>(visible.size());
@@ -44,8 +44,8 @@ GpuSharers even_group(const LocalRank& rank, const Machine& machine,
   return {count, (rank.number + rank.number / period + count - offset % count) % count};
 }
 
-// What slurmd applied, whichever option of srun or sbatch asked for it, as in
-// "gres/gpu:verbose,closest". It is empty if the tasks are not bound to GPUs.
+// Returns the binding that slurmd applied, such as "gres/gpu:verbose,closest", whichever option of
+// srun or sbatch asked for it. It is empty if the tasks are not bound to GPUs.
 std::string slurm_gpu_binding() {
   std::string bindings = variable("SLURMD_TRES_BIND").value_or("");
   std::ranges::replace(bindings, ';', '+');
@@ -72,7 +72,7 @@ GpuSharers with_same_mask(const LocalRank& rank, const Allowance& allowance,
   });
 }
 
-// The CPUs of every package that has one of these CPUs.
+// Returns the CPUs of every package that has one of these CPUs.
 Numbers packages_around(const Machine& machine, const Numbers& cpus) {
   std::set<int> packages;
   for (const Core& core : machine.cores) {
@@ -104,7 +104,7 @@ GpuSharers with_same_closest(const LocalRank& rank, const Machine& machine,
                                  : even_group(rank, machine, allowance.gpus, total);
 }
 
-// Nothing unless Slurm has bound the tasks in a way that can give several of them one list.
+// Returns nothing unless Slurm has bound the tasks in a way that can give several of them one list.
 std::optional<GpuSharers> slurm_sharers(const LocalRank& rank, const Machine& machine,
                                         const Allowance& allowance, const std::string& binding) {
   constexpr std::string_view masks_key = "mask_gpu:";

@@ -9,7 +9,7 @@ namespace {
 
 struct Card {
   std::vector<int> gpus;
-  int position;  // the first core of its home
+  int position;  // The first of the cores that are nearest to the card.
 };
 
 std::vector<Card> cards_of(const Machine& machine) {
@@ -43,7 +43,8 @@ void deal_parts(const Card& card, size_t ranks, GpuShares& shares) {
   }
 }
 
-// Where the cards are furthest apart, and of such places the nearest to the middle.
+// Returns the cut where neighbouring cards are furthest apart. Of equal ones, it takes the nearest
+// to the middle.
 size_t best_cut(const Machine& machine, std::span<const Card> cards) {
   const auto merit = [&](size_t cut) {
     return std::pair(

@@ -16,8 +16,8 @@ int index_above(hwloc_obj_t object, hwloc_obj_type_t type) {
   return object == nullptr ? -1 : static_cast<int>(object->logical_index);
 }
 
-// Of the nodes that serve the same cores, the others are HBM, a GPU's or persistent memory, which
-// the kernel numbers later.
+// Returns the memory node with the lowest number. Others that serve the same cores are HBM, a GPU's
+// memory or persistent memory, which the kernel numbers later.
 hwloc_obj_t main_node(hwloc_obj_t holder) {
   hwloc_obj_t best = nullptr;
   for (hwloc_obj_t node = holder->memory_first_child; node != nullptr; node = node->next_sibling) {
@@ -47,7 +47,7 @@ std::optional<int> speed_of(hwloc_topology_t topology, int kind, std::string_vie
   return parse_count(info->value).value_or(std::string_view(info->value) == "IntelCore" ? 2 : 1);
 }
 
-// By the first measure that all kinds of core have.
+// Returns the slow kinds of core, judged by the first measure that all kinds have.
 Numbers slow_kinds(hwloc_topology_t topology) {
   const int kinds = hwloc_cpukinds_get_nr(topology, 0);
   for (const char* measure : {"CoreType", "LinuxCapacity", "FrequencyMaxMHz"}) {

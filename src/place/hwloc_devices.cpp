@@ -54,7 +54,7 @@ void add_ports(hwloc_obj_t card, const PciDevice& device, std::vector<Port>& por
   for (hwloc_obj_t os_device : os_devices(card)) {
     const char* state = hwloc_obj_get_info_by_name(os_device, "Port1State");
     if (state == nullptr || std::string_view(state) != "4") continue;
-    // A file has no port's rate, so the slot's stands in.
+    // A topology file does not give a port's rate, so the PCI link's speed is used instead.
     ports.push_back({{os_device->name, device.slot},
                      device.kind != ethernet_kind,
                      static_cast<int>(card->attr->pcidev.linkspeed)});
@@ -66,7 +66,8 @@ void add_ports(hwloc_obj_t card, const PciDevice& device, std::vector<Port>& por
 void add_described_devices(hwloc_topology_t topology, Machine& machine) {
   std::vector<PciDevice> devices;
   std::vector<Port> ports;
-  std::vector<std::pair<Numbers, Gpu>> cards;  // with ROCm's numbers, one for each partition
+  // Each card comes with ROCm's numbers, one for each of its partitions.
+  std::vector<std::pair<Numbers, Gpu>> cards;
   for (hwloc_obj_t object = nullptr;
        (object = hwloc_get_next_pcidev(topology, object)) != nullptr;) {
     const PciDevice& device = devices.emplace_back(describe(topology, object));

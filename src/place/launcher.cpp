@@ -31,7 +31,7 @@ constexpr std::array<std::pair<std::string_view, Launcher>, 11> launcher_names{
      {"pals", Launcher::pals},
      {"none", Launcher::none}}};
 
-// Of several, the one that is in use.
+// A launcher may have several conventions. This returns the one whose variable is set.
 const Convention& convention_of(Launcher launcher) {
   return *std::ranges::max_element(conventions, {}, [&](const Convention& convention) {
     return std::pair(convention.launcher == launcher, is_set(convention.on_node.number));
@@ -42,7 +42,7 @@ std::optional<int> count_in(const char* name) {
   return parse_count(variable(name).value_or(""));
 }
 
-// "2(x3),1" is two tasks on each of three nodes, and one on the fourth.
+// In Slurm's layout, "2(x3),1" means two tasks on each of three nodes, and one on the fourth.
 std::optional<int> tasks_on_node(const std::string& layout, int node) {
   for (const std::string& group : split(layout, ',')) {
     const size_t bracket = std::min(group.find("(x"), group.size());
@@ -62,15 +62,15 @@ std::optional<int> ranks_on_node(const Convention& convention) {
     return tasks_on_node(variable(convention.on_node.count).value_or(""),
                          count_in("SLURM_NODEID").value_or(0));
   const std::optional<int> count = count_in(convention.on_node.count);
-  // Flux gives only the job's size. If it has not spread the tasks evenly, one on the fullest node
-  // finds its number too high, and says so.
+  // Flux gives only the job's size. If it has spread the tasks unevenly, a task on the fullest node
+  // finds its number too high and reports that.
   const int nodes =
       convention.launcher == Launcher::flux ? count_in("FLUX_JOB_NNODES").value_or(1) : 1;
   return count && *count > 0 && nodes > 0 ? std::optional((*count - 1) / nodes + 1) : std::nullopt;
 }
 
-// Job scripts set LOCAL_RANK, and a batch script has SLURM_LOCALID, so those count only beside the
-// number of ranks.
+// Job scripts set LOCAL_RANK, and a batch script has SLURM_LOCALID, so those count only if the
+// number of ranks is set too.
 bool is_present(const Convention& convention) {
   const bool needs_count = convention.launcher == Launcher::slurm ||
                            std::string_view(convention.on_node.number) == "LOCAL_RANK";
@@ -143,7 +143,8 @@ LocalRank local_rank(std::optional<Launcher> named) {
           is_torchrun ? true_torchrun_number(*number, *count) : *number, *count};
 }
 
-// Shells and wrappers between the launcher and us have our rank in their environment already.
+// Finds the nearest ancestor whose environment lacks our rank's variable. Shells and wrappers
+// between the launcher and us have it already.
 std::optional<LauncherProcess> launcher_process(Launcher launcher) {
   if (launcher == Launcher::none) return std::nullopt;
   const char* name = convention_of(launcher).on_node.number;
@@ -167,7 +168,7 @@ std::optional<LauncherProcess> launcher_process(Launcher launcher) {
 }
 
 std::string launcher_in(const Command& command) {
-  const auto stem = [](const std::string& word) {  // of mpirun.mpich too
+  const auto stem = [](const std::string& word) {  // The stem of mpirun.mpich is mpirun.
     const std::filesystem::path file = std::filesystem::path(word).filename();
     return (file.native().starts_with("mpi") ? file.stem() : file).native();
   };

@@ -25,7 +25,7 @@ class Discovery {
   explicit Discovery(std::string root) : root_(std::move(root)) {
     for (const std::string& address : names_in(root_ + "/sys/bus/pci/devices")) {
       PciDevice device{.slot = {.pci = address}};
-      // pci:v000010DEd00002330sv000010DEsd000016C1bc03sc02i00
+      // A modalias looks like pci:v000010DEd00002330sv000010DEsd000016C1bc03sc02i00.
       const std::string alias = text_of(folder(device.slot) + "/modalias");
       if (alias.size() < 50) continue;
       device.vendor = parse_count(alias.substr(5, 8), 16).value_or(0);
@@ -45,7 +45,8 @@ class Discovery {
     return number_gpus(std::move(gpus), devices_);
   }
 
-  // Counts only cards of the same model as one that can be opened, so never a display.
+  // Counts the cards that cannot be opened. Only those of the same model as an open one count,
+  // which leaves out display adapters.
   [[nodiscard]] int closed_gpus(const std::vector<Gpu>& open) const {
     if (open.empty()) return 0;
     return static_cast<int>(std::ranges::count_if(cards_of(open[0].vendor), [&](const Gpu& card) {
@@ -79,7 +80,8 @@ class Discovery {
     return root_ + "/sys/bus/pci/devices/" + slot.pci;
   }
 
-  // This honours device cgroups too. Opening would start an idle card, which takes a second.
+  // access() honours device cgroups too. Opening the device would wake an idle card, which takes a
+  // second.
   [[nodiscard]] bool can_open(const std::string& device) const {
     return access((root_ + "/dev/" + device).c_str(), R_OK | W_OK) == 0;
   }
@@ -102,7 +104,8 @@ class Discovery {
 
   void add_nvidia(std::vector<Gpu>& gpus) const {
     std::vector<Gpu> cards = cards_of(Vendor::nvidia);
-    if (cards.empty() && can_open("nvidiactl")) {  // a sandbox that hides the PCI bus
+    if (cards.empty() && can_open("nvidiactl")) {
+      // A sandbox may hide the PCI bus and still allow the devices.
       for (const int minor : numbers_after("nvidia", names_in(root_ + "/dev"))) {
         if (can_open(fmt::format("nvidia{}", minor))) gpus.push_back({.vendor = Vendor::nvidia});
       }
@@ -155,7 +158,7 @@ class Discovery {
   }
 
   // Ascend's numbers do not follow PCI order, and the driver may tell only root which card has
-  // which. Then they are still dealt out, but from no known place.
+  // which. The devices are then still shared out, without regard to their location.
   void add_ascend(std::vector<Gpu>& gpus) const {
     const std::vector<Gpu> cards = cards_of(Vendor::ascend);
     if (cards.empty()) return;

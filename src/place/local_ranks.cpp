@@ -19,8 +19,8 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-// The ranks' parent, and that of every orphan of theirs. It is a process apart from the one that
-// the user started, so that it can still end them when that one is killed.
+// The parent of the ranks, which also adopts their orphans. It runs in another process than the one
+// that the user started, so that it can still end the ranks when that one is killed.
 class RankSupervisor {
  public:
   explicit RankSupervisor(std::chrono::nanoseconds grace) : grace_(grace) { adopt_orphans(); }
@@ -43,7 +43,8 @@ class RankSupervisor {
   ExitStatus wait() {
     while (reap() && (is_ending() || !ranks_.empty())) {
       if (is_ending()) end_children(told_, Clock::now() >= *deadline_);
-      // Nothing tells us when an orphan is handed to us, so while ending we look by turns.
+      // No signal announces an adopted orphan, so the supervisor polls while it is ending the
+      // ranks.
       const siginfo_t received =
           is_ending() ? signals_.next(std::chrono::milliseconds(20)) : signals_.next();
       if (received.si_signo != 0 && received.si_signo != SIGCHLD) pass_on(received);
@@ -69,7 +70,8 @@ class RankSupervisor {
     return has_children();
   }
 
-  // What does not come from our parent went to the whole process group, so the ranks have it.
+  // A signal that does not come from our parent went to the whole process group, so the ranks in
+  // that group have it already.
   void pass_on(const siginfo_t& received) {
     const int number = received.si_signo;
 
@@ -87,7 +89,7 @@ class RankSupervisor {
   const pid_t parent_ = getppid();
   std::chrono::nanoseconds grace_;
   std::map<pid_t, int> ranks_;
-  std::set<pid_t> told_;  // to end
+  std::set<pid_t> told_;  // The children that have been told to end.
   std::optional<Clock::time_point> deadline_;
   bool was_interrupted_ = false;
   ExitStatus failure_;

@@ -8,7 +8,7 @@ namespace {
 // Where a rank's traffic comes from.
 struct Source {
   Share* share;
-  const Slot* gpu;  // null for the rank's cores
+  const Slot* gpu;  // This is null if the traffic comes from the rank's cores.
   CoreList cores;
 };
 
@@ -24,7 +24,8 @@ std::vector<Source> sources_of(const Machine& machine, Plan& plan) {
   return sources;
 }
 
-// Less is nearer. Traffic that turns at a shared PCI switch never reaches the CPU.
+// The cost of a path to a network card, where less is nearer. Shared PCI switches count first,
+// because traffic that turns at one never reaches the CPU.
 using Path = std::pair<ptrdiff_t, Distance>;
 
 Path path_between(const Source& source, const Nic& nic, const std::vector<Distance>& from_nic) {
@@ -61,7 +62,8 @@ void add_nics(const Machine& machine, Plan& plan) {
               return std::pair(path(source, nic), loads[nic]);
             }));
   }
-  // A card that nobody chose would be lost to the job, so it goes where it is as near as any.
+  // A card that no rank chose would be lost to the job, so it goes to a source that has no nearer
+  // card.
   for (const int nic : nics) {
     if (loads[nic] > 0) continue;
     const Source& source = *std::ranges::min_element(sources, {}, [&](const Source& one) {

@@ -17,10 +17,11 @@ constexpr int network_class = 0x02;
 constexpr int display_class = 0x03;
 constexpr int accelerator_kind = 0x1200;
 
-constexpr int es1000_model = 0x515e;  // AMD's display for management controllers
+// This AMD model is the display adapter of management controllers.
+constexpr int es1000_model = 0x515e;
 
 int tiles_of(int intel_model) {
-  // Data Center GPU Max 1350, 1450 and 1550. The 1100 has one.
+  // The Data Center GPU Max 1350, 1450 and 1550 have two tiles, and the 1100 has one.
   return intel_model == 0x0b69 || (intel_model >= 0x0bd4 && intel_model <= 0x0bd8) ? 2 : 1;
 }
 

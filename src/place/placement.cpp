@@ -32,8 +32,8 @@ Variables nic_variables(const Machine& machine, const std::vector<int>& nics, La
   return is_set(setting.first) ? Variables() : Variables{setting};
 }
 
-// MVAPICH would bind the rank again in MPI_Init, to one core.
-Variables binding_keepers() {
+// These variables keep MVAPICH from binding the rank again in MPI_Init, to one core.
+Variables variables_against_rebinding() {
   for (const std::string prefix : {"MV2_", "MVP_"}) {
     const auto has = [&](const char* name) { return is_set(prefix + name); };
     if (has("COMM_WORLD_LOCAL_RANK") && !has("ENABLE_AFFINITY") && !has("CPU_MAPPING") &&
@@ -69,7 +69,7 @@ Placement placement_of(const Machine& machine, const Share& share, GpuChoice cho
   if (options.memory != MemoryPolicy::preferred) placement.memory = share.memory;
   add_mask(machine, share.gpus, choice, placement);
   if (options.nic_bind) append(placement.variables, nic_variables(machine, share.nics, launcher));
-  if (options.cpu_bind) append(placement.variables, binding_keepers());
+  if (options.cpu_bind) append(placement.variables, variables_against_rebinding());
   return placement;
 }
 
@@ -85,7 +85,8 @@ Numbers part_of_given(const Machine& machine, const std::vector<Numbers>& given,
   return plan[std::count(given.begin(), given.begin() + own_rank, given[own_rank])].cpus;
 }
 
-// This rank's part of the devices in `machine`, which are those that its GPU sharers see too.
+// Returns this rank's part of the devices in `machine`, which are those that its GPU sharers see
+// too.
 Share devices_among_sharers(const Machine& machine, const LocalRank& rank,
                             const Allowance& allowance, GpuChoice choice) {
   const GpuSharers& sharers = allowance.gpu_sharers;
@@ -103,7 +104,8 @@ Placement place_on_own_cpus(Machine machine, const LocalRank& rank, const Allowa
                           ? part_of_given(machine, allowance.others_cpus, rank.number, options)
                           : part_of_given(machine, {allowance.cpus}, 0, options);
   machine.gpus = allowance.gpus;
-  // Each rank may have a cpuset of its own, and all must put the GPUs in one order.
+  // All cores count as usable here, because each rank may have a cpuset of its own and all must put
+  // the GPUs in one order.
   for (Core& core : machine.cores) core.is_usable = true;
   const GpuChoice choice = gpu_choice(rank.launcher, rank.count, options);
   Share share = plan_devices(machine, {own}, GpuChoice::share)[0];
@@ -116,8 +118,9 @@ Placement place_on_own_cpus(Machine machine, const LocalRank& rank, const Allowa
   return placement;
 }
 
-// The ranks see different GPUs, so their common plan cannot rest on those. A wrapper that hides
-// some mostly deals them out in order; Slurm and jsrun may also close the others' devices.
+// The ranks see different GPUs, so their common plan of cores cannot depend on which are visible. A
+// wrapper that hides GPUs mostly assigns them in order, but Slurm and jsrun may also close the
+// other ranks' devices.
 Placement place_with_own_gpus(Machine machine, const LocalRank& rank, const Allowance& allowance,
                               PlacementOptions options) {
   const GpuChoice choice = gpu_choice(rank.launcher, rank.count, options);

@@ -77,7 +77,8 @@ Plan plan_devices(const Machine& machine, const std::vector<Numbers>& cpus, GpuC
         plan[rank].cores.push_back(core);
     }
   }
-  // The shares lie along the machine, so the ranks take them in the order of their cores.
+  // The shares of GPUs are in the machine's order, so the ranks take them in the order of their
+  // cores.
   std::vector<int> order(plan.size());
   std::iota(order.begin(), order.end(), 0);
   if (choice != GpuChoice::by_number)

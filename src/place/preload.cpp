@@ -32,7 +32,8 @@ void add_environment(const std::string& prefix, std::vector<std::string>& folder
     add_subfolders(prefix + "/lib", "python", fmt::format("site-packages/{}", package), folders);
 }
 
-// Its class, byte order, version and machine. A linker script has none.
+// Returns the ELF header's class, byte order, version and machine. A linker script, which has no
+// such header, matches no program.
 std::string elf_kind(const std::string& path) {
   const std::string head = InputFile(path).head(sizeof(Elf64_Ehdr));
   if (head.size() < sizeof(Elf64_Ehdr)) return "";

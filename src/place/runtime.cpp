@@ -64,7 +64,8 @@ constexpr std::array retaining_tunables{"glibc.malloc.mmap_max=0",
                                         "glibc.malloc.trim_threshold=1099511627776"};
 constexpr std::array thread_counts{"OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"};
 
-// Holds the count that we set by default, so that a later `run` knows that it is not the user's.
+// This variable holds the thread count that `run` set by default, so that a later `run` knows that
+// it is not the user's.
 constexpr const char* default_threads_variable = "ACCELKIT_THREADS";
 
 const Library& library_named(const std::string& name) {
@@ -129,7 +130,7 @@ Variables pinning_variables(const RuntimeOptions& options) {
                              : Variables();
 }
 
-// torchrun sets 1 for its workers if it was started with nothing.
+// torchrun sets OMP_NUM_THREADS=1 for its workers if the user has not set it.
 bool is_torchruns_count(const LocalRank& rank) {
   if (rank.launcher != Launcher::torchrun || !is_set("TORCHELASTIC_RUN_ID") ||
       variable("OMP_NUM_THREADS") != "1")
@@ -195,7 +196,8 @@ Variables thread_variables(const RuntimeOptions& options, int cores, const Local
     return !variable(name).value_or("").empty() &&
            variable(name) != variable(default_threads_variable);
   };
-  // More threads than the quota allows are stopped by turns, each while the others wait for it.
+  // With more threads than the CPU quota allows, the kernel throttles them in turn, and each keeps
+  // the others waiting.
   if (const std::optional<double> quota = cpu_quota())
     cores = std::clamp(static_cast<int>(*quota / rank.count), 1, cores);
   // MKL and OpenBLAS follow OpenMP's count unless they have one of their own.

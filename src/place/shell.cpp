@@ -26,7 +26,8 @@ std::map<std::string, std::string> whole_environment() {
   return all;
 }
 
-// A value that the user has changed since is theirs, but our entries leave a list.
+// Restores a variable. If the user has changed it since, their value stays, except that our entries
+// are removed from a list.
 void undo(const std::string& name, const std::string& record) {
   const size_t colon = record.find(':');
   const std::optional<int> length = parse_count(record.substr(0, colon));

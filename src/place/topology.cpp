@@ -17,15 +17,16 @@ using Topology = std::unique_ptr<hwloc_topology, decltype(&hwloc_topology_destro
 // The largest real files have a few hundred kilobytes.
 constexpr uint64_t max_file_bytes = 64 << 20;
 
-// hwloc takes some settings only from the environment, which the program must not inherit.
-class PassingVariable {
+// Sets a variable until it is destroyed. hwloc takes some settings only from the environment, and
+// the program must not inherit them.
+class ScopedVariable {
  public:
-  PassingVariable(const char* name, const char* value) : name_(name), before_(variable(name)) {
+  ScopedVariable(const char* name, const char* value) : name_(name), before_(variable(name)) {
     setenv(name, value, 1);
   }
-  PassingVariable(const PassingVariable&) = delete;
-  PassingVariable& operator=(const PassingVariable&) = delete;
-  ~PassingVariable() { before_ ? setenv(name_, before_->c_str(), 1) : unsetenv(name_); }
+  ScopedVariable(const ScopedVariable&) = delete;
+  ScopedVariable& operator=(const ScopedVariable&) = delete;
+  ~ScopedVariable() { before_ ? setenv(name_, before_->c_str(), 1) : unsetenv(name_); }
 
  private:
   const char* name_;
@@ -33,8 +34,8 @@ class PassingVariable {
 };
 
 Topology new_topology() {
-  // They load OpenCL, X11 and libxml2, which takes longer than all the rest.
-  const PassingVariable no_plugins("HWLOC_PLUGINS_PATH", "/dev/null");
+  // hwloc's plugins load OpenCL, X11 and libxml2, which takes longer than all the rest.
+  const ScopedVariable no_plugins("HWLOC_PLUGINS_PATH", "/dev/null");
   hwloc_topology_t topology = nullptr;
   if (hwloc_topology_init(&topology) < 0) throw Error("cannot start hwloc: {}", errno_text());
 
@@ -50,7 +51,8 @@ Machine machine_of(const Topology& topology) {
   return machine;
 }
 
-// hwloc's own parser knows only the bytes that hwloc writes.
+// Reads the file and removes a prologue and carriage returns, because hwloc's own parser accepts
+// only what hwloc writes.
 std::string read_xml(const std::string& path) {
   const InputFile file(path);
   if (file.size() > max_file_bytes)
@@ -73,7 +75,7 @@ std::string read_xml(const std::string& path) {
 
 Machine this_machine() {
   const Topology topology = new_topology();
-  // That component visits every CPU in turn, for details that Linux has given already.
+  // The x86 component visits every CPU in turn, for details that Linux has given already.
   hwloc_topology_set_components(topology.get(), HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
   if (hwloc_topology_load(topology.get()) < 0)
     throw Error("cannot read this machine's topology: {}", errno_text());
@@ -84,8 +86,9 @@ Machine this_machine() {
 
 Machine machine_in_file(const std::string& path) {
   const std::string xml = read_xml(path);
-  // Before 2.10, an hwloc with libxml2 2.12 or later built in can read no buffer through it.
-  const PassingVariable own_parser("HWLOC_LIBXML", "0");
+  // hwloc's own parser is forced, because before 2.10 it cannot read a buffer through a built-in
+  // libxml2 2.12 or later.
+  const ScopedVariable own_parser("HWLOC_LIBXML", "0");
   const Topology topology = new_topology();
   hwloc_topology_set_io_types_filter(topology.get(), HWLOC_TYPE_FILTER_KEEP_ALL);
   if (hwloc_topology_set_xmlbuffer(topology.get(), xml.c_str(), static_cast<int>(xml.size() + 1)) <

@@ -15,7 +15,7 @@
 namespace accelkit::tune {
 namespace {
 
-constexpr size_t borrowed_winners = 3;
+constexpr size_t most_reused_winners = 3;
 
 // A case is compared with only this many before it, so that each costs the same.
 constexpr size_t most_compared_cases = 500;
@@ -56,7 +56,8 @@ class Tuner {
   }
 
  private:
-  // One build is repeated: that of the best configuration of the first case that has one.
+  // Only one build is repeated as a check: that of the best configuration of the first case that
+  // has one.
   bool has_build_changed() {
     if (spec_.build.empty()) return false;
     for (const std::vector<std::string>& row : spec_.cases.rows) {
@@ -94,7 +95,7 @@ class Tuner {
       journal_.save(fingerprint_.parts());
   }
 
-  // The error that is under way matters more than a failure to save.
+  // Used while an exception is in flight, which matters more than a failure to save.
   void review_files_quietly() {
     try {
       review_files(false);
@@ -126,7 +127,8 @@ class Tuner {
     result_.cases.push_back(std::move(result));
   }
 
-  // The default, and then the winners of the cases that are most like this one.
+  // Returns the configurations to try first: the default, and then the winners of the most similar
+  // cases.
   std::deque<Point> starts(size_t index, Space& space, const CaseResult& result) const {
     std::map<Point, double> nearest;
     for (size_t other = index - std::min(index, most_compared_cases); other < index; ++other) {
@@ -140,7 +142,7 @@ class Tuner {
     std::ranges::sort(winners);
     std::deque<Point> points;
     for (const auto& [distance, point] : winners) {
-      if (points.size() == borrowed_winners || options_.strategy == Strategy::random) break;
+      if (points.size() == most_reused_winners || options_.strategy == Strategy::random) break;
       if (space.has(point)) points.push_back(point);
     }
     if (result.default_point) points.push_front(*result.default_point);
@@ -174,7 +176,8 @@ class Tuner {
     });
     while (const std::optional<Point> point = search.next()) {
       Bindings bindings = space.bindings(*point);
-      runner_.prepare(bindings);  // here, so that workers find it done
+      // The case is prepared before forking, so that the workers find it done.
+      runner_.prepare(bindings);
       workers.start([&] {
         return Entry{
             cells, words_of(spec_, *point), "",
@@ -182,28 +185,29 @@ class Tuner {
       });
     }
     workers.finish();
-    result.has_run_dry = !search.is_done();
+    result.is_search_incomplete = !search.is_done();
   }
 
-  // Each round runs every finalist once, in a new order. One failure puts a finalist out.
+  // Each round runs every finalist once, in a new order. A finalist that fails once is dropped.
   void hold_finals(Space& space, const Bindings& cells, CaseResult& result) {
     if (spec_.measure.finals == 0) return;
     Random random(options_.seed);
     for (;;) {
       std::vector<Contender> all = contenders(journal_.of_case(cells), space, spec_.measure);
       Final final = choose_final(all, result.default_point);
-      if (final.field.empty()) return;
+      if (final.finalists.empty()) return;
       const auto rounds = [&](const Contender* contender) {
         return contender->finals.contains(final.name) ? std::ssize(contender->finals.at(final.name))
                                                       : 0;
       };
-      const auto round = rounds(std::ranges::min(final.field, {}, rounds));
+      const auto round = rounds(std::ranges::min(final.finalists, {}, rounds));
       if (round >= spec_.measure.finals) {
-        result.winner = crown(final, result.default_point, spec_.measure, options_.confidence);
+        result.winner =
+            pick_winner(final, result.default_point, spec_.measure, options_.confidence);
         return;
       }
-      std::ranges::shuffle(final.field, random);
-      for (const Contender* contender : final.field) {
+      std::ranges::shuffle(final.finalists, random);
+      for (const Contender* contender : final.finalists) {
         if (rounds(contender) > round) continue;
         record({cells, words_of(spec_, contender->point), final.name,
                 runner_.run(space.bindings(contender->point),
@@ -235,7 +239,8 @@ Result tune(const Spec& spec, const Options& options) {
     throw UsageError(
         "with --jobs, the build must write to {{build_dir}}, or trials would run each other's "
         "program");
-  if (options.jobs > 1) setenv("SLURM_EXACT", "1", 0);  // else each step takes all the job's CPUs
+  // Without SLURM_EXACT, each job step takes all the job's CPUs.
+  if (options.jobs > 1) setenv("SLURM_EXACT", "1", 0);
   adopt_orphans();
   return Tuner(spec, options).run();
 }

@@ -8,12 +8,13 @@ namespace accelkit::tune {
 
 struct Options {
   std::string folder;
-  size_t budget = 100;  // trials for each case
+  size_t budget = 100;  // The number of trials for each case.
   uint64_t seed = 1;
   Strategy strategy = Strategy::model;
   size_t jobs = 1;
   Resume resume = Resume::all;
-  bool accepts_changes = false;  // keeps the trials although what they rest on has changed
+  // Whether to keep the journal's trials although its fingerprint has changed.
+  bool accepts_changes = false;
   Verbosity verbosity = Verbosity::failures;
   double confidence = 0.95;
 };
@@ -21,23 +22,25 @@ struct Options {
 struct CaseResult {
   std::vector<Contender> tried;
   std::optional<Point> default_point;
-  std::optional<Winner> winner;  // unless all failed, none was allowed, or we were interrupted
-  std::vector<Point> order;      // in which they were tried
-  bool is_exhaustive = false;    // if it is proven that the search covers every configuration
-  bool has_run_dry = false;      // if it found fewer than the budget, and there may be more
+  // There is no winner if all trials failed, none was allowed, or tune was interrupted.
+  std::optional<Winner> winner;
+  std::vector<Point> order;    // The configurations in the order in which they were tried.
+  bool is_exhaustive = false;  // Whether the search is proven to cover every configuration.
+  // Whether the search found fewer configurations than the budget, although there may be more.
+  bool is_search_incomplete = false;
 };
 
 struct Result {
-  std::vector<CaseResult> cases;  // in the spec's order, as far as they were begun
-  int interrupt = 0;              // the signal that ended it early
+  std::vector<CaseResult> cases;  // The cases that were begun, in the spec's order.
+  int interrupt = 0;              // The signal that ended the tuning early, or 0.
   std::string folder = {};
-  bool is_resumed = false;  // if the journal had trials
+  bool is_resumed = false;  // Whether the journal had trials already.
   int64_t new_trials = 0;
   int64_t new_final_runs = 0;
 };
 
-// Goes on from the folder's journal. It takes this process's signals, and ends all its children.
-// Throws Error.
+// Tunes the spec, continuing from the folder's journal. It takes over this process's signals, and
+// ends all its children. Throws Error.
 Result tune(const Spec& spec, const Options& options);
 
 Bindings words_of(const Spec& spec, const Point& point);

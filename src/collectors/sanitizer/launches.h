@@ -17,8 +17,10 @@ void note_graph_allocation();
 // An uploaded graph may be launched from the device, with no callback.
 void upload_graph_kernel(const Sanitizer_LaunchData& kernel);
 
-// Of either kind, on this thread.
+// Returns whether this thread has begun a kernel or graph launch that it has not yet ended.
 bool is_submitting();
+
+// Ends this thread's launch, and gives back the batch of counters that it borrowed.
 void end_submission();
 
 }  // namespace accelkit::sanitizer

@@ -5,7 +5,7 @@
 namespace accelkit::accelprof {
 namespace {
 
-constexpr int managed_flag = 2;  // the Sanitizer API's
+constexpr int managed_flag = 2;  // The Sanitizer API's flag for managed memory.
 
 void print_invocations(const Trace& trace, ResultFile& file) {
   std::map<std::string_view, int64_t> counts;

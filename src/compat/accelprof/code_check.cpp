@@ -7,7 +7,7 @@
 namespace accelkit::accelprof {
 namespace {
 
-// "Host-to-Device" is H2D. Arrays and peers are devices.
+// Abbreviates a direction, such as "Host-to-Device" to H2D. Arrays and peers count as devices.
 std::string direction_label(uint32_t direction) {
   const std::string_view name = copy_directions[direction];
   const size_t to = name.find("-to-");
@@ -16,7 +16,7 @@ std::string direction_label(uint32_t direction) {
                      name.ends_with("Host") ? 'H' : 'D');
 }
 
-// Thread by thread, as they nest.
+// Prints the starts and ends of the operators in nesting order, one thread after another.
 void print_operators(const Trace& trace, ResultFile& file) {
   const Events& ranges = trace[Kind::range];
   const auto print = [&](std::string_view what, RowIndex row) {

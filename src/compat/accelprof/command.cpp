@@ -1,4 +1,5 @@
-// AccelProf's `accelprof`: `profile`, and then its log and result files.
+// The drop-in for AccelProf's `accelprof`. It runs `profile`, and then writes AccelProf's log and
+// result files.
 #include <fcntl.h>
 #include <fmt/chrono.h>
 #include <unistd.h>
@@ -83,7 +84,7 @@ Call parse_call(const Arguments& arguments) {
   return call;
 }
 
-// The script's name, or the module's, under Python.
+// Returns the program's name or, under Python, that of the script or module.
 std::string app_name(const Command& command) {
   std::string name = fs::path(command[0]).filename();
   if (!name.starts_with("python")) return name;
@@ -99,19 +100,19 @@ fs::path rank_folder(const fs::path& parent, int64_t rank) {
   return parent / (capture::rank_prefix + std::to_string(rank));
 }
 
-// Sends stdout and stderr to a file while it lasts, or only brings them back: a program that we
-// run takes our stdout over.
-class Streams {
+// Sends stdout and stderr to a file, unless that is -1, and restores both when it is destroyed.
+// They need restoring in either case, because supervise() gives up our stdout.
+class StreamRedirection {
  public:
-  explicit Streams(int file) {
+  explicit StreamRedirection(int file) {
     for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) {
       saved_.emplace_back(stream, fcntl(stream, F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
       if (file >= 0) dup2(file, stream);
     }
   }
-  Streams(const Streams&) = delete;
-  Streams& operator=(const Streams&) = delete;
-  ~Streams() {
+  StreamRedirection(const StreamRedirection&) = delete;
+  StreamRedirection& operator=(const StreamRedirection&) = delete;
+  ~StreamRedirection() {
     for (const auto& [stream, copy] : saved_) dup2(copy.get(), stream);
   }
 
@@ -123,7 +124,8 @@ void log_field(ResultFile& log, std::string_view name, std::string_view value) {
   log.print("{:30}: {}\n", fmt::format("[ACCELPROF INFO] {}", name), printable(value));
 }
 
-// The files matter more than a reader who has left, as `head` does.
+// A reader that has closed the pipe, as `head` does, must not keep the result files from being
+// written.
 void print_if_read(const std::string& text) {
   try {
     print(text);
@@ -143,9 +145,10 @@ ProfileResult run(const Call& call, const Place& place) {
       .backend = call.backend,
       .replace = true};
   if (request.tool.detail == Detail::nothing) return {.ending = supervise(call.command, {})};
-  // Scripts name nvc for every tool, but these need no instrumentation.
+  // Scripts pass `-d nvc` for every tool, but tools that record no accesses need no
+  // instrumentation.
   if (call.backend == "nvc" && !request.tool.needs_accesses()) request.backend = "cuda";
-  // Its file has a row for each million accesses, which may end within a launch.
+  // This tool needs the full trace, because its rows of a million accesses may end within a launch.
   if (call.tool == "time_hotness_cpu") request.tool.detail = Detail::each_access;
   return profile(request);
 }
@@ -175,7 +178,8 @@ void write_results(const Call& call, const Place& place, const std::string& capt
   }
   const accelprof::ResultWriter& writer = *accelprof::find_result_writer(call.tool);
   Input input{open_job(capture)};
-  if (is_in_launcher) input.job.warnings.clear();  // of the ranks that have captures of their own
+  // The job's warnings would be about missing ranks, which have captures of their own.
+  if (is_in_launcher) input.job.warnings.clear();
   input.for_each_rank(writer.needs(), [&](const Trace& trace) {
     Place own = place;
     if (input.job.ranks.size() > 1) own.folder = rank_folder(place.folder, trace.rank);
@@ -223,7 +227,7 @@ int run_and_log(const Call& call) {
   log.finish();
 
   const ProfileResult result = [&] {
-    const Streams streams(call.is_verbose ? log.descriptor() : -1);
+    const StreamRedirection streams(call.is_verbose ? log.descriptor() : -1);
     return run(call, place);
   }();
   const PostponedInterrupt until_files_are_whole_or_gone;
@@ -255,7 +259,8 @@ int run_and_log(const Call& call) {
   log_field(log, "ELAPSED TIME",
             fmt::format("{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60));
   log.finish();
-  if (status.signal == SIGINT) exit_like(status);  // or a shell would go on with its loop
+  // A shell leaves its loop only if its child dies of SIGINT.
+  if (status.signal == SIGINT) exit_like(status);
   return status.ok() ? 0 : 1;
 }
 

@@ -1,4 +1,4 @@
-// Both tools cut each allocation into slices from its start.
+// The tools hot_analysis and time_hotness_cpu both cut each allocation into slices, from its start.
 #include "compat/accelprof/results.h"
 #include "compat/accelprof/totals.h"
 
@@ -9,7 +9,7 @@ constexpr int64_t slice_bytes = 2 << 20;
 constexpr int64_t accesses_per_row = 1'000'000;
 constexpr int block_id_bits = 20;
 
-using Slice = std::pair<uint64_t, uint64_t>;  // from, to
+using Slice = std::pair<uint64_t, uint64_t>;  // A slice's first address and its end.
 using SliceCounts = std::map<Slice, int64_t>;
 
 Slice slice_at(const Region& allocation, int64_t offset) {
@@ -43,7 +43,8 @@ void print_regions(const std::vector<RegionIndex>& live, const std::vector<Regio
   for (const RegionIndex i : live) file.print("{} {}\n", regions[i].address, regions[i].bytes);
 }
 
-// A column for each MiB in which a slice starts, and a row for each million accesses.
+// Writes a table with a column for each MiB in which a slice starts, and a row for each million
+// accesses.
 class HeatRows {
  public:
   HeatRows(const MemoryUse& memory, ResultFile& file) : file_(file) {

@@ -6,7 +6,7 @@ namespace {
 
 constexpr int page_bits = 12;
 
-// 1 reads and 2 writes.
+// In AccelProf's flags, 1 is a read and 2 is a write.
 int flags_of(AccessKind kind) {
   if (kind == AccessKind::atomic) return 3;
   return kind == AccessKind::load ? 1 : 2;
@@ -14,7 +14,7 @@ int flags_of(AccessKind kind) {
 
 }  // namespace
 
-// Its clock ticks once for each access, and each start and end of a launch.
+// The clock in these files ticks once for each access, and for each start and end of a launch.
 std::filesystem::path write_mem_trace(const Trace& trace, const Place& place) {
   const MemoryUse& memory = memory_of(trace);
   ResultFolder folder(place.dated("traces_" + place.app, ""));

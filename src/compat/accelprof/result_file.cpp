@@ -17,7 +17,7 @@ std::string scaled(int64_t number, double step, const std::array<const char*, 5>
 
 }  // namespace
 
-// Always appending, since the program may write to the log too.
+// The file is always opened for appending, since the program may write to the log too.
 ResultFile::ResultFile(std::filesystem::path path, Mode mode)
     : path_(std::move(path)),
       descriptor_(open(

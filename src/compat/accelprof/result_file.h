@@ -27,7 +27,7 @@ class ResultFile {
     output_.write(fmt::format(format, std::forward<Args>(args)...));
   }
 
-  // Returns its path.
+  // Flushes and keeps the file, and returns its path.
   std::filesystem::path finish();
 
   [[nodiscard]] int descriptor() const { return descriptor_.get(); }
@@ -49,7 +49,7 @@ class ResultFolder {
 
   std::filesystem::path operator/(const std::string& name) const { return path_ / name; }
 
-  // Returns its path.
+  // Keeps the folder, and returns its path.
   std::filesystem::path finish();
 
  private:
@@ -57,11 +57,12 @@ class ResultFolder {
   bool is_draft_;
 };
 
-// "512 bytes", "16.00 KB", in powers of 1024; and "49.15 K", in powers of 1000.
+// Sizes use powers of 1024, as in "512 bytes" and "16.00 KB". Counts use powers of 1000, as in
+// "49.15 K".
 std::string size_text(int64_t bytes);
 std::string count_text(int64_t count);
 
-// "16384 (16.00 KB)".
+// Returns a text such as "16384 (16.00 KB)".
 std::string exact_size_text(int64_t bytes);
 
 }  // namespace accelkit::accelprof

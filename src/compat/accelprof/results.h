@@ -1,4 +1,4 @@
-// AccelProf's result files, in its formats, for the scripts that read them.
+// Writes AccelProf's result files in its formats, for the scripts that read them.
 #pragma once
 
 #include <ctime>
@@ -17,7 +17,8 @@ struct Place {
 
   [[nodiscard]] std::filesystem::path log() const { return folder / (app + ".accelprof.log"); }
 
-  // PREFIX_2025-01-31_12-00-00SUFFIX, at the first second from the start whose name is free.
+  // Returns a path such as PREFIX_2025-01-31_12-00-00SUFFIX, with the first second since the start
+  // whose name is free.
   [[nodiscard]] std::filesystem::path dated(const std::string& prefix,
                                             const std::string& suffix) const;
 };
@@ -31,7 +32,7 @@ struct ResultWriter {
   [[nodiscard]] Needs needs() const;
 };
 
-// Null if AccelProf has no such tool, or it writes nothing.
+// Returns null if AccelProf has no such tool, or the tool writes nothing.
 const ResultWriter* find_result_writer(std::string_view tool);
 
 std::filesystem::path write_mem_trace(const Trace& trace, const Place& place);

@@ -10,13 +10,13 @@ namespace accelkit::accelprof {
 namespace {
 
 // Counts what began during an operator: ranges on its thread, or regions in its process.
-class Beginnings {
+class StartTimes {
  public:
-  explicit Beginnings(const std::vector<Region>& regions) {
+  explicit StartTimes(const std::vector<Region>& regions) {
     for (const Region& region : regions) times_.emplace_back(region.process, region.allocated);
     std::ranges::sort(times_);
   }
-  explicit Beginnings(const Events& ranges) {
+  explicit StartTimes(const Events& ranges) {
     for (RowIndex row = 0; row < ranges.size(); ++row)
       times_.emplace_back(ranges[Ref::thread][row], ranges.start(row));
     std::ranges::sort(times_);
@@ -38,7 +38,7 @@ void print_totals(std::string_view title, std::string_view prefix, const RegionT
   print_tally(fmt::format("[{}Free]", prefix), totals.released, file);
 }
 
-// Those of the step's regions that the launch touches.
+// Prints those of the step's planned regions that the launch touches.
 void print_regions(std::string_view title, const Launch& launch, RegionIndex Touch::* which,
                    const std::vector<RegionIndex>& planned, const std::vector<Region>& regions,
                    ResultFile& file) {
@@ -68,9 +68,9 @@ std::filesystem::path write_uvm_advisor(const Trace& trace, const Place& place) 
   print_rule('-', file);
   print_rule('=', file);
 
-  const Beginnings operators(ranges);
-  const Beginnings allocations(memory.allocations);
-  const Beginnings tensors(memory.tensors);
+  const StartTimes operators(ranges);
+  const StartTimes allocations(memory.allocations);
+  const StartTimes tensors(memory.tensors);
   for (size_t id = 0; id < plan.steps.size(); ++id) {
     const PrefetchStep& step = plan.steps[id];
     const Launch& first = step.launches.front();

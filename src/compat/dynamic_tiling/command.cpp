@@ -51,7 +51,7 @@ std::vector<std::string> parse_devices(const std::string& text) {
   return devices;
 }
 
-// Returns the line to start from.
+// Reads the operands into the job, and returns START_LINE.
 size_t read_operands(const Arguments& operands, Job& job) {
   job.comm_type =
       static_cast<CommType>(parse_number("COMM_TYPE", operands[0], 0, padded_allgather));
@@ -64,7 +64,8 @@ size_t read_operands(const Arguments& operands, Job& job) {
   job.is_timed = operands.size() == 5;
   if (!job.is_timed) return 0;
   job.searches = from_environment("SEARCH_PARAMS", 1, 0, 1) == 1;
-  parse_number("COLLECT_ROWS", operands[3], 1);  // a batch's size, and there are no batches
+  // COLLECT_ROWS is only checked. It is the size of a batch, and this drop-in has no batches.
+  parse_number("COLLECT_ROWS", operands[3], 1);
   return parse_number("START_LINE", operands[2], 0);
 }
 
@@ -79,9 +80,10 @@ std::string default_shapes() {
 }
 
 void make_folders(const Job& job) {
-  if (!job.is_timed) fs::remove_all(job.folder);  // a test never rests on an earlier one
+  if (!job.is_timed) fs::remove_all(job.folder);  // An accuracy test never resumes an earlier one.
   if (job.program.empty()) return;
-  fs::create_directories("output/tiling");  // where such programs list their tilings
+  // Programs that were written for the original script list their tilings in this folder.
+  fs::create_directories("output/tiling");
   fs::create_directories(shapes_folder(job));
   for (const Shape& shape : job.shapes) {
     tune::write_file(shapes_folder(job) + '/' + shape.file_name(),

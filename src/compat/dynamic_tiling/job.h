@@ -35,17 +35,17 @@ enum CommType {
 
 struct Job {
   CommType comm_type = allreduce;
-  std::string dtype;  // "fp16" or "bf16"
+  std::string dtype;  // Either "fp16" or "bf16".
   std::vector<std::string> devices;
-  std::vector<Shape> shapes;  // to run
+  std::vector<Shape> shapes;  // The shapes to run.
   bool is_timed = false;
   bool searches = false;
   int warm_ups = 10;
   int cycles = 3;
-  std::string folder;  // of its journal
+  std::string folder;  // The folder of the job's journal.
 
-  std::string example;  // its matmul, if the user has built it
-  std::string program;  // empty for the example
+  std::string example;  // The example's matmul, if the user has built it.
+  std::string program;  // This is empty when the example is run.
   bool has_rank_outputs = false;
   std::string kernel;
   std::string pattern;
@@ -55,11 +55,12 @@ struct Job {
 // Throws Error if a program of the example that it needs is not built.
 tune::Spec spec_of(const Job& job);
 
-// A program reads its transposes from a shapes file. Each shape gets a clean one of its own.
+// Returns the folder of the shapes files. A program reads its transposes from such a file, so each
+// shape gets one of its own.
 std::string shapes_folder(const Job& job);
 
-// Keeps the results of the job's shapes, and writes the three result files from all that are kept
-// of `listed`.
+// Stores the results of the job's shapes, and writes the three result files from the stored results
+// of all shapes in `listed`.
 void write_results(const Job& job, const tune::Spec& spec, const tune::Result& result,
                    const std::vector<Shape>& listed, const std::string& output_folder);
 

@@ -32,7 +32,7 @@ std::string kept_file(const Job& job, std::string_view kind, const Shape& shape)
 
 void keep(const Job& job, const tune::Spec& spec, const Shape& shape,
           const tune::CaseResult& result) {
-  // The time of kernels is in milliseconds, and of all the timed cycles.
+  // A time of kernels is in milliseconds, and is the sum of all the timed cycles.
   const double to_microseconds =
       spec.measure.source == tune::Measure::Source::kernel ? 1e3 / job.cycles : 1;
   const auto line = [&](const tune::Point& point, std::optional<double> time) {

@@ -11,14 +11,14 @@ namespace {
 
 constexpr int max_length = 1 << 20;
 
-// Nothing for a transpose that the file leaves out.
+// Returns the index of a column, or nothing for a transpose that the file leaves out.
 std::optional<size_t> find_column(const std::string& path, const tune::Cases& table, size_t place) {
   const std::vector<std::string> titles = split(shape_header, ',');
   const auto found = std::ranges::find(table.columns, folded(titles[place]),
                                        [](const auto& column) { return folded(column.title); });
   if (found != table.columns.end()) return found - table.columns.begin();
   if (table.columns.size() == 3) return std::nullopt;
-  // The script went by position, whatever the header said.
+  // The original script reads columns by position, whatever the header says.
   if (table.columns.size() == titles.size() &&
       std::ranges::count(titles, folded(table.columns[place].title), folded) == 0)
     return place;

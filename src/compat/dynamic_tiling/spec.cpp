@@ -25,7 +25,7 @@ fs::path own_root() {
   return fs::path(own_executable()).parent_path().parent_path();
 }
 
-// As installed, or in the build folder.
+// Looks for one of the example's programs in the installation, and then in the build folder.
 std::optional<std::string> find_example(const char* name) {
   for (const char* folder : {"lib/accelkit/matmul", "examples/matmul"}) {
     if (fs::path path = own_root() / folder / name; fs::exists(path)) return path;
@@ -39,7 +39,7 @@ std::string data_program() {
               own_root().string());
 }
 
-// A package has only its source, since it must be built with the site's own MPI.
+// A package has only the source of matmul, since it must be built with the site's own MPI.
 std::string matmul_program(const Job& job) {
   if (!job.example.empty()) return job.example;
   if (const auto path = find_example("matmul")) return *path;
@@ -67,7 +67,7 @@ Command example_command(const Job& job, const std::string& program, const Comman
   return command;
 }
 
-// What fits the kernels' staging buffer of 2^26 elements, or divides among their 20 cores.
+// A tiling must fit the kernels' staging buffer of 2^26 elements, or divide among their 20 cores.
 std::string constraint(const Job& job) {
   const size_t ranks = job.devices.size();
   if (gathers(job))
@@ -84,8 +84,8 @@ void add_space(const Job& job, Spec& spec) {
   add("m0", "128", "128 256");
   add("commInterval", "3", "1 2 4 6 8 12 14");
   add("commTileM", "64", "8 16 32 64 128");
-  add("commDataSplit", "16",
-      job.program.empty() ? "16" : "16 20");  // the example has no such thing
+  // The example ignores commDataSplit, so it gets only one value.
+  add("commDataSplit", "16", job.program.empty() ? "16" : "16 20");
   spec.derived = {{"n0", "32768 // m0"}};
   if (job.searches) spec.constraints = {constraint(job)};
 }

@@ -9,7 +9,7 @@ namespace {
 
 using Operand = const Bounds&;
 
-// This is a few units in a double's last place.
+// The relative error that bounds allow for rounding, which is a few units in a double's last place.
 constexpr double rounding_error = 0x1p-48;
 
 bool is_finite(Operand a) {

@@ -1,5 +1,5 @@
-// Interval and congruence arithmetic: what can be said of an operation's result when its operands
-// are known only roughly. Every rule may say too little, and none may rule out a possible result.
+// Interval and congruence arithmetic, which bounds an operation's result from the bounds of its
+// operands. A rule may give bounds that are too wide, but must never exclude a possible result.
 #pragma once
 
 #include <cmath>
@@ -27,24 +27,24 @@ inline constexpr double exact_limit = 0x1p53;
 
 Bounds bounds_of(const Value& value);
 
-// Bounds that hold the values of both.
+// Returns bounds that hold the values of both.
 Bounds joined(const Bounds& a, const Bounds& b);
 
-// The bounds, for values that are known to lie from `first` to `last`.
+// Narrows the bounds to values that are known to lie from `first` to `last`.
 Bounds narrowed(const Bounds& bounds, const Value& first, const Value& last);
 
-// Nothing if the bounds hold both true and false values.
+// Returns the truth of all values within the bounds, or nothing if some are true and some false.
 std::optional<bool> truth_of(const Bounds& bounds);
 
-// Bounds of only the true values, or only the false ones.
+// Returns the bounds of only the true values, or of only the false ones.
 Bounds given_truth(const Bounds& bounds, bool truth);
 
 using OperationRule = Bounds (*)(const Bounds&, const Bounds&);
 
-// The rule for an operation that find_operation() knows.
+// Returns the rule for an operation that find_operation() knows.
 OperationRule find_rule(std::string_view symbol);
 
-// The bounds of a function's result. `function` is what find_function() gives for `name`.
+// Returns the bounds of a function's result. `function` is what find_function() gives for `name`.
 Bounds bounds_of_call(std::string_view name, Function function, std::span<const Bounds> arguments);
 
 }  // namespace accelkit::tune

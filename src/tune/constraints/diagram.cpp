@@ -6,7 +6,7 @@
 namespace accelkit::tune {
 namespace {
 
-// What lies between a state and the end of the diagram.
+// The number and the total weight of the paths from a state to the end of the diagram.
 struct Completions {
   double paths = 0;
   double weight = 0;

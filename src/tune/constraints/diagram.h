@@ -6,7 +6,7 @@
 
 namespace accelkit::tune {
 
-// A configuration: for each parameter, which of its values.
+// A configuration, as the index of each parameter's value.
 using Point = std::vector<uint32_t>;
 using Random = std::mt19937_64;
 
@@ -17,13 +17,15 @@ class Diagram {
  public:
   struct Edge {
     uint32_t value;
-    uint32_t target;  // a state of the next layer
-    double weight;    // for how many edges it stands, if others were left out at random
+    uint32_t target;  // The target is a state of the next layer.
+    // The weight is the number of edges that this one represents in a random sample.
+    double weight;
   };
 
   struct Layer {
     size_t parameter;
-    std::vector<uint32_t> first_edges = {};  // of each state, and then the number of edges
+    // The index of each state's first edge, followed by the number of edges.
+    std::vector<uint32_t> first_edges = {};
     std::vector<Edge> edges = {};
   };
 
@@ -33,7 +35,7 @@ class Diagram {
   // The first layer has one state, and the last layer's edges all have the target 0.
   Diagram(std::vector<Layer> layers, bool is_complete);
 
-  // Whether it is proven to hold every valid configuration.
+  // Returns whether the diagram is proven to hold every valid configuration.
   [[nodiscard]] bool is_complete() const { return is_complete_; }
   [[nodiscard]] double size() const { return size_; }
 
@@ -45,7 +47,8 @@ class Diagram {
   Point sample(Random& random) const;
 
  private:
-  std::vector<Layer> layers_;  // without dead ends, and with each state's weights cumulated
+  // The layers have no dead ends, and each state's edges hold running sums of their weights.
+  std::vector<Layer> layers_;
   bool is_complete_;
   double size_ = 0;
 };

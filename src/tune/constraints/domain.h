@@ -10,7 +10,7 @@ namespace accelkit::tune {
 // The values that a parameter may still take.
 class Domain {
  public:
-  // Gets a value's index in the parameter, and for how many values it stands.
+  // A visitor gets a value's index in the parameter, and the number of values that it represents.
   using Visitor = std::function<void(uint32_t value, double weight)>;
 
   static constexpr size_t no_quota = SIZE_MAX / 2;
@@ -47,7 +47,8 @@ class Domain {
   size_t parameter_;
   const std::vector<Value>& values_;
   std::vector<size_t> dependents_;
-  std::vector<uint32_t> candidates_;  // in ascending order, unless there is text among them
+  // The candidates are in ascending order, unless there is text among them.
+  std::vector<uint32_t> candidates_;
   Bounds bounds_;
 };
 

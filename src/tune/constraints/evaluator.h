@@ -25,19 +25,19 @@ class Evaluator {
   // Recomputes all of these nodes, which must be in order.
   void update(std::span<const size_t> nodes);
 
-  // Whether the constraints hold, once every parameter has a value. Throws Error if none is false
-  // and one has text where a number must be.
+  // Returns whether the constraints hold, once every parameter has a value. Throws Error if none is
+  // false and one has text where a number must be.
   bool holds();
 
-  // The value of a constant or of a derived value, after holds() has returned true.
+  // Returns the value of a constant or of a derived value, after holds() has returned true.
   [[nodiscard]] const Value& value_of(const std::string& name) const;
 
   [[nodiscard]] const std::vector<size_t>& all_nodes() const { return all_nodes_; }
 
-  // The nodes that depend on a parameter, with the parameter's own, in order.
+  // Returns the parameter's own node and the nodes that depend on it, in order.
   std::vector<size_t> dependents(size_t parameter);
 
-  // Whether the node is a whole constraint or a whole derived value.
+  // Returns whether the node is a whole constraint or a whole derived value.
   [[nodiscard]] bool is_root(size_t node) const { return demands_[node] != Demand::none; }
 
   // Describes what is left of the constraints, given the nodes that depend on the parameters with
@@ -54,7 +54,7 @@ class Evaluator {
     enum class State : uint8_t { bounded, known, undefined, mistyped };
 
     State state = State::bounded;
-    Value value = 0;  // if it is mistyped, the error's message
+    Value value = 0;  // In the state `mistyped`, this is the error's message.
     Bounds bounds = {};
 
     [[nodiscard]] bool has_failed() const { return state > State::known; }
@@ -76,7 +76,8 @@ class Evaluator {
   std::vector<size_t> all_nodes_;
   std::map<std::string, size_t> named_nodes_;
   std::vector<std::pair<size_t, std::string>> root_texts_;
-  std::vector<int64_t> needed_by_;  // for each node, the last description that needed it
+  // For each node, the number of the last description that needed it.
+  std::vector<int64_t> needed_by_;
   int64_t descriptions_ = 0;
   int64_t work_ = 0;
 };

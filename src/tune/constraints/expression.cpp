@@ -220,7 +220,7 @@ class Parser {
     if (is_quoted) return constant(token.substr(1, token.size() - 2));
     if (token == "True" || token == "False") return constant(token == "True" ? 1 : 0);
     if (!is_name(token.substr(0, 1))) return number(token);
-    if (take("(")) return call(token.substr(token.rfind('.') + 1));  // math.ceil is ceil
+    if (take("(")) return call(token.substr(token.rfind('.') + 1));  // math.ceil means ceil.
     return node_of_(token);
   }
 

@@ -27,7 +27,7 @@ struct Node {
 
   Kind kind = Kind::leaf;
   std::vector<size_t> operands = {};
-  std::vector<Operator> operators = {};  // one fewer than the operands
+  std::vector<Operator> operators = {};  // There is one operator fewer than there are operands.
   Value constant = 0;
   std::string function_name = {};
   Function function = nullptr;

@@ -15,24 +15,26 @@
 namespace accelkit::tune {
 namespace {
 
-// A unit of work takes about 10 ns.
+// Work is counted by Evaluator::work(), whose unit takes about 10 ns.
 constexpr int64_t work_between_polls = 1'000'000;
 constexpr int64_t work_of_edge = 10;
 constexpr int most_filter_rounds = 8;
-constexpr double even_part = 0.25;  // of a sampled layer's width
+// The fraction of a sampled layer's width that its states share evenly.
+constexpr double even_part = 0.25;
 
 // These keep the solver's memory to a few hundred megabytes.
 constexpr size_t most_edges = 6'000'000;
 constexpr size_t most_description_bytes = 32 << 20;
 
-struct GivenUp {};
+struct WorkLimitReached {};
 
 // A set of partial configurations that can be completed in the same ways.
 struct State {
-  // One of them is that of this state in the layer above, with this value.
+  // One of those configurations is that of the state `parent` in the layer above, extended by
+  // `value`.
   uint32_t parent;
   uint32_t value;
-  double weight;  // in proportion to how many there are
+  double weight;  // The weight is in proportion to the number of configurations in the set.
 };
 
 class Solver {
@@ -56,7 +58,7 @@ class Solver {
         for (Domain& domain : domains_) has_shrunk |= filter(domain);
         if (!has_shrunk) break;
       }
-    } catch (const GivenUp&) {
+    } catch (const WorkLimitReached&) {
       return true;  // The values that were dropped so far were dropped rightly.
     }
     return true;
@@ -74,7 +76,7 @@ class Solver {
       if (order_.empty()) order_ = choose_order();
       while (layers.size() < order_.size())
         layers.push_back(add_layer(layers.size(), effort.width));
-    } catch (const GivenUp&) {
+    } catch (const WorkLimitReached&) {
       return Diagram(false);
     }
     return {std::move(layers), is_complete_};
@@ -82,7 +84,7 @@ class Solver {
 
  private:
   void check_work() {
-    if (evaluator_.work() > work_limit_) throw GivenUp();
+    if (evaluator_.work() > work_limit_) throw WorkLimitReached();
     if (evaluator_.work() < next_poll_) return;
     next_poll_ = evaluator_.work() + work_between_polls;
     poll_();
@@ -112,7 +114,8 @@ class Solver {
   // constraints are open at a time. Large domains come last, where bisection solves for them.
   std::vector<size_t> choose_order() {
     std::vector<std::vector<size_t>> roots(domains_.size());
-    std::map<size_t, std::pair<bool, size_t>> progress;  // is it not begun, and parameters left
+    // For each constraint: whether none of its parameters is placed yet, and how many are left.
+    std::map<size_t, std::pair<bool, size_t>> progress;
     for (size_t i = 0; i < domains_.size(); ++i) {
       std::ranges::copy_if(domains_[i].dependents(), std::back_inserter(roots[i]),
                            [&](size_t node) { return evaluator_.is_root(node); });
@@ -148,9 +151,10 @@ class Solver {
     for (; same < depth; ++same) evaluator_.update(domains_[order_[same]].dependents());
   }
 
-  // How many values each state may try, on average. Most of the width goes by how many longer
-  // partial configurations a state stands for. The rest is shared evenly, because that is only a
-  // guess at how many whole ones there are. A state that is proven to be a dead end gets none.
+  // Returns how many values each state may try, on average. Most of the width is shared in
+  // proportion to the number of longer partial configurations that a state represents. The rest is
+  // shared evenly, because that number is only a guess at how many whole ones there are. A state
+  // that is proven to be a dead end gets no share.
   std::vector<double> shares_of(size_t depth, size_t width) {
     const std::vector<State>& states = states_[depth];
     std::vector<double> shares(states.size(), static_cast<double>(Domain::no_quota));
@@ -214,7 +218,8 @@ class Solver {
       next[target->second].weight += states_[depth][state].weight * weight;
       layer.edges.push_back({value, target->second, weight});
       work_limit_ -= work_of_edge;
-      if (++edges_ > most_edges || description_bytes > most_description_bytes) throw GivenUp();
+      if (++edges_ > most_edges || description_bytes > most_description_bytes)
+        throw WorkLimitReached();
     };
 
     std::vector<uint32_t> path(depth + 1, UINT32_MAX);
@@ -244,13 +249,14 @@ class Solver {
   const std::function<void()> check_work_ = [this] { check_work(); };
   Random random_;
   std::vector<Domain> domains_;
-  std::vector<size_t> order_;  // of the parameters, from the first layer
+  std::vector<size_t> order_;  // The parameter of each layer.
   int64_t work_limit_ = INT64_MAX;
   int64_t next_poll_ = work_between_polls;
 
   // These describe the diagram that is being built.
-  std::vector<std::vector<State>> states_;  // by layer
-  std::vector<size_t> assigned_nodes_;      // which depend on the parameters of the layers so far
+  std::vector<std::vector<State>> states_;  // The states of each layer.
+  // The nodes that depend on the parameters of the layers so far.
+  std::vector<size_t> assigned_nodes_;
   size_t edges_ = 0;
   bool is_complete_ = true;
 };

@@ -14,7 +14,7 @@ namespace {
 using Operand = const Value&;
 using Operands = std::span<const Value>;
 
-// Derived values that each double a text would soon fill the memory.
+// Without this limit, derived values that each double a text would soon fill the memory.
 constexpr size_t max_text_bytes = 1 << 17;
 
 bool are_whole(Operand a, Operand b) {
@@ -64,7 +64,7 @@ Value multiply(Operand a, Operand b) {
   return defined(number_of(a) * number_of(b));
 }
 
-// It has the divisor's sign.
+// As in Python, the remainder has the divisor's sign.
 Value remainder(Operand a, Operand b) {
   const auto signed_like = [](auto rest, auto divisor) {
     return rest != 0 && (rest < 0) != (divisor < 0) ? rest + divisor : rest;

@@ -14,7 +14,7 @@ using Value = std::variant<int64_t, double, std::string>;
 
 struct Undefined {};
 
-// A number if all of the text is one.
+// Returns a number if all of the text is one, and otherwise the text.
 Value parse_value(const std::string& text);
 std::string text_of(const Value& value);
 bool is_true(const Value& value);
@@ -25,7 +25,7 @@ double number_of(const Value& value);
 using Operation = Value (*)(const Value&, const Value&);
 using Function = Value (*)(std::span<const Value>);
 
-// Null if there is none of that name.
+// Both return null for an unknown name.
 Operation find_operation(std::string_view symbol);
 Function find_function(std::string_view name, size_t arguments);
 

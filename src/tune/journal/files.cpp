@@ -18,7 +18,7 @@ constexpr uint64_t piece_bytes = 1 << 18;
 constexpr uint64_t sampled_pieces = 256;
 constexpr off_t reserved_log_bytes = 1 << 14;
 
-// Sums a piece at each multiple of the stride.
+// Computes the CRC of the pieces of the file that start at multiples of the stride.
 uLong sum_of_pieces(const InputFile& file, uint64_t stride) {
   const uint64_t size = file.size();
   std::vector<char> buffer(std::min(size, piece_bytes));
@@ -52,7 +52,7 @@ std::string tail_of(const std::string& path, size_t bytes) {
   return text;
 }
 
-// Children do not inherit this kind of lock. Where a file system has none, we go on without.
+// Children do not inherit a lockf() lock. On a file system without locks, tuning goes on unlocked.
 Descriptor lock_file(const std::string& path, bool wait) {
   Descriptor file(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
   if (!file) throw Error("{}: {}", path, errno_text());
@@ -67,7 +67,7 @@ std::string checksum_of(const std::string& text) {
                      adler32_z(1, bytes, text.size()));
 }
 
-// A large file's checksum starts with that of a sample, which is all that some journals have.
+// A large file's checksum starts with that of a sample, because older journals hold only that part.
 std::string checksum_of_file(const std::string& path) {
   const InputFile file(path);
   const uint64_t stride = std::max(piece_bytes, file.size() / sampled_pieces);

@@ -50,12 +50,12 @@ Bindings parts_of_spec(const Spec& spec) {
                  {"measure", fmt::format("{} {} {} {} {} {} {}", static_cast<int>(measure.source),
                                          measure.what, measure.backend, measure.maximize,
                                          measure.skip, measure.warmup, measure.repeats)}};
-  // Values may be secret, and a journal is passed around.
+  // Only checksums are stored, because values may be secret and people share journals.
   for (auto& [part, text] : parts) text = checksum_of(text);
   return parts;
 }
 
-// srun runs the trials on other nodes, of which this one tells nothing.
+// The machine is left out under srun, which runs the trials on other nodes than this one.
 void add_machine(const Spec& spec, Bindings& parts) {
   if (!spec.launcher.empty() && fs::path(spec.launcher[0]).filename() == "srun") return;
   const place::Machine machine = place::allowed_machine();
@@ -86,7 +86,7 @@ void Fingerprint::add_file(const Spec& spec, const std::string& name) {
 }
 
 void Fingerprint::add_data(const Spec& spec) {
-  // Data that are made anew in place differ from case to case.
+  // Data that `prepare` makes in place differ from case to case, so they cannot be compared.
   if (works_in_place(spec.prepare, "case_dir")) return;
   std::vector<std::string> patterns = spec.inputs;
   for (const Verification& verification : spec.verifications) {
@@ -109,7 +109,8 @@ void Fingerprint::add_code(const Spec& spec, const std::string& tuning_folder) {
   const bool builds_in_place = works_in_place(spec.build, "build_dir");
   const bool may_write_code = builds_in_place || works_in_place(spec.prepare, "case_dir");
   for (const UsedFile& file : used_files(spec, tuning_folder)) {
-    // Such a build changes the program with every configuration. Step compares what it produces.
+    // A build in place changes the program with every configuration, so Step compares its products
+    // instead.
     if (builds_in_place && file.kind == UsedFile::Kind::binary) continue;
     if (parts_.contains(part_of_file(file.name))) continue;
     if (file.is_whole_word && file.is_code() && !may_write_code) {
@@ -149,7 +150,8 @@ bool Fingerprint::review(bool has_run_a_trial) {
       if (has_run_a_trial) has_changed |= parts_.emplace(file.part, file.checksum).second;
       return false;
     }
-    // A source that earlier trials left alone has been edited, which the next tuning must notice.
+    // If a source file changed, a person has edited it. Its old checksum is kept, so that the next
+    // tuning notices.
     if (!file.is_only_edited_by_people) has_changed |= parts_.erase(file.part) > 0;
     return true;
   });

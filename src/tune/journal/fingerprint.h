@@ -4,11 +4,12 @@
 
 namespace accelkit::tune {
 
-// Checksums of what the journalled results rest on: the spec but for its space and cases, the files
-// that it uses, and the machine. Each is a part, with a name that suits a message.
+// Checksums of everything that the journal's results depend on: the spec without its space and
+// cases, the files that it uses, and the machine. Each checksum is called a part, and has a name
+// that suits a message.
 //
 // A file that a command merely mentions may be an input or an output. It becomes a part once a
-// trial has left it alone, and stops being one when a trial writes it.
+// trial has left it unchanged, and stops being one when a trial writes it.
 class Fingerprint {
  public:
   // Throws Error if a file that the spec watches cannot be read.
@@ -17,7 +18,7 @@ class Fingerprint {
   // Returns the parts that differ from a journal's. A part that either lacks is not compared.
   [[nodiscard]] std::vector<std::string> changes_since(const Bindings& stored) const;
 
-  // Takes over the parts that only the journal has, and what it knows to be inputs.
+  // Takes over the parts that only the journal has, and marks the files that it lists as inputs.
   void continue_from(const Bindings& stored);
 
   // Looks for files that were written. Returns whether parts() has changed.

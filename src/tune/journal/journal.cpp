@@ -180,7 +180,8 @@ void Journal::add(Entry entry) {
   const std::string line = entry_line(entry);
   write_all(file_.get(), line, path_);
   lines_ += line;
-  // A kill loses nothing that is written. Against a power cut, a second's trials may wait together.
+  // A killed process loses nothing that it has written. Syncing guards only against a power cut, so
+  // it is done at most once a second.
   if (const auto now = std::chrono::steady_clock::now(); now - synced_ > 1s) {
     fdatasync(file_.get());
     synced_ = now;

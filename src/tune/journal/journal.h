@@ -1,5 +1,5 @@
-// Every trial of a tuning, written as it ends. docs/journal-format.md has the format. Stored
-// journals must open in every later release.
+// The journal records every trial of a tuning as it ends. docs/journal-format.md has the format.
+// Stored journals must open in every later release.
 #pragma once
 
 #include <chrono>
@@ -11,9 +11,10 @@
 namespace accelkit::tune {
 
 struct Entry {
-  Bindings cells;  // of the case
+  Bindings cells;  // The case's row.
   Bindings parameters;
-  std::string final;  // which final this run belongs to; empty in the search
+  // The name of the final that this run belongs to. It is empty for a trial of the search.
+  std::string final;
   Trial trial;
 };
 
@@ -22,8 +23,8 @@ Entry parse_entry(const std::string& line);
 
 enum class Resume {
   all,
-  retrying,  // failed trials are run again, unless their result was wrong
-  nothing,   // the old folder is moved aside
+  retrying,  // Failed trials are run again, unless their result was wrong.
+  nothing,   // The earlier trials are moved aside.
 };
 
 class Journal {
@@ -57,8 +58,9 @@ class Journal {
   Descriptor lock_;
   Descriptor file_;
   Bindings fingerprint_;
-  std::string lines_;             // of the entries
-  bool is_file_current_ = false;  // so that a full disk need not hold a second copy
+  std::string lines_;  // The entries as they are stored.
+  // A file that is current is not rewritten, which a full disk would have no room for.
+  bool is_file_current_ = false;
   std::map<Bindings, std::vector<Entry>> entries_;
   std::chrono::steady_clock::time_point synced_ = std::chrono::steady_clock::now();
 };

@@ -27,7 +27,7 @@ constexpr size_t most_files = 1000;
 constexpr size_t most_folders = 32;
 constexpr uint64_t most_scanned_bytes = 32 << 20;
 
-// In a pattern, this stands for any text. No path has it.
+// In a pattern, this character stands for any text. No path can contain it.
 constexpr char wildcard = '\0';
 
 bool has_ending(const fs::path& path, std::string_view endings) {
@@ -35,7 +35,8 @@ bool has_ending(const fs::path& path, std::string_view endings) {
   return ending.size() > 1 && endings.find(ending + ' ') != std::string_view::npos;
 }
 
-// A compiled program reads these as it runs. It names its other sources only for the debugger.
+// A compiled program reads files of these kinds as it runs. It names its other sources only for the
+// debugger.
 bool is_loaded_at_run_time(const fs::path& path) {
   return has_ending(path, ".cl .ptx .glsl .comp .wgsl .metal .so .cubin .fatbin .hsaco .co .spv ");
 }
@@ -85,7 +86,7 @@ Words pieces_of(std::string_view text) {
 std::vector<fs::path> glob_files(const fs::path& pattern) {
   if (pattern.native().find(wildcard) == std::string::npos)
     return is_readable_file(pattern) ? std::vector{pattern} : std::vector<fs::path>();
-  // A name may have brackets and stars of its own.
+  // The pattern is escaped for glob(), because a file's name may contain brackets and stars.
   std::string escaped;
   for (const char c : pattern.native()) {
     if (c != wildcard && c != '/') escaped += '\\';
@@ -99,7 +100,7 @@ std::vector<fs::path> glob_files(const fs::path& pattern) {
   return files;
 }
 
-// The values of a parameter or column. Any other placeholder may be anything.
+// Returns the values of a parameter or column. Any other placeholder gives a wildcard.
 Words values_of(const Spec& spec, const std::string& name) {
   const auto parameter = std::ranges::find(spec.parameters, name, &Parameter::name);
   if (parameter != spec.parameters.end()) return parameter->words;
@@ -110,7 +111,8 @@ Words values_of(const Spec& spec, const std::string& name) {
   return {cells.begin(), cells.end()};
 }
 
-// Every way to fill the text's placeholders. Nothing in the tuning's own folders counts.
+// Returns every way to fill the text's placeholders, or none if it is a path in the tuning's own
+// folders.
 Words fillings_of(const Spec& spec, const std::string& text) {
   std::vector<Bindings> ways(1);
   for (const std::string& name : placeholders_in({text})) {
@@ -136,7 +138,8 @@ bool may_name_a_file(const std::string& pattern) {
   });
 }
 
-// The files that make or cmake would read if the piece is its name, or Python if it is a module.
+// Returns the files that make or cmake would read if the piece is its name, or that Python would if
+// it is a module.
 Words implied_files(const std::string& piece, bool is_module) {
   if (piece == "make" || piece == "gmake") return {"GNUmakefile", "makefile", "Makefile"};
   if (piece == "cmake") return {"CMakeLists.txt"};
@@ -153,9 +156,9 @@ Words implied_files(const std::string& piece, bool is_module) {
   return names;
 }
 
-class Finder {
+class FileFinder {
  public:
-  Finder(const Spec& spec, const std::string& skipped_folder)
+  FileFinder(const Spec& spec, const std::string& skipped_folder)
       : spec_(spec),
         root_(fs::weakly_canonical(spec.folder)),
         skipped_(fs::weakly_canonical(skipped_folder)),
@@ -214,7 +217,7 @@ class Finder {
     files_.push_back({std::move(name), kind_of(path), is_whole_word});
   }
 
-  // Relative names are also looked for in this folder, if it is one.
+  // If the piece names a folder, relative names are also looked for there from now on.
   void add_folder(const fs::path& base, const std::string& piece) {
     const std::string name =
         piece.starts_with("-I") || piece.starts_with("-L") ? piece.substr(2) : piece;
@@ -227,7 +230,8 @@ class Finder {
       folders_.push_back(folder);
   }
 
-  // A command's every file counts. Of what a file mentions, only code and settings do.
+  // Every file that a command names counts. Of the files that another file names, only code and
+  // settings do.
   static bool is_wanted(const std::string& name, Context context) {
     const bool is_plain_word = name.find_first_of("./") == std::string::npos;
     if (is_plain_word && context != Context::command && !name.ends_with("akefile")) return false;
@@ -308,7 +312,8 @@ class Finder {
   fs::path skipped_;
   std::vector<fs::path> folders_;
   // Code repeats the same names many times, and each is looked up only once in each place.
-  std::unordered_map<std::string, size_t> searched_folders_;  // by name
+  // The map holds, for each name, how many of `folders_` have been searched.
+  std::unordered_map<std::string, size_t> searched_folders_;
   std::unordered_set<std::string> searched_beside_;
   std::set<fs::path> seen_;
   std::vector<UsedFile> files_;
@@ -327,7 +332,7 @@ std::vector<std::string> files_matching(const Spec& spec, const std::string& pat
 
 std::vector<UsedFile> used_files(const Spec& spec, const std::string& skipped_folder) {
   const std::vector<Command> commands = spec.commands();
-  Finder finder(spec, skipped_folder);
+  FileFinder finder(spec, skipped_folder);
   for (const Command& command : commands) finder.add_whole_words(command);
   // Variables come first, since they may name the folders in which the commands find their code.
   for (const auto& [name, value] : spec.env) finder.add_command({value});

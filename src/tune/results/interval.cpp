@@ -12,7 +12,7 @@ Estimate geometric_mean(std::span<const double> values, double confidence) {
   const int count = std::ssize(values);
   double mean = 0;
   double squares = 0;
-  // Relative to the first, so that equal values give exactly that value.
+  // Values are taken relative to the first, so that equal values give exactly that value.
   for (const double value : values) mean += std::log(value / values[0]) / count;
   for (const double value : values) squares += std::pow(std::log(value / values[0]) - mean, 2);
   const double margin =

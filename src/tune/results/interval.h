@@ -4,18 +4,20 @@
 
 namespace accelkit::tune {
 
-// A value, and where the true one lies.
+// A measured value, with its confidence interval.
 struct Estimate {
   double value = 0;
   double low = 0;
   double high = 0;
 };
 
-// The geometric mean of at least two values above zero, with Student's interval. Times vary by
-// factors, and a ratio's interval should be that of its inverse.
+// Returns the geometric mean of at least two values above zero, with Student's interval. Logarithms
+// are used because times vary by factors, and because a ratio and its inverse should have matching
+// intervals.
 Estimate geometric_mean(std::span<const double> values, double confidence);
 
-// The same, of a[i] / b[i]. Pairs were measured side by side, so a drift of the machine cancels.
+// Returns the geometric mean of a[i] / b[i]. Each pair was measured at about the same time, so a
+// drift of the machine cancels.
 Estimate paired_ratio(std::span<const double> a, std::span<const double> b, double confidence);
 
 }  // namespace accelkit::tune

@@ -11,17 +11,17 @@ namespace accelkit::tune {
 
 enum class Verbosity {
   quiet,
-  failures,  // the first of each kind, and on a terminal a line that is kept up to date
-  lines,     // and one for each trial
+  failures,  // Prints the first failure of each kind and, on a terminal, a status line.
+  lines,     // Also prints a line for each trial.
 };
 
-// "tile=16 unroll=2", in the spec's order.
+// Returns a text such as "tile=16 unroll=2", with the parameters in the spec's order.
 std::string spelled(const Spec& spec, const Bindings& parameters);
 
-// A time in the unit that suits, or a program's own number.
+// Formats a time with a suitable unit, or a program's own number without one.
 std::string readable_value(const Measure& measure, double value);
 
-// Tells stderr how far the tuning is.
+// Reports the tuning's progress on stderr.
 class Progress {
  public:
   Progress(const Spec& spec, Verbosity verbosity);

@@ -1,4 +1,4 @@
-// A tuning as pictures: how the search converged, and what each parameter did.
+// The HTML page of a tuning, which plots how the search converged and what each parameter did.
 #include <algorithm>
 #include <map>
 #include <set>
@@ -12,15 +12,16 @@ namespace accelkit::tune {
 namespace {
 
 constexpr size_t most_drawn_cases = 12;
-constexpr size_t most_dots = 40'000;  // on the page: about 4 MB with their labels
+// With their labels, this many dots make a page of about 4 MB.
+constexpr size_t most_dots = 40'000;
 constexpr size_t most_shown_outputs = 20;
 constexpr size_t shown_lines = 20;
 
 // A configuration that did not fail.
 struct Success {
   const Point* point;
-  size_t trial;  // from 1
-  double value;  // nanoseconds, or the program's own number
+  size_t trial;  // Trials count from 1.
+  double value;  // The value is in nanoseconds, or is the program's own number.
   std::string label;
 };
 
@@ -51,7 +52,7 @@ std::vector<Success> successes_of(const Spec& spec, const CaseResult& result) {
   return all;
 }
 
-// A dot for every `stride`th success; the line is of them all.
+// The plot has a dot for every `stride`th success, but its line is drawn from all of them.
 Plot convergence(const Spec& spec, const CaseResult& result, const std::vector<Success>& all,
                  size_t stride) {
   Plot::Series dots{"Trials that did not fail", Plot::Style::dots, Tone::compute};

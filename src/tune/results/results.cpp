@@ -9,7 +9,7 @@
 namespace accelkit::tune {
 namespace {
 
-// As text, since a table's numbers have a fixed count of decimals.
+// Numbers are formatted here, since a table would give them a fixed count of decimals.
 Cell number(double value) {
   return fmt::format("{:.6g}", value);
 }
@@ -166,8 +166,8 @@ Document summary(const Spec& spec, const Result& result) {
   Document document = document_of(headings(spec, more), stored_rows(rows));
   document.lead = {tally(result)};
   if (result.is_resumed) document.lead.push_back(what_ran_now(result));
-  if (std::ranges::any_of(result.cases, &CaseResult::has_run_dry))
-    document.lead.emplace_back(run_dry_note);
+  if (std::ranges::any_of(result.cases, &CaseResult::is_search_incomplete))
+    document.lead.emplace_back(incomplete_search_note);
   return document;
 }
 

@@ -6,26 +6,27 @@
 
 namespace accelkit::tune {
 
-inline constexpr std::string_view run_dry_note =
+inline constexpr std::string_view incomplete_search_note =
     "The constraints are too hard to solve in full, so they may allow configurations that were not "
     "found. Fewer values, or a [derived] value in place of an equation, would help.";
 
-// Every configuration that was tried, the best of each case first.
+// Lists every configuration that was tried, with the best of each case first.
 Document all_results(const Spec& spec, const Result& result);
 
-// A row for each case.
+// Lists the winner of each case.
 Document best_results(const Spec& spec, const Result& result);
 
-// For a tuning that was resumed, a sentence on how many trials ran now. Otherwise it is empty.
+// Returns a sentence on how many trials ran in this invocation, or "" if the tuning was not
+// resumed.
 std::string what_ran_now(const Result& result);
 
-// What a run's number is, for people.
+// Returns the column title for what the spec measures.
 std::string measure_title(const Measure& measure);
 
-// The best results for people, with what failed.
+// Lists the winners for people to read, with counts of the trials that failed.
 Document summary(const Spec& spec, const Result& result);
 
-// The summary, the search as pictures, every trial, and the output of those that failed.
+// The page has the summary, plots of the search, every trial, and the output of those that failed.
 Page result_page(const Spec& spec, const Result& result);
 
 }  // namespace accelkit::tune

@@ -9,11 +9,11 @@
 namespace accelkit::tune {
 namespace {
 
-constexpr size_t finalists = 3;
+constexpr size_t most_finalists = 3;
 
-// Not every rank need give a number. But one that is silent only at times may have been the
-// slowest.
-Trial unless_ranks_are_silent(const Trial& trial, int64_t most_ranks) {
+// Not every rank has to give a number. But a trial with fewer numbers than another gets no time,
+// because the missing rank may have been the slowest.
+Trial unless_ranks_are_missing(const Trial& trial, int64_t most_ranks) {
   if (!trial.ok() || trial.ranks >= most_ranks) return trial;
   return {Outcome::no_time,
           fmt::format("only {} of {} ranks gave a time", trial.ranks, most_ranks)};
@@ -29,7 +29,7 @@ std::vector<Contender> contenders(const std::vector<Entry>& entries, Space& spac
   for (const Entry& entry : entries) {
     const std::optional<Point> point = space.find(entry.parameters);
     if (!point) continue;
-    const Trial trial = unless_ranks_are_silent(entry.trial, most_ranks);
+    const Trial trial = unless_ranks_are_missing(entry.trial, most_ranks);
     Contender& contender =
         by_point.try_emplace(*point, Contender{*point, entry.parameters, trial}).first->second;
     if (entry.final.empty()) continue;
@@ -49,36 +49,36 @@ Final choose_final(const std::vector<Contender>& all, const std::optional<Point>
   const auto standard = std::ranges::find(all, default_point, &Contender::point);
   const auto has_failed = [](const Contender* contender) { return !contender->verdict().ok(); };
   Final final;
-  for (size_t first = 0; first < all.size() && std::ranges::all_of(final.field, has_failed);
-       first += finalists) {
-    final.field.clear();
-    for (size_t i = first; i < std::min(first + finalists, all.size()); ++i)
-      final.field.push_back(&all[i]);
+  for (size_t first = 0; first < all.size() && std::ranges::all_of(final.finalists, has_failed);
+       first += most_finalists) {
+    final.finalists.clear();
+    for (size_t i = first; i < std::min(first + most_finalists, all.size()); ++i)
+      final.finalists.push_back(&all[i]);
   }
-  if (standard != all.end() && std::ranges::count(final.field, &*standard) == 0)
-    final.field.push_back(&*standard);
-  for (const Contender* contender : final.field) {
+  if (standard != all.end() && std::ranges::count(final.finalists, &*standard) == 0)
+    final.finalists.push_back(&*standard);
+  for (const Contender* contender : final.finalists) {
     for (const auto& [name, word] : contender->parameters) final.name += word + '\0';
   }
   final.name = checksum_of(final.name);
-  std::erase_if(final.field, has_failed);
+  std::erase_if(final.finalists, has_failed);
   return final;
 }
 
-Winner crown(const Final& final, const std::optional<Point>& default_point, const Measure& measure,
-             double confidence) {
+Winner pick_winner(const Final& final, const std::optional<Point>& default_point,
+                   const Measure& measure, double confidence) {
   const auto values = [&](const Contender* contender) -> const std::vector<double>& {
     return contender->finals.at(final.name);
   };
-  const Contender* best = std::ranges::min(final.field, {}, [&](const Contender* contender) {
+  const Contender* best = std::ranges::min(final.finalists, {}, [&](const Contender* contender) {
     const double mean = geometric_mean(values(contender), confidence).value;
     return std::pair(measure.maximize ? -mean : mean, contender->point != default_point);
   });
   Winner winner{best->point, geometric_mean(values(best), confidence)};
-  // The best of several had several chances to be lucky: Bonferroni's correction.
+  // The best of several had several chances to be lucky, so Bonferroni's correction is applied.
   const double pair_confidence =
-      1 - (1 - confidence) / static_cast<double>(std::max<size_t>(1, final.field.size() - 1));
-  for (const Contender* other : final.field) {
+      1 - (1 - confidence) / static_cast<double>(std::max<size_t>(1, final.finalists.size() - 1));
+  for (const Contender* other : final.finalists) {
     const Estimate gain = measure.maximize
                               ? paired_ratio(values(best), values(other), pair_confidence)
                               : paired_ratio(values(other), values(best), pair_confidence);

@@ -1,4 +1,4 @@
-// What a case's journal entries come to.
+// Ranks the configurations of a case from its journal entries, and picks the winner.
 #pragma once
 
 #include "tune/journal/journal.h"
@@ -11,37 +11,43 @@ struct Contender {
   Point point;
   Bindings parameters;
   Trial search;
-  Trial latest_failure = {};                               // in any final; ok if there was none
-  std::map<std::string, std::vector<double>> finals = {};  // its values in each
+  // The last failure in any final, or a trial that is ok if there was none.
+  Trial latest_failure = {};
+  // The measured values, by the name of the final.
+  std::map<std::string, std::vector<double>> finals = {};
 
   [[nodiscard]] const Trial& verdict() const {
     return latest_failure.ok() ? search : latest_failure;
   }
 };
 
-// Those that are in the space, by their value in the search: the best first, and failures last.
+// Returns the journal's configurations that are in the space, ordered by their value in the search.
+// The best comes first, and failures come last.
 std::vector<Contender> contenders(const std::vector<Entry>& entries, Space& space,
                                   const Measure& measure);
 
-// A few of the best, and the default, measured again in turns. The search's best value is partly
-// luck, and these runs are not.
+// A final measures a few of the best configurations and the default again, in turns. The search's
+// best value is partly luck, which these new runs do not share.
 struct Final {
-  std::string name;                     // of who entered it, so that another field starts afresh
-  std::vector<const Contender*> field;  // that have not failed
+  // The name is a checksum of all who entered, so that other finalists start afresh.
+  std::string name;
+  std::vector<const Contender*> finalists;  // Those that have failed are left out.
 };
 
-// The best three, or the next three if all of those have failed since. Its field may be empty.
+// Picks the best three configurations, or the next three if all of those have failed since. There
+// may be no finalists.
 Final choose_final(const std::vector<Contender>& all, const std::optional<Point>& default_point);
 
 struct Winner {
   Point point;
   Estimate value;
-  std::optional<Estimate> gain;  // how many times better than the default
-  std::vector<Point> ties;       // finalists that may be as good
+  // The gain is how many times better than the default the winner is.
+  std::optional<Estimate> gain;
+  std::vector<Point> ties;  // The finalists that may be as good as the winner.
 };
 
-// Every finalist has run its rounds.
-Winner crown(const Final& final, const std::optional<Point>& default_point, const Measure& measure,
-             double confidence);
+// Every finalist must have run all its rounds.
+Winner pick_winner(const Final& final, const std::optional<Point>& default_point,
+                   const Measure& measure, double confidence);
 
 }  // namespace accelkit::tune

@@ -13,13 +13,14 @@ constexpr size_t random_candidates = 2000;
 constexpr size_t most_candidates = 5000;
 constexpr size_t most_modelled = 300;
 
-constexpr size_t leaders = 5;  // whose neighbours are candidates
+constexpr size_t leaders = 5;  // The neighbours of this many best configurations are candidates.
 constexpr size_t double_steps = 40;
 constexpr double refit_growth = 1.4;
 
-// Until there are data, all that we know is that hardware likes powers of two. The first trials are
-// each the roundest of a few random points. After those, an odd value halves a candidate's appeal
-// at trial `halving_trial`, and ever less later: a prior that the data wear away.
+// Until there are data, the only prior is that hardware favours powers of two. Each of the first
+// trials is the one of a few random points that has the most such values. Later, each other value
+// halves a candidate's expected improvement at trial `halving_trial`, and counts for less as the
+// data grow.
 constexpr size_t first_guesses = 10;
 constexpr size_t draws_for_a_guess = 8;
 constexpr float halving_trial = 20;
@@ -46,8 +47,8 @@ Advisor::Advisor(Space& space, Random& random, std::function<std::optional<Point
       most_observations_(std::min(budget, most_modelled)),
       model_(features_.dimensions(), most_observations_, most_candidates) {}
 
-// How bad a bad configuration is says nothing of where the best lies, so all above the median,
-// and all failures, count the same.
+// Returns the normalised costs for the model. How bad a bad configuration is says nothing about
+// where the best lies, so costs above the median, and failures, are capped at the median.
 std::vector<float> Advisor::targets(const std::vector<Observation>& history) const {
   std::vector<double> costs;
   for (const size_t index : modelled_) costs.push_back(cost_of(history[index]));
@@ -68,8 +69,8 @@ std::vector<float> Advisor::targets(const std::vector<Observation>& history) con
   return result;
 }
 
-// Of a parameter with many values, the near ones and ever fewer of the far. Changing two at once
-// gets past constraints that tie them together.
+// A neighbour differs in one parameter. All nearby values are tried, and ever fewer of the distant
+// ones. Some neighbours differ in two parameters, to get past constraints that tie those together.
 void Advisor::add_neighbours(const Point& point, std::vector<Point>& points) {
   const auto count = [&](size_t parameter) {
     return std::ssize(space_.parameters()[parameter].values);
@@ -139,7 +140,8 @@ std::optional<Point> Advisor::first_guess(const std::set<Point>& taken) {
   for (size_t i = 0; i < draws_for_a_guess; ++i) {
     std::optional<Point> point = draw_();
     if (!point) break;
-    if (!taken.contains(*point) && (!best || features_.oddness(*point) < features_.oddness(*best)))
+    if (!taken.contains(*point) &&
+        (!best || features_.non_powers_of_two(*point) < features_.non_powers_of_two(*best)))
       best = std::move(point);
   }
   return best;
@@ -166,8 +168,9 @@ std::optional<Point> Advisor::advise(const std::vector<Observation>& history,
   std::vector<float> improvements = model_.expected_improvements(targets(history));
   std::optional<size_t> best;
   for (size_t i = 0; i < pool_.size(); ++i) {
-    improvements[i] *= std::exp2(-halving_trial * static_cast<float>(features_.oddness(pool_[i])) /
-                                 static_cast<float>(history.size()));
+    improvements[i] *=
+        std::exp2(-halving_trial * static_cast<float>(features_.non_powers_of_two(pool_[i])) /
+                  static_cast<float>(history.size()));
     if ((!best || improvements[i] > improvements[*best]) && !taken.contains(pool_[i])) best = i;
   }
   return best ? std::optional(pool_[*best]) : std::nullopt;

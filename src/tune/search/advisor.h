@@ -8,7 +8,7 @@ namespace accelkit::tune {
 
 struct Observation {
   Point point;
-  std::optional<double> cost;  // a logarithm, of which less is better; nothing for a failure
+  std::optional<double> cost;  // The cost is a logarithm, and less is better. A failure has none.
 };
 
 // Picks the configuration that is expected to improve most on the best so far. It looks at a pool
@@ -18,7 +18,7 @@ class Advisor {
   // `draw` gives random points, or nothing when it has no more.
   Advisor(Space& space, Random& random, std::function<std::optional<Point>()> draw, size_t budget);
 
-  // Nothing if it finds none that is not taken. The history may only grow between calls.
+  // Returns nothing if every candidate is taken. The history may only grow between calls.
   std::optional<Point> advise(const std::vector<Observation>& history,
                               const std::set<Point>& taken);
 
@@ -35,8 +35,9 @@ class Advisor {
   FeatureMap features_;
   size_t most_observations_;
   GaussianProcess model_;
-  std::vector<size_t> modelled_;  // indexes into the history
-  size_t seen_ = 0;               // of the history
+  // The indexes in the history of the observations that the model has.
+  std::vector<size_t> modelled_;
+  size_t seen_ = 0;  // The length of the history when it was last read.
   size_t refit_at_ = 0;
   std::vector<Point> pool_;
   std::set<Point> pooled_;

@@ -13,7 +13,7 @@ bool is_text(const Value& value) {
   return std::holds_alternative<std::string>(value);
 }
 
-// By rank, so that 16, 32 and 64 are as evenly spaced as 1, 2 and 3.
+// Values are placed by rank, so that 16, 32 and 64 are as evenly spaced as 1, 2 and 3.
 std::vector<float> positions(const std::vector<Value>& values) {
   std::vector<size_t> order(values.size());
   std::iota(order.begin(), order.end(), 0);
@@ -25,7 +25,7 @@ std::vector<float> positions(const std::vector<Value>& values) {
   return result;
 }
 
-// Hardware favours them, whatever their size.
+// Flags the values that are powers of two, which hardware favours whatever their size.
 std::vector<float> powers_of_two(const std::vector<Value>& values) {
   std::vector<float> flags;
   for (const Value& value : values) {
@@ -67,7 +67,7 @@ Features FeatureMap::of(const Point& point) const {
   return features;
 }
 
-int FeatureMap::oddness(const Point& point) const {
+int FeatureMap::non_powers_of_two(const Point& point) const {
   return std::ranges::count(powers_of_two_, 0.0F, [&](const Column& column) {
     return column.by_value[point[column.parameter]];
   });

@@ -13,8 +13,8 @@ class FeatureMap {
   [[nodiscard]] size_t dimensions() const { return columns_.size(); }
   [[nodiscard]] Features of(const Point& point) const;
 
-  // How many of its values are no power of two, where the parameter has one that is.
-  [[nodiscard]] int oddness(const Point& point) const;
+  // Counts the point's values that are not powers of two, among the parameters that offer one.
+  [[nodiscard]] int non_powers_of_two(const Point& point) const;
 
  private:
   struct Column {

@@ -13,14 +13,15 @@ using Matrix = Eigen::MatrixXf;
 using Vector = Eigen::VectorXf;
 using VectorView = Eigen::Map<const Vector>;
 
-// Of the targets' variance. It also keeps the factorisation sound in single precision.
+// The noise is a fraction of the targets' variance. It also keeps the factorisation stable in
+// single precision.
 constexpr float noise = 0.01F;
 
-// The logarithm of a feature's weight, the inverse of its length scale, is normal around this: a
-// feature matters somewhat until the data say more.
+// A feature's weight is the inverse of its length scale. The prior of its logarithm is normal
+// around this value, so that each feature matters somewhat until the data say more.
 constexpr float usual_log_weight = -0.4F;
 
-// One row for each.
+// The matrix has a row for each point.
 Matrix matrix_of(const std::vector<Features>& points, Index dimensions) {
   Matrix matrix(std::ssize(points), dimensions);
   for (Index row = 0; row < matrix.rows(); ++row)
@@ -28,7 +29,7 @@ Matrix matrix_of(const std::vector<Features>& points, Index dimensions) {
   return matrix;
 }
 
-// Between the rows of a and the rows of b.
+// Returns the covariances between the rows of a and the rows of b.
 Matrix covariances(const Eigen::Ref<const Matrix>& a, const Eigen::Ref<const Matrix>& b) {
   Matrix squares = -2 * a * b.transpose();
   squares.colwise() += a.rowwise().squaredNorm();
@@ -43,7 +44,7 @@ Matrix cholesky_factor(const Matrix& points) {
   return matrix.llt().matrixL();
 }
 
-// In place, each column becomes the factor's inverse times itself.
+// Multiplies each column by the factor's inverse, in place.
 void solve(const Eigen::Ref<const Matrix>& factor, Matrix& columns) {
   factor.triangularView<Eigen::Lower>().solveInPlace(columns);
 }
@@ -56,7 +57,7 @@ float log_posterior(const Matrix& points, const Vector& log_weights, const Vecto
          factor.diagonal().array().log().sum();
 }
 
-// One weight at a time, from where the last fit ended.
+// Improves one weight at a time, starting from the last fit's weights.
 void improve_weights(const Matrix& points, const VectorView& targets, Vector& log_weights) {
   float best = log_posterior(points, log_weights, targets);
   const auto try_step = [&](Index feature, float step) {
@@ -79,10 +80,10 @@ void improve_weights(const Matrix& points, const VectorView& targets, Vector& lo
 
 struct GaussianProcess::State {
   Vector log_weights;
-  Matrix observations;  // weighted, as the candidates are
+  Matrix observations;  // Observations and candidates are both multiplied by the weights.
   Matrix candidates;
-  Matrix factor;       // of the observations' covariances
-  Matrix projections;  // a row for each candidate: the factor's inverse times its covariances
+  Matrix factor;       // The Cholesky factor of the observations' covariances.
+  Matrix projections;  // Each row is the factor's inverse times one candidate's covariances.
   Vector variances;
   Index observation_count = 0;
   Index candidate_count = 0;

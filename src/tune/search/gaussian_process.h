@@ -6,7 +6,7 @@
 
 namespace accelkit::tune {
 
-// Coordinates between 0 and 1.
+// A configuration's coordinates, each between 0 and 1.
 using Features = std::vector<float>;
 
 // A model of cost over a pool of candidates, with a Matérn 3/2 kernel. Adding an observation takes
@@ -24,7 +24,7 @@ class GaussianProcess {
   void add_observation(const Features& observation);
   void add_candidates(const std::vector<Features>& candidates);
 
-  // For each candidate, how far below the least target it is expected to come.
+  // Returns, for each candidate, how far below the least target it is expected to come.
   [[nodiscard]] std::vector<float> expected_improvements(std::span<const float> targets) const;
 
  private:

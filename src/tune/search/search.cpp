@@ -7,7 +7,7 @@ namespace accelkit::tune {
 Search::Search(Space& space, Strategy strategy, size_t budget, uint64_t seed)
     : space_(space), budget_(budget), random_(seed), listed_(space.list()) {
   if (listed_) {
-    // Even an exhaustive search gains from this: a machine that warms up favours no region.
+    // Even an exhaustive search is shuffled, so that a machine that warms up favours no region.
     std::ranges::shuffle(*listed_, random_);
     is_exhaustive_ = listed_->size() <= budget;
     budget_ = std::min(budget, listed_->size());

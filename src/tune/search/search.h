@@ -8,7 +8,7 @@ namespace accelkit::tune {
 
 enum class Strategy { model, random };
 
-// Says which configuration to try next, and never the same one twice.
+// Chooses the configuration to try next, and never the same one twice.
 class Search {
  public:
   // The space must have been solved for this budget.
@@ -17,18 +17,18 @@ class Search {
   // These are tried before any others.
   void start_with(std::deque<Point> starts) { starts_ = std::move(starts); }
 
-  // Returns nothing once the budget is spent or no other configuration is known. Several may be
-  // out at once.
+  // Returns nothing once the budget is spent or no other configuration is known. It may be called
+  // again before the last one's result is told.
   std::optional<Point> next();
 
-  // Also for what an earlier run has tried.
+  // Records a result, which may also be one from an earlier tuning's journal.
   void tell(Observation observation);
 
-  // How many trials there will be in all.
+  // Returns how many trials there will be in all.
   [[nodiscard]] size_t length() const { return budget_; }
   [[nodiscard]] bool is_done() const { return taken_.size() >= budget_; }
 
-  // Whether the search is proven to cover the whole space.
+  // Returns whether the search is proven to cover the whole space.
   [[nodiscard]] bool is_exhaustive() const { return is_exhaustive_; }
 
  private:
@@ -39,7 +39,8 @@ class Search {
   size_t budget_;
   Random random_;
   std::deque<Point> starts_;
-  std::optional<std::vector<Point>> listed_;  // shuffled, if the space is small enough
+  // All configurations in random order, if they are few enough to list.
+  std::optional<std::vector<Point>> listed_;
   size_t drawn_ = 0;
   bool is_exhaustive_ = false;
   std::optional<Advisor> advisor_;

@@ -10,7 +10,7 @@ constexpr size_t usually_listed = 50'000;
 // A sample of the valid configurations must be this large to give the model a choice.
 constexpr size_t least_sample = 2000;
 
-// A space is dense if one blind draw in twenty is valid.
+// A space is dense if at least one in twenty unconstrained draws is valid.
 constexpr int test_draws = 1000;
 constexpr int least_valid_draws = 50;
 
@@ -43,15 +43,15 @@ bool Space::has(const Point& point) {
   return evaluator_.holds();
 }
 
-Point Space::blind_draw(Random& random) const {
+Point Space::unconstrained_draw(Random& random) const {
   Point point;
   for (const Parameter& parameter : parameters())
     point.push_back(random() % parameter.values.size());
   return point;
 }
 
-// Where the valid configurations are common and far too many to list, blind draws are quicker than
-// pruning, and exactly uniform.
+// Where the valid configurations are common and far too many to list, unconstrained draws are
+// quicker than pruning, and exactly uniform.
 bool Space::is_dense() {
   double volume = 1;
   for (const Parameter& parameter : parameters())
@@ -60,7 +60,7 @@ bool Space::is_dense() {
   if (volume <= too_many) return false;
   Random random;
   int valid = 0;
-  for (int i = 0; i < test_draws; ++i) valid += has(blind_draw(random)) ? 1 : 0;
+  for (int i = 0; i < test_draws; ++i) valid += has(unconstrained_draw(random)) ? 1 : 0;
   return valid >= least_valid_draws && volume * valid / test_draws > too_many;
 }
 
@@ -95,7 +95,7 @@ std::optional<Point> Space::sample(Random& random) {
     return has(point) ? std::optional(std::move(point)) : std::nullopt;
   }
   for (;;) {
-    if (Point point = blind_draw(random); has(point)) return point;
+    if (Point point = unconstrained_draw(random); has(point)) return point;
   }
 }
 

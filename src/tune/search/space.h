@@ -33,21 +33,23 @@ class Space {
   // Returns up to `count` different configurations of those that are known.
   std::vector<Point> some(size_t count);
 
-  // The case's cells, and the parameters' and derived values. The point must be in the space.
+  // Returns the case's cells, the parameters' values and the derived values. The point must be in
+  // the space.
   Bindings bindings(const Point& point);
 
-  // Nothing if a value is not the parameter's, or the point is not in the space.
+  // Returns the point that has these values, or nothing if the space has no such point.
   std::optional<Point> find(const Bindings& words);
 
  private:
-  Point blind_draw(Random& random) const;
+  Point unconstrained_draw(Random& random) const;
   bool is_dense();
 
   const Spec& spec_;
   Bindings case_;
   Evaluator evaluator_;
   size_t most_listed_ = 0;
-  std::optional<Diagram> diagram_;  // none if the space is dense enough for blind draws
+  // There is no diagram if the space is dense enough for unconstrained draws.
+  std::optional<Diagram> diagram_;
   std::vector<std::unordered_map<std::string_view, uint32_t>> indexes_of_words_;
 };
 

@@ -19,7 +19,8 @@ constexpr uint64_t max_file_bytes = 16 << 20;
 
 using Names = std::vector<std::string>;
 
-// The columns that have this name. Letter case counts only where it tells columns or names apart.
+// Returns the columns that have this name. Letter case counts only where it tells columns or names
+// apart.
 std::vector<size_t> columns_named(const csv::Header& header, const std::string& name,
                                   const Names& needed) {
   std::vector<size_t> exact;
@@ -57,7 +58,7 @@ csv::Header find_header(const std::string& path, const std::vector<std::string>&
       join(fewest_missing, " or "));
 }
 
-// As a spreadsheet writes 1024 or 1.5 in some languages: "1,024", "1 024", "1,5".
+// Recognises how spreadsheets write 1024 or 1.5 in some languages: "1,024", "1 024" or "1,5".
 bool is_local_number(const std::string& cell, char delimiter) {
   if (delimiter != ',' && std::ranges::count(cell, ',') == 1 &&
       !std::holds_alternative<std::string>(parse_value(join(split(cell, ','), ".")))) {

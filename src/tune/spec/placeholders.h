@@ -14,7 +14,7 @@ using Bindings = std::map<std::string, std::string>;
 std::string filled(const std::string& text, const Bindings& bindings);
 std::vector<std::string> filled(const std::vector<std::string>& words, const Bindings& bindings);
 
-// What is filled in to give exactly this text.
+// Escapes a text, so that filled() gives it back unchanged.
 std::string literal(const std::string& text);
 
 std::vector<std::string> placeholders_in(const std::vector<std::string>& words);

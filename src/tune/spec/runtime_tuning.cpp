@@ -13,8 +13,8 @@
 namespace accelkit::tune {
 namespace {
 
-// A preset is kept for good, so one in a hundred may be owed to chance at most; and one that
-// gains less than this is not worth what a preloaded library may break.
+// A preset stays in use, so it must be better with 99% confidence. It must also gain 2%, since less
+// is not worth the risk that a preloaded library breaks the program.
 constexpr double preset_confidence = 0.99;
 constexpr double least_gain = 1.02;
 
@@ -27,7 +27,7 @@ Words installed(const Words& names, const std::string& program) {
   return words;
 }
 
-// The first value of each is the default.
+// Returns the settings to search. The first value of each is the default.
 std::vector<Parameter> settings_for(const std::string& program, int ranks, bool may_have_ranks) {
   const place::Machine machine = place::allowed_machine();
   const int cores = std::max<int>(1, std::ssize(place::usable_cores(machine)) / ranks);
@@ -64,7 +64,8 @@ bool has_sure_gain(const std::optional<Winner>& winner) {
   return winner && winner->gain && winner->gain->low > 1 && winner->gain->value >= least_gain;
 }
 
-// Measures two settings against each other, afresh. Nothing unless the first is surely better.
+// Measures two sets of settings against each other in new runs. Returns nothing unless the first is
+// surely better.
 std::optional<Estimate> gain_of(const Bindings& settings, const Bindings& over, Spec spec,
                                 Options options) {
   const auto condition = [](const Bindings& words) {
@@ -130,7 +131,8 @@ RuntimeResult tune_runtime(Spec spec, Options options) {
   if (!standard.ok())
     throw Error("with the default settings, the command {}; after mending it, add --retry",
                 standard.detail);
-  if (spec.measure.source == Measure::Source::wall) {  // a preloaded library may hang it
+  if (spec.measure.source == Measure::Source::wall) {
+    // A preloaded library may make the program hang.
     spec.timeout = std::chrono::minutes(1) +
                    std::chrono::milliseconds(static_cast<int64_t>(20 * standard.median()));
   }
@@ -142,7 +144,7 @@ RuntimeResult tune_runtime(Spec spec, Options options) {
   const std::optional<Winner>& winner = result.search.cases[0].winner;
   if (!has_sure_gain(winner)) return result;
   try {
-    // The winner has whatever else happened to be set beside what made it win.
+    // The winner may have settings that did not help it to win, so each is tried at its default.
     Bindings settings = words_of(spec, winner->point);
     for (const auto& [name, standard] : spec.defaults) {
       Bindings without = settings;

@@ -73,7 +73,7 @@ void check_names(const Spec& spec) {
   }
 }
 
-// A search over a parameter that the program never gets would crown noise.
+// A search over a parameter that the program never gets would pick its winner from noise.
 void check_parameters(const Spec& spec) {
   Names used = names_in_runs(spec);
   append(used, placeholders_in(spec.build));
@@ -94,7 +94,8 @@ void check_parameters(const Spec& spec) {
     throw Error("[default] has a name that is no parameter");
 }
 
-// An output elsewhere could be another trial's, and pass for this one's.
+// The output must be in {dir}, because a file elsewhere could be another trial's and pass for this
+// one's.
 void check_verification(const Verification& verification) {
   if (!verification.command.empty()) {
     if (!verification.settings.empty())

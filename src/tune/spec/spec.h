@@ -1,4 +1,4 @@
-// What to tune. docs/tune.md describes each part under its name in the file.
+// A spec says what to tune. docs/tune.md describes each member under its name in the file.
 #pragma once
 
 #include <chrono>
@@ -14,34 +14,34 @@ namespace accelkit::tune {
 
 struct Parameter {
   std::string name;
-  std::vector<std::string> words;  // as the program gets them
-  std::vector<Value> values;       // as constraints see them
+  std::vector<std::string> words;  // The values as the program gets them.
+  std::vector<Value> values;       // The values as constraints see them.
 };
 
-// Numbers where the words are.
+// Makes a parameter, whose values are numbers wherever the words can be read as such.
 Parameter parameter_of(std::string name, std::vector<std::string> words);
 
 struct Measure {
   enum class Source { wall, pattern, kernel, range };
 
   Source source = Source::wall;
-  std::string what;  // a regular expression, or a range's name
+  std::string what;  // A regular expression, or a range's name.
   std::string backend;
   bool maximize = false;
-  int skip = 0;    // matches, launches or instances at the start of each run
-  int warmup = 1;  // runs
+  int skip = 0;    // The matches, launches or instances to leave out at the start of each run.
+  int warmup = 1;  // These three count runs.
   int repeats = 3;
-  int finals = 10;  // with none, there is no winner
+  int finals = 10;  // With no final runs, there is no winner.
 };
 
-// A comparison of files, or else a command.
+// A verification compares files, or else runs a command.
 struct Verification {
   CheckSettings settings;
   Command command;
 };
 
 struct Spec {
-  std::string folder = ".";  // where commands run, and relative paths start
+  std::string folder = ".";  // Commands run in this folder, and relative paths start there.
   Command command;
   Command build;
   Command prepare;
@@ -52,28 +52,29 @@ struct Spec {
   std::vector<std::string> inputs;
   std::vector<std::string> watch;
   std::chrono::nanoseconds timeout = std::chrono::minutes(10);
-  bool is_placed = true;  // false if the command places itself
+  bool is_placed = true;  // This is false if the command places its ranks itself.
 
   Cases cases;
   std::vector<Parameter> parameters;
-  Variables derived;  // names and expressions
+  Variables derived;  // Each is a name with its expression.
   std::vector<std::string> constraints;
-  Bindings defaults;  // of every parameter, or of none
+  Bindings defaults;  // Either every parameter has a default, or none has.
   Measure measure;
   std::vector<Verification> verifications;
-  std::vector<std::string> own_files;  // the spec's file and its cases' file, which may be edited
+  // The files of the spec and of its cases, which may be edited without outdating the journal.
+  std::vector<std::string> own_files;
 
-  // The command, and the build, prepare and verify commands that there are.
+  // Returns the command, and those of the build, prepare and verify commands that are given.
   [[nodiscard]] std::vector<Command> commands() const;
 };
 
-// Throws Error, with the line where it is known.
+// Throws Error, which names the line where that is known.
 Spec read_spec(const std::string& path);
 
-// The names that the spec uses and does not define: its cases must.
+// Returns the names that the spec uses without defining them, which must be columns of its cases.
 std::vector<std::string> free_names(const Spec& spec);
 
-// Throws Error for what contradicts itself.
+// Throws Error if the spec contradicts itself.
 void check_spec(const Spec& spec);
 
 }  // namespace accelkit::tune

@@ -19,13 +19,13 @@ using Readers = std::vector<std::pair<std::string, std::function<void(Node)>>>;
 constexpr size_t max_values = 100'000;
 constexpr const char* place_of_keys = "Keys of the whole spec stand above the first [heading]";
 
-// An error that has its line already.
+// An error whose message names its line already.
 class LineError : public Error {
  public:
   using Error::Error;
 };
 
-// In the file's order, which is also that of the results' columns.
+// Visits a table's entries in the file's order, which is also that of the results' columns.
 void for_each_entry(Node node, const std::function<void(const std::string&, Node)>& read) {
   if (!node.is_table()) throw Error("it must be a table, with a [heading]");
   std::vector<std::pair<std::string, const toml::node*>> entries;
@@ -79,7 +79,7 @@ std::string expression(Node node) {
   return word(node);
 }
 
-// { from = 16, to = 1024, times = 2 }, or with a step.
+// Expands a series such as { from = 16, to = 1024, times = 2 }, which may also have a `step`.
 std::vector<std::string> series(Node node) {
   std::map<std::string, int64_t> given;
   Readers readers;

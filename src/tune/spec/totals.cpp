@@ -57,7 +57,8 @@ class Sums {
   [[nodiscard]] bool are_varied() const { return are_varied_; }
   [[nodiscard]] bool has_sum(size_t column) const { return sums_[column].has_value(); }
 
-  // Whether the row has numbers under the sums, and each is that sum, or each that mean.
+  // Returns whether the row has numbers in the summed columns, and all equal the sums or, if
+  // `as_means`, the means.
   [[nodiscard]] bool match(const Cells& row, bool as_means) const {
     bool has_number = false;
     for (size_t i = 0; i < row.size() && rows_ > 0; ++i) {

@@ -17,17 +17,18 @@ namespace fs = std::filesystem;
 constexpr off_t least_room = 1 << 16;
 constexpr size_t searched_log_bytes = 1 << 16;
 
-// Every usual file system's block is a multiple of this.
+// The block size of every common file system is a multiple of this.
 constexpr uint64_t block_bytes = 4096;
 
-// Hidden files are the tuner's own logs.
+// A full disk cuts a file at the end of a block. Hidden files are the tuner's own logs, and do not
+// count.
 bool may_be_cut_short(const FileSizes::value_type& file) {
   return !file.first.starts_with('.') && file.second % block_bytes == 0;
 }
 
 }  // namespace
 
-// Free space does not tell of a quota, so this takes some room and gives it back.
+// The free space that a file system reports ignores quotas, so this allocates some and frees it.
 bool has_room(const std::string& folder) {
   std::string path = folder + "/.room-XXXXXX";
   const Descriptor probe(mkostemp(path.data(), O_CLOEXEC));

@@ -17,7 +17,7 @@ using Source = Measure::Source;
 
 constexpr double nanoseconds_in_ms = 1e6;
 
-// The run went well, but gave nothing to rank it by.
+// The run succeeded, but gave no number to rank it by.
 class NoTime : public Error {
  public:
   using Error::Error;
@@ -27,8 +27,8 @@ double mean_of(const std::vector<double>& values) {
   return std::reduce(values.begin(), values.end()) / static_cast<double>(values.size());
 }
 
-// Returns what the first brackets hold in each match. Where the pattern begins or ends with them
-// and they hold only a part of a number, as [0-9.]+ does of 1,204, the whole number is taken.
+// Returns what the first group holds in each match. Where the pattern begins or ends with that
+// group and it holds only a part of a number, as [0-9.]+ does of 1,204, the whole number is taken.
 std::vector<std::string> matched_numerals(const std::string& line, const Regex& pattern) {
   std::vector<std::string> numerals;
   size_t done = 0;
@@ -44,7 +44,7 @@ std::vector<std::string> matched_numerals(const std::string& line, const Regex& 
   return numerals;
 }
 
-// The lengths of all but the first `skip`, in milliseconds.
+// Returns the lengths of all intervals but the first `skip`, in milliseconds.
 std::vector<double> after_skipping(std::vector<Interval> intervals, int skip) {
   if (std::ssize(intervals) <= skip)
     throw NoTime("it occurred {} times, and {} are skipped", intervals.size(), skip);
@@ -104,7 +104,8 @@ std::vector<double> Meter::printed(const std::string& log) const {
   std::ifstream file(log);
   int to_skip = measure_.skip;
   for (std::string text; std::getline(file, text);) {
-    for (const std::string& line : split(text, '\r')) {  // as a progress bar writes them
+    for (const std::string& line : split(text, '\r')) {
+      // A progress bar separates its lines with carriage returns.
       for (const std::string& numeral : matched_numerals(line, *pattern_)) {
         if (to_skip-- > 0) continue;
         const std::optional<double> number = parse_printed_number(numeral);

@@ -8,16 +8,18 @@
 
 namespace accelkit::tune {
 
-// Takes a run's number from what it printed, or from its capture. The worst rank's counts.
+// Takes a run's number from what it printed, or from its capture. The number of the worst rank
+// counts.
 class Meter {
  public:
-  // Throws Error for a regular expression that is none.
+  // Throws Error for an invalid regular expression.
   explicit Meter(const Measure& measure);
 
-  // What goes before each rank's command.
+  // Returns the words that go before each rank's command, to record it if the measure needs that.
   [[nodiscard]] Command prefix(const std::string& capture) const;
 
-  // One value, or no_time. `logs` has each rank's output.
+  // Returns a trial with one value, or with the outcome no_time. `logs` has the path of each rank's
+  // output.
   [[nodiscard]] Trial read(const std::vector<std::string>& logs, const std::string& capture,
                            double wall_ms) const;
 
@@ -26,7 +28,7 @@ class Meter {
   [[nodiscard]] std::vector<double> recorded(const std::string& capture) const;
 
   Measure measure_;
-  std::optional<Regex> pattern_;  // if the source is a pattern or a kernel
+  std::optional<Regex> pattern_;  // There is one if the source is `pattern` or `kernel`.
 };
 
 }  // namespace accelkit::tune

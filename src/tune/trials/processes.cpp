@@ -27,7 +27,8 @@ int become(const Launch& launch, const std::string& folder, int log, const HeldS
     redirect_to_null(STDIN_FILENO);
     for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) dup2(log, stream);
     if (chdir(folder.c_str()) < 0) throw Error("{}: {}", folder, errno_text());
-    const rlimit no_core{0, 0};  // a search may crash a thousand times
+    // A search may crash a thousand times, and its core files would fill the disk.
+    const rlimit no_core{0, 0};
     setrlimit(RLIMIT_CORE, &no_core);
     place::apply(launch.placement, place::MemoryPolicy::preferred);
     set_variables(launch.variables);
@@ -100,7 +101,8 @@ void end_all_children(const HeldSignals& signals) {
     end_children(told, Clock::now() >= deadline);
     if (const int number = signals.next(20ms).si_signo; means_end(number)) interrupt = number;
   }
-  if (interrupt != 0) raise(interrupt);  // held, for whoever looks next
+  // The signal stays blocked until the next check_interrupt().
+  if (interrupt != 0) raise(interrupt);
 }
 
 void check_interrupt(const HeldSignals& signals, std::chrono::nanoseconds patience) {

@@ -1,5 +1,4 @@
-// Running a trial's processes to their end. This process must be a subreaper with no other
-// children.
+// Runs a trial's processes to their end. This process must be a subreaper with no other children.
 #pragma once
 
 #include <chrono>
@@ -10,14 +9,15 @@
 
 namespace accelkit::tune {
 
-// We were told to end. What was running is gone, and must not count as having failed.
+// Thrown when a signal tells tune to end. The trials that were running are lost, and must not count
+// as failures.
 struct Interrupted {
   int signal;
 };
 
 struct Launch {
   Command command;
-  std::string log;  // for its stdout and stderr
+  std::string log;  // The file that gets its stdout and stderr.
   Variables variables = {};
   place::Placement placement = {};
 };
@@ -25,17 +25,19 @@ struct Launch {
 struct Ended {
   std::chrono::nanoseconds wall{};
   bool timed_out = false;
-  std::optional<size_t> failed;  // the first launch that did, or that was still running
+  // The index of the first launch that failed, or that was still running.
+  std::optional<size_t> failed;
   ExitStatus status;
 };
 
-// Starts all in `folder`, and returns when none of them, or of their descendants, is left. One
-// failure ends the others, and so does the appearing of the file `alarm`.
+// Starts all launches in `folder`, and returns when none of them or of their descendants is left.
+// They are all ended as soon as one fails or the file `alarm` appears.
 Ended run_all(const std::vector<Launch>& launches, const std::string& folder,
               std::chrono::nanoseconds timeout, const HeldSignals& signals,
               const std::string& alarm = "");
 
-// SIGTERM lets a launcher end its ranks on other hosts; SIGKILL follows.
+// Ends and reaps every child. SIGTERM comes first, so that a launcher can end its ranks on other
+// hosts, and SIGKILL follows after a grace period.
 void end_all_children(const HeldSignals& signals);
 
 // Throws Interrupted if a signal to end is waiting, or comes within `patience`.

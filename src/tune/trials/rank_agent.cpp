@@ -18,8 +18,8 @@
 namespace accelkit::tune {
 namespace {
 
-// A file of words that each end in a zero byte: a kind, a name and a value, over and over.
-std::string orders_file(const std::string& dir) {
+// This file holds triples of a kind, a name and a value, each of which ends in a zero byte.
+std::string settings_file(const std::string& dir) {
   return dir + "/.orders";
 }
 
@@ -27,20 +27,20 @@ std::string time_file(const std::string& dir, size_t rank) {
   return fmt::format("{}/.rank-{}.ms", dir, rank);
 }
 
-RankOrders read_orders(const std::string& dir) {
-  const std::optional<std::string> text = read_system_file(orders_file(dir));
+AgentSettings read_settings(const std::string& dir) {
+  const std::optional<std::string> text = read_system_file(settings_file(dir));
   if (!text)
     throw Error("{} cannot be read from this host; give tune -o a folder that all hosts share",
                 dir);
   const std::vector<std::string> words = split(*text, '\0');
-  RankOrders orders;
+  AgentSettings settings;
   for (size_t i = 0; i + 2 < words.size(); i += 3) {
-    if (words[i] == "word") orders.command.push_back(words[i + 2]);
-    if (words[i] == "device") orders.devices.push_back(words[i + 2]);
-    if (words[i] == "variable") orders.variables.emplace_back(words[i + 1], words[i + 2]);
-    if (words[i] == "binding") orders.bindings.emplace(words[i + 1], words[i + 2]);
+    if (words[i] == "word") settings.command.push_back(words[i + 2]);
+    if (words[i] == "device") settings.devices.push_back(words[i + 2]);
+    if (words[i] == "variable") settings.variables.emplace_back(words[i + 1], words[i + 2]);
+    if (words[i] == "binding") settings.bindings.emplace(words[i + 1], words[i + 2]);
   }
-  return orders;
+  return settings;
 }
 
 }  // namespace
@@ -58,16 +58,16 @@ std::string rank_log(const std::string& dir, size_t rank) {
   return fmt::format("{}/.rank-{}.log", dir, rank);
 }
 
-Command brief_agents(const std::string& dir, const RankOrders& orders) {
+Command prepare_agents(const std::string& dir, const AgentSettings& settings) {
   std::string text;
   const auto add = [&](const char* kind, const std::string& name, const std::string& value) {
     text += fmt::format("{1}{0}{2}{0}{3}{0}", '\0', kind, name, value);
   };
-  for (const std::string& word : orders.command) add("word", "", word);
-  for (const std::string& device : orders.devices) add("device", "", device);
-  for (const auto& [name, value] : orders.variables) add("variable", name, value);
-  for (const auto& [name, value] : orders.bindings) add("binding", name, value);
-  write_file(orders_file(dir), text);
+  for (const std::string& word : settings.command) add("word", "", word);
+  for (const std::string& device : settings.devices) add("device", "", device);
+  for (const auto& [name, value] : settings.variables) add("variable", name, value);
+  for (const auto& [name, value] : settings.bindings) add("binding", name, value);
+  write_file(settings_file(dir), text);
   return {own_executable(), "run",  "--quiet", "--gpu-mask", "off", "--",
           own_executable(), "tune", "--agent", dir};
 }
@@ -92,29 +92,30 @@ std::optional<Ended> first_failure(const std::string& dir) {
 }
 
 void act_as_agent(const std::string& dir) {
-  const RankOrders orders = read_orders(dir);
+  const AgentSettings settings = read_settings(dir);
   const capture::Rank rank = capture::own_rank();
-  const Bindings bindings = for_rank(orders.bindings, rank.number, std::max(1, rank.count),
-                                     place::local_rank(std::nullopt).number, orders.devices);
-  Variables variables = orders.variables;
+  const Bindings bindings = for_rank(settings.bindings, rank.number, std::max(1, rank.count),
+                                     place::local_rank(std::nullopt).number, settings.devices);
+  Variables variables = settings.variables;
   for (auto& [name, value] : variables) value = filled(value, bindings);
   const std::string path = rank_log(dir, rank.number);
   const Descriptor log = open_log(path, O_EXCL);
   if (!log) throw Error("{}: {}. The launcher must tell each rank its number", path, errno_text());
   for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) dup2(log.get(), stream);
 
-  const Command command = filled(orders.command, bindings);
+  const Command command = filled(settings.command, bindings);
   const auto start = std::chrono::steady_clock::now();
   const Ending ending = supervise(command, variables);
   const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start;
-  end_all_children(HeldSignals());  // on another host, only we can
+  // On another host, no other process of ours can end the rank's orphans.
+  end_all_children(HeldSignals());
   if (ending.start_error != 0)
     tell(fmt::format("cannot run {}: {}", command[0], strerror(ending.start_error)));
   if (ending.status.ok()) write_file(time_file(dir, rank.number), text_of(time.count()));
   if (!ending.status.ok()) {
     const std::string own = fmt::format("{}/.rank-{}.failure", dir, rank.number);
     write_file(own, fmt::format("{} {} {}", rank.number, ending.status.code, ending.status.signal));
-    std::error_code ignored;  // another rank was first
+    std::error_code ignored;  // The link exists already if another rank failed first.
     std::filesystem::create_symlink(own, failure_file(dir), ignored);
   }
   exit_like(ending.status);

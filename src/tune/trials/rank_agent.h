@@ -1,5 +1,6 @@
-// Under a launcher only a rank knows its number. So the launcher starts an agent of ours, which
-// fills in that number, keeps the rank's output apart, and times it without the launcher's start.
+// Under a launcher, only a rank knows its own number. So the launcher starts an agent of ours as
+// each rank, which fills in that number, sends the rank's output to a file of its own, and times
+// the rank without the launcher's start-up.
 #pragma once
 
 #include "tune/spec/spec.h"
@@ -7,11 +8,11 @@
 
 namespace accelkit::tune {
 
-struct RankOrders {
+struct AgentSettings {
   Command command;
   Variables variables;
   std::vector<std::string> devices;
-  Bindings bindings;  // all but the rank's own
+  Bindings bindings;  // All bindings except those that for_rank() adds.
 };
 
 // Adds {rank}, {ranks} and {device}.
@@ -20,13 +21,13 @@ Bindings for_rank(Bindings bindings, int rank, int ranks, int local_rank,
 
 std::string rank_log(const std::string& dir, size_t rank);
 
-// Leaves the orders in a run's folder, and returns the agent's command.
-Command brief_agents(const std::string& dir, const RankOrders& orders);
+// Writes the settings to a run's folder, and returns the command that starts an agent.
+Command prepare_agents(const std::string& dir, const AgentSettings& settings);
 
-// Each rank's milliseconds, up to the first rank that did not end well.
+// Returns each rank's time in milliseconds, up to the first rank that did not succeed.
 std::vector<double> agents_times(const std::string& dir);
 
-// The first rank to fail makes this file, and tells in it which it was and how it ended.
+// The first rank that fails makes this file, which holds its number and its exit status.
 std::string failure_file(const std::string& dir);
 std::optional<Ended> first_failure(const std::string& dir);
 

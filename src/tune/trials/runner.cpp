@@ -20,15 +20,16 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// No noise makes up for this factor, so the other repeats are saved.
-constexpr double hopeless = 2;
+// A trial whose first run is worse than the best by this factor is not repeated, since noise cannot
+// explain that.
+constexpr double early_stop_factor = 2;
 constexpr size_t kept_log_bytes = 1 << 16;
 constexpr std::string_view kept_log_mark = " (see failed/";
 
 // A run that has written this much to a full disk may have filled it alone, and would do so again.
 constexpr uint64_t runaway_bytes = 256 << 20;
 
-// A run that Ctrl-Z or a scheduler has held up says nothing of its configuration.
+// A run that Ctrl-Z or a scheduler has suspended is repeated, because its time means nothing.
 volatile sig_atomic_t was_suspended = 0;
 
 // Rank r is placed beside the r-th of the spec's devices.
@@ -60,7 +61,8 @@ std::vector<Launch> place_ranks(const Spec& spec) {
   return ranks;
 }
 
-// Our counts for MKL and OpenBLAS would override the spec's count for OpenMP.
+// Returns the spec's variables. Its OMP_NUM_THREADS is copied to the variables of MKL and OpenBLAS,
+// whose values from placement would override it.
 Variables environment_of(const Spec& spec) {
   Variables variables;
   const auto threads =
@@ -72,7 +74,7 @@ Variables environment_of(const Spec& spec) {
   return variables;
 }
 
-// Copies, since a program may change its input in place.
+// Inputs are copied and not linked, since a program may change them in place.
 void copy_inputs(const Spec& spec, const Bindings& bindings, const std::string& dir) {
   const int ranks = spec.ranks.value_or(1);
   for (int rank = 0; rank < ranks && !spec.inputs.empty(); ++rank) {
@@ -88,11 +90,11 @@ void copy_inputs(const Spec& spec, const Bindings& bindings, const std::string& 
 struct Runner::Run {
   Bindings bindings;
   std::string dir = {};
-  std::vector<std::string> logs = {};  // of each rank
+  std::vector<std::string> logs = {};  // The path of each rank's log.
   double wall_ms = 0;
-  bool has_lacked_room = false;  // by what it said or left
+  bool has_lacked_room = false;  // Whether its messages or its files point to a full disk.
   bool was_checked_by_command = false;
-  FileSizes sizes = {};  // of the files that it has left
+  FileSizes sizes = {};  // The sizes of the files that it left.
 
   [[nodiscard]] std::string capture() const { return dir + "/.capture"; }
 };
@@ -124,11 +126,11 @@ bool Runner::has_build_changed(Bindings bindings) {
 std::vector<Launch> Runner::launches(const Run& run) const {
   const Command prefix = meter_.prefix(run.capture());
   if (!spec_.launcher.empty()) {
-    RankOrders orders{{}, environment_of(spec_), spec_.devices, run.bindings};
-    for (const std::string& word : prefix) orders.command.push_back(literal(word));
-    append(orders.command, spec_.command);
+    AgentSettings settings{{}, environment_of(spec_), spec_.devices, run.bindings};
+    for (const std::string& word : prefix) settings.command.push_back(literal(word));
+    append(settings.command, spec_.command);
     Launch launch{filled(spec_.launcher, run.bindings), run.dir + "/.launcher.log"};
-    append(launch.command, brief_agents(run.dir, orders));
+    append(launch.command, prepare_agents(run.dir, settings));
     return {launch};
   }
   std::vector<Launch> ranks = local_ranks_;
@@ -200,7 +202,7 @@ Trial Runner::verify_one(const Verification& verification, const Bindings& bindi
   return {Outcome::wrong, verdict.summary};
 }
 
-// What names a rank is checked for each of them.
+// A verification that uses {rank} or {device} is made for each rank.
 Trial Runner::verify(Run& run) const {
   const int ranks = std::ssize(run.logs);
   for (const Verification& verification : spec_.verifications) {
@@ -287,7 +289,7 @@ Trial Runner::run(Bindings bindings, const Repetition& repetition) {
     whole.values.push_back(one.values[0]);
     whole.ranks = number == 0 ? one.ranks : std::min(whole.ranks, one.ranks);
     const double ratio = one.values[0] / repetition.best.value_or(one.values[0]);
-    if (number == 0 && (spec_.measure.maximize ? 1 / ratio : ratio) > hopeless) break;
+    if (number == 0 && (spec_.measure.maximize ? 1 / ratio : ratio) > early_stop_factor) break;
   }
   return whole;
 }

@@ -8,10 +8,11 @@ namespace accelkit::tune {
 struct Repetition {
   int warmup = 0;
   int repeats = 1;
-  std::optional<double> best = {};  // so far; what is far behind it is not repeated
+  // The best value so far. A trial that is far behind it is not repeated.
+  std::optional<double> best = {};
 };
 
-// The last lines of a failed trial's output, if the tuning's folder has them.
+// Returns the last lines of a failed trial's output, if the tuning's folder has them.
 std::string kept_output(const std::string& folder, const Trial& trial);
 
 // Builds, runs, measures and verifies configurations.
@@ -23,10 +24,11 @@ class Runner {
   // Runs the case's `prepare` step if need be, and adds {case_dir}. Throws Error if that fails.
   void prepare(Bindings& bindings);
 
-  // Whether the configuration's build now produces something else than when it first ran.
+  // Returns whether the configuration's build now produces other files than when it first ran.
   bool has_build_changed(Bindings bindings);
 
-  // A failure of the program is an outcome. One of ours, or a full disk, is an Error.
+  // A failure of the program is returned as the trial's outcome. A failure of tune, or a full disk,
+  // throws Error.
   Trial run(Bindings bindings, const Repetition& repetition);
 
  private:
@@ -48,7 +50,7 @@ class Runner {
   Meter meter_;
   Step prepare_;
   Step build_;
-  std::vector<Launch> local_ranks_;  // with their placement and thread counts
+  std::vector<Launch> local_ranks_;  // Each has only its placement and its thread counts.
 };
 
 }  // namespace accelkit::tune

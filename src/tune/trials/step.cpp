@@ -52,11 +52,11 @@ std::string describe_failure(const Ended& ended, const std::string& log,
   if (ended.timed_out)
     return "had not ended after " + readable_time(static_cast<double>(timeout.count()));
   std::vector<std::string> lines = split(trimmed(tail_of(log, 4096)), '\n');
-  // What `profile` says after a program's end is not that program's last word.
+  // Lines that `profile` prints after the program has ended are not the program's last message.
   lines.erase(std::find_if(lines.begin() + 1, lines.end(),
                            [](const std::string& line) { return line.starts_with("accelkit: "); }),
               lines.end());
-  // Nor is a rule of dashes.
+  // A line without letters or digits, such as a row of dashes, is no message either.
   while (lines.size() > 1 &&
          std::ranges::none_of(lines.back(), [](unsigned char c) { return isalnum(c) != 0; }))
     lines.pop_back();
@@ -88,8 +88,8 @@ std::optional<std::string> Step::run(const std::string& folder, const Bindings& 
   fs::remove_all(folder);
   if (!works_in_place(command_, folder_name_)) fs::create_directory(folder);
   Launch launch{filled(command_, bindings), log_};
-  // The other variables differ from trial to trial, and the step would have to be repeated for
-  // each.
+  // Variables with placeholders are left out. They differ from trial to trial, so the step would
+  // have to be repeated for each.
   std::ranges::copy_if(spec_.env, std::back_inserter(launch.variables),
                        [](const auto& entry) { return placeholders_in({entry.second}).empty(); });
   // A compiler, or the making of a golden result, may take far longer than a run.
@@ -102,8 +102,8 @@ std::optional<std::string> Step::run(const std::string& folder, const Bindings& 
   return error ? with_line(ended.status, *error) : describe_failure(ended, log_, timeout);
 }
 
-// Files are named by their whole paths. A compiler writes those into what it produces, so nothing
-// can be compared once the tuning has moved.
+// Returns the checksums of the step's products, by their absolute paths. A compiler writes those
+// paths into its output, so nothing can be compared once the tuning's folder has moved.
 Bindings Step::products(const std::string& folder, const Bindings& bindings) const {
   std::vector<fs::path> files;
   if (works_in_place(command_, folder_name_)) {
@@ -134,7 +134,8 @@ bool Step::has_other_products(Bindings bindings) {
     return !stored.contains(product.first) || stored.at(product.first) == product.second;
   });
   if (!changed.empty()) {
-    // After this wait, a file that holds the time of its build differs again.
+    // The build runs again after a second, so that a file that holds its build time differs again
+    // and is ignored.
     check_interrupt(signals_, std::chrono::milliseconds(1100));
     for (const auto& [name, checksum] : build()) {
       if (changed.contains(name) && changed.at(name) == checksum) return true;

@@ -5,15 +5,17 @@
 
 namespace accelkit::tune {
 
-// How a command failed, with its last words, in one line.
+// Describes in one line how a command failed, with its last message.
 std::string describe_failure(const Ended& ended, const std::string& log,
                              std::chrono::nanoseconds timeout);
 
-// Whether there is such a step, and it does not write to the folder of that placeholder.
+// Returns whether the step is given and does not use the placeholder `folder_name`, so that it
+// writes elsewhere.
 bool works_in_place(const Command& step, const std::string& folder_name);
 
-// The `build` or `prepare` command. One that writes to its own folder runs once for each way in
-// which its placeholders are filled. Any other runs whenever that is not the way of its last run.
+// Runs the `build` or `prepare` command when needed. A command that writes to its own folder runs
+// once for each way in which its placeholders are filled. Any other runs whenever their values
+// differ from those of its last run.
 class Step {
  public:
   // `folder_name` is that folder's placeholder, and `store` is where such folders are.
@@ -40,7 +42,8 @@ class Step {
   std::string folder_name_;
   std::string store_;
   const HeldSignals& signals_;
-  // Marks this tuning's failures, which its workers share. The next tuning tries again.
+  // This stamp marks the failures of this tuning, which its workers share. The next tuning has
+  // another stamp, and so tries again.
   std::string stamp_ = std::to_string(std::chrono::system_clock::now().time_since_epoch().count());
   std::string last_done_;
   std::string log_;

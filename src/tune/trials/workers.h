@@ -7,8 +7,8 @@
 
 namespace accelkit::tune {
 
-// Runs trials side by side, each in a process of its own, which adopts only that trial's orphans.
-// With room for one, it runs them in this process.
+// Runs up to `room` trials at once, each in a process of its own, which adopts only that trial's
+// orphans. If `room` is 1, trials run in this process.
 class Workers {
  public:
   // `done` gets each trial as it ends. `folder` is for scratch files.
@@ -18,7 +18,7 @@ class Workers {
   Workers& operator=(const Workers&) = delete;
   ~Workers();
 
-  // Returns when there is room for another.
+  // Starts a trial, and returns when there is room for another.
   void start(const std::function<Entry()>& trial);
   void finish();
 

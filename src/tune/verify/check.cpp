@@ -28,7 +28,7 @@ void refuse_output_cut_short(const Operands& operands, const Tolerance& toleranc
       output.path(), wider.bytes / output.type().bytes, operands.golden.path(), wider.name());
 }
 
-// Nothing if every element has an error that can be measured.
+// Describes the fault, or returns nothing if every element has an error that can be measured.
 std::optional<std::string> not_finite_fault(const Operands& operands, const NotFinite& counts) {
   const uint64_t count = operands.output.count();
   if (counts.golden > 0 && operands.golden_type_is_guessed)
@@ -65,7 +65,7 @@ Judgement judge_all(const Operands& operands, const Rule& rule, const Measures& 
   return {failed, by_rule.reason + ", and " + by_baseline.reason};
 }
 
-// As text, since a table's fixed decimals would hide the digits that differ.
+// Values are formatted here, since a table's fixed decimals would hide the digits that differ.
 std::string format_part(long double value, ElementType type) {
   if (type.is_integer()) return fmt::format("{:.0f}", value);
   if (type == fp64) return fmt::format("{}", static_cast<double>(value));

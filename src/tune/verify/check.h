@@ -1,4 +1,4 @@
-// Comparing a program's output with the right answer.
+// Compares a program's output with the right answer, which is called the golden.
 #pragma once
 
 #include <string>
@@ -13,13 +13,13 @@ namespace accelkit::tune {
 // line: output, golden, dtype and so on. Paths are ready to open.
 using CheckSettings = std::vector<std::pair<std::string, std::string>>;
 
-// The keys that there are.
+// Returns the keys that settings may have.
 std::vector<std::string> check_keys();
 
 struct Verdict {
   bool passed = false;
-  std::string summary;  // one line
-  Document worst;       // the elements that are furthest off
+  std::string summary;  // The summary is one line.
+  Document worst;       // A table of the elements that are furthest off.
 };
 
 // An output that is missing or of the wrong size has not passed. Throws UsageError for settings

@@ -21,7 +21,7 @@ struct BrainFloat {
   uint16_t bits;
 };
 
-// Masks stand for branches, so that a loop of these is vectorised.
+// Bit masks replace branches here, so that the compiler can vectorise a loop over this function.
 [[gnu::always_inline]] inline float number(Half half) {
   const int32_t magnitude = half.bits & 0x7fff;
   const int32_t is_subnormal = -static_cast<int32_t>(magnitude < 0x0400);

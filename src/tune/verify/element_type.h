@@ -13,14 +13,14 @@ enum class Kind { ieee_float, brain_float, signed_integer, unsigned_integer };
 struct ElementType {
   Kind kind;
   size_t bytes;
-  size_t parts = 1;  // 2 for a complex number, whose parts share the bytes
+  size_t parts = 1;  // A complex number has 2 parts, and `bytes` covers both.
 
   bool operator==(const ElementType&) const = default;
   [[nodiscard]] bool is_integer() const {
     return kind == Kind::signed_integer || kind == Kind::unsigned_integer;
   }
   [[nodiscard]] bool is_complex() const { return parts == 2; }
-  // The type of the real part.
+  // Returns the type of the real part.
   [[nodiscard]] ElementType part() const { return {kind, bytes / parts}; }
   [[nodiscard]] std::string name() const;
 };
@@ -34,10 +34,10 @@ constexpr ElementType complex_of(ElementType part) {
   return {part.kind, 2 * part.bytes, 2};
 }
 
-// Takes our names and NumPy's. Throws UsageError.
+// Accepts accelkit's names and NumPy's. Throws UsageError.
 ElementType parse_element_type(std::string_view name);
 
-// The type itself, or the wider one of its family, that has this size.
+// Returns the type of the same family that has this size, if that is at least as wide.
 std::optional<ElementType> widened(ElementType type, size_t bytes);
 
 // Real numbers are worked on in blocks that stay in the first-level cache. A complex element is two
@@ -50,10 +50,11 @@ using Block = std::array<double, block_length>;
 void decode(ElementType type, const char* elements, Block& values);
 void decode_errors(ElementType type, const char* elements, const Block& golden, Block& errors);
 
-// Adds `factor` times what that rounding took, which makes differences between them exact again.
+// Adds `factor` times the rounding error of each 64-bit integer, which makes differences between
+// them exact again.
 void add_remainders(ElementType type, const char* elements, double factor, Block& sums);
 
-// One element, exactly.
+// Returns one element without any rounding.
 long double exact_value(ElementType type, const char* element);
 
 }  // namespace accelkit::tune::verify

@@ -10,7 +10,7 @@ namespace {
 
 constexpr int level_shift = 48;
 constexpr Level infinite_level = 0x7ff0;
-constexpr Level octave = 16;  // a factor of two
+constexpr Level octave = 16;  // This many levels are a factor of two.
 
 // The scale is 4 times the median magnitude, which is 2.7 standard deviations of normal values, but
 // at most twice the segment's largest. PyTorch's attention in 16 bits needs that much.
@@ -24,7 +24,7 @@ double magnitude_of(int64_t level) {
   return std::bit_cast<double>(level << level_shift);
 }
 
-// A mask stands for the branch, so that loops of this are vectorised.
+// A bit mask replaces the branch, so that the compiler can vectorise loops over this function.
 [[gnu::always_inline]] inline Level choose(bool condition, Level yes, Level no) {
   const Level mask = -static_cast<Level>(condition);
   return (yes & mask) | (no & ~mask);
@@ -39,7 +39,8 @@ double magnitude_of(int64_t level) {
   }
 }
 
-// A binary search for the highest level that at least half of the `counts` values reach.
+// Finds each segment's median by a binary search for the highest level that at least half of its
+// `counts` values reach. Unlike selection, this works on all segments at once in vectors.
 [[gnu::always_inline]] inline Levels medians_of(const Columns& columns, const Levels& counts) {
   Levels medians{};
   Levels limits;
@@ -94,7 +95,7 @@ ACCELKIT_WIDE_VECTORS Segments segments_of(const Block& golden) {
   Levels counts{};
   for (Levels& row : columns) {
     for (size_t segment = 0; segment < segment_count; ++segment) {
-      // A mask that was added to other values may fall on two levels.
+      // A masking constant that was added to other values may fall on two adjacent levels.
       const Level mask = segments.largest[segment] - 1;
       const Level level = choose(row[segment] < mask, row[segment], 0);
       row[segment] = level;
@@ -104,7 +105,7 @@ ACCELKIT_WIDE_VECTORS Segments segments_of(const Block& golden) {
   }
   segments.median = medians_of(columns, counts);
   for (size_t segment = 0; segment < segment_count; ++segment) {
-    // Values of one size are no mask, however few of them are ordinary.
+    // Values that all have one size are not masking constants, however few of them are ordinary.
     const Level bound = smallest[segment] + octave;
     const Level is_mixed =
         choose(smallest[segment] == 0, 1, choose(bound < segments.largest[segment], 1, 0));

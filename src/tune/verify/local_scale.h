@@ -1,6 +1,7 @@
-// The typical magnitude of the golden around each element. An element that is small only because
-// a sum cancelled has the error of its larger neighbours. A row that is small as a whole has not,
-// and neither a mask nor an outlier says anything about the errors beside it.
+// Estimates the typical magnitude of the golden around each element. An element that is small only
+// because a sum cancelled has the error of its larger neighbours, but a row that is small as a
+// whole does not. Outliers and masking constants, such as attention's -1e9, say nothing about the
+// errors beside them.
 #pragma once
 
 #include <cstdint>
@@ -22,9 +23,9 @@ using Levels = std::array<Level, segment_count>;
 struct Segments {
   Levels largest{};
   Levels largest_ordinary{};
-  Levels median{};     // of the ordinary values
-  Levels is_sparse{};  // so that it has too few ordinary values to go by
-  Levels is_smooth{};  // so that it may be small only because a curve crosses zero nearby
+  Levels median{};     // The median of the ordinary values.
+  Levels is_sparse{};  // A sparse segment has too few ordinary values to estimate a scale.
+  Levels is_smooth{};  // A smooth segment may be small only because a curve crosses zero nearby.
 };
 
 Segments segments_of(const Block& golden);
@@ -39,9 +40,9 @@ class ScaleSurvey {
   void add(const Segments& segments);
   void add(const ScaleSurvey& more);
 
-  // Whether any segment is sparse or smooth.
+  // Returns whether any segment is sparse or smooth.
   [[nodiscard]] bool is_needed() const { return is_needed_; }
-  // The scales are zero if all of the golden is.
+  // The scales are zero if the whole golden is zero.
   void set_scales(Tolerance& tolerance) const;
 
  private:

@@ -18,7 +18,7 @@ constexpr size_t max_header_bytes = 1 << 16;
   throw Error("{}: its .npy header is damaged; save it again", file.path());
 }
 
-// The header is a Python dictionary. This is the text that follows a key, without spaces.
+// The header is a Python dictionary without its spaces. This returns the text that follows a key.
 std::string_view after_key(const InputFile& file, std::string_view header, std::string_view key) {
   const std::string quoted = fmt::format("'{}':", key);
   const size_t start = header.find(quoted);
@@ -26,7 +26,7 @@ std::string_view after_key(const InputFile& file, std::string_view header, std::
   return header.substr(start + quoted.size());
 }
 
-// From a description such as '<f4' or '>c16'.
+// Parses a NumPy type description such as '<f4' or '>c16'.
 ElementType parse_type(const InputFile& file, std::string_view text) {
   const size_t end = text.find('\'', 1);
   if (text.starts_with('\'') && (end == 4 || end == 5) &&

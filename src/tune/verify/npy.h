@@ -1,4 +1,4 @@
-// The header of NumPy's .npy files, versions 1 to 3.
+// Reads the header of NumPy's .npy files, in versions 1 to 3.
 #pragma once
 
 #include <cstdint>
@@ -17,12 +17,13 @@ struct Storage {
   ElementType type;
   uint64_t offset = 0;
   uint64_t count = 0;
-  Shape shape = {};  // empty for a raw file
+  Shape shape = {};  // A raw file has an empty shape.
   bool is_big_endian = false;
   bool is_column_major = false;
 };
 
-// Nothing if it is not a .npy file. Throws Error if it is damaged or holds no plain numbers.
+// Returns nothing if it is not a .npy file. Throws Error if it is damaged or holds no plain
+// numbers.
 std::optional<Storage> read_npy_header(const InputFile& file);
 
 }  // namespace accelkit::tune::verify

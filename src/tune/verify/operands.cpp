@@ -29,7 +29,8 @@ OpenFile open_file(const std::string& path) {
   return opened;
 }
 
-// A header has the last word, except that bf16 is often saved as its bits, in 16-bit integers.
+// The header's type wins over the given one, except that bf16 is often saved as its bits, in 16-bit
+// integers.
 Tensor from_npy(const OpenFile& opened, std::optional<ElementType> type) {
   Storage storage = *opened.header;
   if (type == bf16 && storage.type.is_integer() && storage.type.bytes == 2) storage.type = bf16;
@@ -108,7 +109,8 @@ Operands in_fastest_order(Operands operands) {
 }  // namespace
 
 Operands open_operands(const Files& files) {
-  // These come first, so that a wrong output does not hide their faults.
+  // The golden and the baseline are opened first, so that a wrong output does not hide their
+  // faults.
   const OpenFile golden = open_file(files.golden);
   const OpenFile baseline = files.baseline ? open_file(*files.baseline) : OpenFile();
   if (golden.header ? golden.header->count == 0 : golden.file->size() == 0)

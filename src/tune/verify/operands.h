@@ -1,4 +1,4 @@
-// Opening the files of a comparison, and working out the types of the raw ones.
+// Opens the files of a comparison, and works out the types of the raw ones.
 #pragma once
 
 #include <optional>
@@ -17,13 +17,14 @@ struct Files {
   std::optional<ElementType> golden_type;
 };
 
-// All have the same number of elements, which is not zero.
+// All three tensors have the same number of elements, which is not zero.
 struct Operands {
   Tensor output;
   Tensor golden;
   std::optional<Tensor> baseline = {};
-  bool golden_type_is_guessed = false;  // as a wider one, from the files' sizes
-  bool are_transposed = false;          // since all the files are in Fortran order
+  // Whether the files' sizes made the golden's type a wider one than the output's.
+  bool golden_type_is_guessed = false;
+  bool are_transposed = false;  // The tensors are transposed if all the files are in Fortran order.
 };
 
 // The output is missing, damaged, or of the wrong size, shape or type.

@@ -50,7 +50,8 @@ Judgement judge_beyond(const Rule& rule, const Measures& measures, const std::st
   return {failed, reason};
 }
 
-// For errors that are all within the type's tolerance. Nothing if that proves the output right.
+// Looks for a reason to doubt an output whose errors are all within the type's tolerance. Returns
+// nothing if there is none.
 std::optional<Judgement> doubt_about(const Rule& rule, const Variation& variation,
                                      ElementType type) {
   if (4 * variation.unresolved > variation.nonzero) {

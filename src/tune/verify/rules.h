@@ -1,4 +1,4 @@
-// What counts as right.
+// The rules that decide whether an output is right.
 #pragma once
 
 #include <optional>
@@ -10,7 +10,7 @@ namespace accelkit::tune::verify {
 
 struct Rule {
   Tolerance tolerance;
-  std::optional<double> bias_limit;  // on the mean of error / max(scale, |golden|)
+  std::optional<double> bias_limit;  // This limits the mean of error / max(scale, |golden|).
   std::string description;
 };
 

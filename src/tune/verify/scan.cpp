@@ -19,7 +19,7 @@ struct Suspect {
   uint64_t index;
 };
 
-// Keeps the worst in order. Of equals, the one that came first stays.
+// Keeps the worst suspects, in order. Of equal ones, the one that came first stays.
 void consider(std::vector<Suspect>& worst, Suspect suspect) {
   if (suspect.share <= (worst.size() < worst_count ? 0 : worst.back().share)) return;
   worst.insert(std::ranges::upper_bound(worst, suspect.share, std::greater(), &Suspect::share),
@@ -74,7 +74,7 @@ class GoldenBlocks {
 
   Window& window() { return window_; }
   [[nodiscard]] const Block& values() const { return current_->values; }
-  // The values, or for both parts of a complex number its modulus.
+  // Returns the values or, for both parts of a complex number, its modulus.
   [[nodiscard]] const Block& sizes() const { return is_complex_ ? current_->moduli : values(); }
   [[nodiscard]] const Segments& segments() const { return current_->segments; }
   [[nodiscard]] const Block& least_errors() const { return least_errors_; }
@@ -157,7 +157,8 @@ class Scanner {
       add_remainders(golden.type(), golden.block_at(index), -1, errors_);
   }
 
-  // As right integers nearly always are. Identical floats could be NaN.
+  // This shortcut serves integers, which are nearly always identical when right. Identical floats
+  // could be NaN.
   bool has_identical_integers(uint64_t index) {
     const ElementType type = output_.type();
     return type.is_integer() && type == golden_.window().type() &&

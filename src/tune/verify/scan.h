@@ -16,14 +16,15 @@ struct Element {
   double allowed;
 };
 
-// The same on any number of cores. The sums mean nothing unless `not_finite` is all zero.
+// The measures do not depend on the number of cores. Their sums mean nothing unless `not_finite` is
+// all zero.
 struct Measures {
   NotFinite not_finite;
   Excess excess;
-  Variation variation;  // only where the tolerance has a type's precision
-  Spread output;        // these two only where there is a baseline
+  Variation variation;  // This is measured only if the tolerance has a type's precision.
+  Spread output;        // The two spreads are measured only if there is a baseline.
   Spread baseline;
-  std::vector<Element> worst;  // worst first, and none that is exact
+  std::vector<Element> worst;  // The worst element comes first, and exact ones are left out.
 };
 
 Measures scan(const Operands& operands, Tolerance tolerance);

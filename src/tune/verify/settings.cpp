@@ -23,7 +23,7 @@ double parse_tolerance(const std::string& key, const std::string& text) {
   throw UsageError("{} takes a number that is not negative, such as 1e-3, not '{}'", key, text);
 }
 
-// A product, so that a spec can say "{K} * {ranks}".
+// The accumulation may be a product, so that a spec can say "{K} * {ranks}".
 double parse_accumulation(const std::string& text) {
   double product = 1;
   for (const std::string& part : split(text, '*')) {

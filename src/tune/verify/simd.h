@@ -7,7 +7,8 @@
 
 namespace accelkit::tune::verify {
 
-// The value, or else zero. A branch in its place would keep the compiler from vectorising a loop.
+// Returns the value if the condition holds, and otherwise zero. A branch would keep the compiler
+// from vectorising a loop.
 [[gnu::always_inline]] inline double kept_if(bool condition, double value) {
   return std::bit_cast<double>(std::bit_cast<int64_t>(value) & -static_cast<int64_t>(condition));
 }

@@ -12,7 +12,7 @@ namespace {
 constexpr size_t lane_count = 4;
 using Lanes = std::array<double, lane_count>;
 
-// Keeps a relative error finite where the golden is zero.
+// This is added to the divisor, to keep a relative error finite where the golden is zero.
 constexpr double least_magnitude = 1e-7;
 
 double sum(const Lanes& lanes) {
@@ -70,7 +70,8 @@ template <size_t Parts>
     const double step = std::abs(golden[i + 2] - golden[i]);
     const double size = std::abs(sizes[i]);
     const double least_step = precision.resolution * size + 2 * precision.underflow;
-    // Only where the golden turns, since a smooth one's steps may be finer than a right output.
+    // A step counts only where the golden changes direction, since a smooth golden's steps may be
+    // finer than a right output's error.
     const uint64_t turns =
         uint64_t{golden[i + 2] > golden[i]} ^ uint64_t { golden[i + 4] > golden[i + 2] };
     const uint64_t is_step = turns & uint64_t{step > least_step} & uint64_t{step < 0.5 * size};

@@ -16,14 +16,15 @@ inline double allowed_error(const Tolerance& tolerance, double golden, double le
   return std::max(least, tolerance.absolute + tolerance.relative * std::abs(golden));
 }
 
-// An error as a multiple of what is allowed. Where nothing is, errors still rank by their size.
+// Returns an error as a multiple of what is allowed. Where none is allowed, errors still rank by
+// their size.
 inline double share_of(double error, double allowed) {
   return error / std::max(allowed, 0x1p-1000);
 }
 
 // How the errors compare with the tolerance.
 struct Excess {
-  uint64_t beyond = 0;  // elements outside the tolerance
+  uint64_t beyond = 0;  // The number of elements outside the tolerance.
   double share_sum = 0;
   double largest_share = 0;
 
@@ -36,14 +37,16 @@ struct Excess {
 struct Variation {
   static constexpr double infinity = std::numeric_limits<double>::infinity();
 
-  // Of the finite values at even and at odd indexes, which are the parts of complex numbers.
+  // The extremes of the finite values, separately for even and odd indexes, which hold the two
+  // parts of complex numbers.
   std::array<double, 2> lowest{infinity, infinity};
   std::array<double, 2> highest{-infinity, -infinity};
   double largest_error = 0;
   uint64_t nonzero = 0;
-  uint64_t unresolved = 0;  // nonzero values that are off by over a quarter of themselves
-  // In a sample of the pairs of nearby values: those that differ a little, but by more than
-  // rounding, and those of them whose difference the output has lost.
+  // The number of nonzero values that are off by over a quarter of themselves.
+  uint64_t unresolved = 0;
+  // Both count a sample of the pairs of nearby values. A step is a pair that differs a little, but
+  // by more than rounding. It is lost if the output does not show that difference.
   uint64_t steps = 0;
   uint64_t lost_steps = 0;
 
@@ -54,16 +57,16 @@ struct Variation {
 
 // Counts of elements that no tolerance can apply to.
 struct NotFinite {
-  uint64_t output = 0;    // NaN, or an infinity that the golden does not have
-  uint64_t missed = 0;    // finite in the output, where the golden is infinite
-  uint64_t golden = 0;    // NaN
-  uint64_t baseline = 0;  // either of the output's faults
+  uint64_t output = 0;    // The output is NaN, or an infinity that the golden does not have.
+  uint64_t missed = 0;    // The output is finite where the golden is infinite.
+  uint64_t golden = 0;    // The golden is NaN.
+  uint64_t baseline = 0;  // The baseline has either of the output's two faults.
 
   void add(const NotFinite& more);
   [[nodiscard]] uint64_t total() const { return output + missed + golden + baseline; }
 };
 
-// Errors, for setting beside a baseline's.
+// A summary of errors, by which an output is compared with a baseline.
 struct Spread {
   double largest = 0;
   double largest_relative = 0;
@@ -73,7 +76,7 @@ struct Spread {
   void add(const Spread& more);
 };
 
-// A NaN or an infinity among the errors makes the sums one too.
+// A NaN or an infinity among the errors propagates to the sums.
 Excess excess_of(const Block& errors, const Block& golden, const Block& least_errors,
                  const Tolerance& tolerance);
 Spread spread_of(const Block& errors, const Block& golden);
@@ -83,7 +86,7 @@ Spread spread_of(const Block& errors, const Block& golden);
 Variation variation_of(const Block& errors, const Block& golden, const Block& sizes, size_t length,
                        uint64_t block_number, const Precision& precision);
 
-// For the output's values. Each element is `parts` numbers.
+// Counts the faults of the output's values. Each element consists of `parts` numbers.
 NotFinite count_not_finite(const Block& values, const Block& golden, size_t parts);
 
 // Both take the parts of complex numbers. The first puts each modulus in place of both parts. The

@@ -19,10 +19,11 @@ class Tensor {
   [[nodiscard]] const Shape& shape() const { return storage_.shape; }
   [[nodiscard]] bool is_column_major() const { return storage_.is_column_major; }
 
-  // A column-major tensor with its axes reversed, which is read in the order that it is stored in.
+  // Returns a column-major tensor with its axes reversed, so that it is read in the order in which
+  // it is stored.
   [[nodiscard]] Tensor transposed() const;
 
-  // The same bytes, as a raw file of another type and length.
+  // Returns the same bytes as a raw file of another type and length.
   [[nodiscard]] Tensor as_raw(ElementType type, uint64_t count) const;
 
   // Fills the buffer with little-endian elements from `first` on, and with zeros past the last.
@@ -33,10 +34,10 @@ class Tensor {
 
   std::shared_ptr<const InputFile> file_;
   Storage storage_;
-  std::shared_ptr<const char> mapping_;  // of a column-major file
+  std::shared_ptr<const char> mapping_;  // Only a column-major file is mapped.
 };
 
-// The coordinates of the element that comes `index`th in row-major order.
+// Returns the coordinates of the element that comes `index`th in row-major order.
 Shape coordinates_of(uint64_t index, const Shape& shape);
 
 }  // namespace accelkit::tune::verify

@@ -17,10 +17,10 @@ class Window {
 
   [[nodiscard]] ElementType type() const { return tensor_.type().part(); }
 
-  // Nothing from this index on will be asked for, so nothing from there on is read.
+  // Promises that nothing from this index on will be asked for, so that it is not read.
   void set_end(uint64_t end) { end_ = end; }
 
-  // The block that starts at this index, as it is stored. It is valid until the next call.
+  // Returns the block that starts at this index, as it is stored. It is valid until the next call.
   const char* block_at(uint64_t index) {
     if (index < first_ || index >= first_ + length_) move_to(index);
     return &bytes_[(index - first_) * width_];
