@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "base/statistics.h"
 #include "base/t_distribution.h"
 
 namespace accelkit {
@@ -32,17 +33,11 @@ struct Line {
   [[nodiscard]] double residual(Point point) const { return point.y - intercept - slope * point.x; }
 };
 
-double median(std::vector<double> values) {
-  const auto middle = values.begin() + std::ssize(values) / 2;
-  std::ranges::nth_element(values, middle);
-  return *middle;
-}
-
 template <class Measure>
 double median_of(std::span<const Point> points, Measure measure) {
   std::vector<double> values(points.size());
   std::ranges::transform(points, values.begin(), measure);
-  return median(std::move(values));
+  return upper_median(std::move(values));
 }
 
 double median_distance(std::span<const Point> points, Line line) {
@@ -56,7 +51,7 @@ Line median_line(std::span<const Point> points) {
     if (const double run = points[late].x - points[early].x; run > 0)
       slopes.push_back((points[late].y - points[early].y) / run);
   }
-  Line line{0, slopes.empty() ? 0 : median(std::move(slopes))};
+  Line line{0, slopes.empty() ? 0 : upper_median(std::move(slopes))};
   line.intercept = median_of(points, [&](Point point) { return line.residual(point); });
   return line;
 }
