@@ -55,7 +55,8 @@ void check_references(const Trace& trace) {
     const auto all_below = [&](Ref ref, size_t size) {
       require(std::ranges::all_of(events[ref], [&](uint32_t index) { return index < size; }));
     };
-    for (const Ref ref : {Ref::name, Ref::domain, Ref::source_memory, Ref::target_memory}) {
+    for (const Ref ref :
+         {Ref::name, Ref::domain, Ref::category, Ref::source_memory, Ref::target_memory}) {
       all_below(ref, trace.names.size());
     }
     all_below(Ref::process, trace.processes.size());
@@ -67,7 +68,7 @@ void check_references(const Trace& trace) {
 }
 
 void check_vendor_file(std::string_view bytes) {
-  if (bytes.starts_with(sqlite::file_magic)) return;  // SQLite parses those.
+  if (bytes.starts_with(sqlite::file_magic)) return;  // Those have their own target.
   const std::optional<VendorFile> known = recognize_vendor_file(look_at_source(file_with(bytes)));
   if (!known) return;
   const Job job = make_job({Recording{{*known}}});

@@ -1,6 +1,8 @@
 """Writes each fuzz target's first inputs into FOLDER/TARGET."""
 
+import sqlite3
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import numpy
@@ -108,6 +110,26 @@ def write_arrays(folder: Path) -> None:
         numpy.lib.format.write_array(file, numpy.ones(()), version=(2, 0))
 
 
+def write_databases(folder: Path) -> None:
+    """Small pages give interior and overflow pages in a few kilobytes."""
+    folder.mkdir(parents=True, exist_ok=True)
+    values = [None, 0, 1, -300, 2**40, -(2**62), 2.5, " 12 ms", b"\0"]
+    for name, key, vacuum, rows, text in [
+        ("leaf", "", "NONE", 9, 5),
+        ("tree", "PRIMARY KEY", "NONE", 150, 20),
+        ("overflow", "", "FULL", 4, 1200),
+    ]:
+        (folder / name).unlink(missing_ok=True)
+        with closing(sqlite3.connect(folder / name)) as db:
+            db.executescript(f"""
+                PRAGMA page_size = 512; PRAGMA auto_vacuum = {vacuum};
+                CREATE TABLE t (a INTEGER {key}, b, s TEXT)""")
+            for i in range(rows):
+                row = i * i - 50, values[i % len(values)], "x" * text
+                db.execute("INSERT INTO t VALUES (?, ?, ?)", row)
+            db.executescript("DELETE FROM t WHERE a = -49; ALTER TABLE t ADD c DEFAULT 7")
+
+
 def packed_capture(rank: Path) -> bytes:
     """Gives the form that targets/capture.cpp reads: no padding, and each file's first chunk."""
     files = [path.read_bytes() for path in sorted(rank.glob("*.rec"))]
@@ -137,6 +159,7 @@ def main() -> None:
     write_vendors_text(corpus / "json", corpus / "csv")
     write_xla(corpus / "json", corpus / "protobuf")
     write_arrays(corpus / "npy")
+    write_databases(corpus / "sqlite")
     write_all(corpus / "constraints", [text.encode() for text in CONSTRAINTS])
     write_all(corpus / "nvbit", [line.encode() for line in NVBIT_LINES])
     ranks = sorted(ROOT.glob("tests/fixtures/capture-*/rank-0"))

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <charconv>
 #include <cmath>
+#include <cstdlib>
 #include <cstring>
 
 #include "base/error.h"
@@ -19,7 +19,10 @@ constexpr uint8_t interior_page = 0x05;
 constexpr uint8_t leaf_page = 0x0d;
 constexpr size_t interior_header_bytes = 12;
 constexpr size_t leaf_header_bytes = 8;
-constexpr size_t deepest_tree = 20;  // SQLite's own limit
+
+// These limits are SQLite's own.
+constexpr size_t deepest_tree = 20;
+constexpr size_t least_usable_bytes = 480;
 
 // Numbers are read eight bytes at a time and checked afterwards, so every buffer has this much
 // more.
@@ -67,10 +70,8 @@ constexpr std::array<uint8_t, first_unsized_type> type_bytes{0, 1, 2, 3, 4, 6, 8
     constexpr double limit = 9e18;
     return std::isnan(real) ? no_value : static_cast<int64_t>(std::clamp(real, -limit, limit));
   }
-  int64_t number = 0;
-  const auto* text = reinterpret_cast<const char*>(bytes);
-  std::from_chars(text, text + size_of_type(type), number);
-  return number;
+  const std::string text(reinterpret_cast<const char*>(bytes), size_of_type(type));
+  return std::strtoll(text.c_str(), nullptr, 10);
 }
 
 // The sizes of a column's integers vary from row to row, so they are decoded without a branch.
@@ -107,6 +108,7 @@ TableFile::TableFile(const Database& database, const std::string& table,
                      std::span<const std::string> number_columns, const std::string& text_column,
                      RowidRange rowids, size_t batch_rows)
     : file_(database.path()),
+      table_(table),
       number_columns_(number_columns.size()),
       has_text_column_(!text_column.empty()) {
   read_header();
@@ -134,6 +136,7 @@ void TableFile::read_header() {
   page_bytes_ = big_endian(header + 16, 2) == 1 ? 65536 : big_endian(header + 16, 2);
   if (page_bytes_ < 512 || !std::has_single_bit(page_bytes_)) fail("its page size is impossible");
   usable_bytes_ = page_bytes_ - header[20];
+  if (usable_bytes_ < least_usable_bytes) fail("too much of each page is reserved");
   page_count_ = file_.size() / page_bytes_;
   constexpr uint64_t utf8 = 1;
   if (big_endian(header + 56, 4) > utf8)
@@ -143,19 +146,25 @@ void TableFile::read_header() {
 void TableFile::find_columns(const Database& database, const std::string& table,
                              std::span<const std::string> number_columns,
                              const std::string& text_column) {
-  std::vector<std::string> names;
-  std::vector<std::pair<std::string, std::string>> keys;  // with their types
-  database.query(fmt::format("PRAGMA table_info({})", csv_quoted(table)), [&](ResultRow row) {
-    names.emplace_back(row.text(1));
-    if (row.number(5) > 0) keys.emplace_back(row.text(1), folded(row.text(2)));
+  std::vector<Stored> columns;
+  std::vector<std::string> keys;
+  database.query(fmt::format("PRAGMA table_xinfo({})", csv_quoted(table)), [&](ResultRow row) {
+    constexpr int64_t computed_when_read = 2;
+    if (row.number(6) == computed_when_read) return;
+    columns.push_back({columns.size(), 0, std::string(row.text(1)), !row.text(4).empty()});
+    if (row.number(5) > 0) keys.emplace_back(row.text(1));
   });
-  // An INTEGER PRIMARY KEY is stored as the rowid, with a NULL in its place in the record.
-  const std::string rowid =
-      keys.size() == 1 && keys[0].second == "integer" ? keys[0].first : "rowid";
+  // An INTEGER PRIMARY KEY is stored as the rowid, with a NULL in its place in the record. Any
+  // other primary key has an index.
+  database.query(fmt::format("PRAGMA index_list({})", csv_quoted(table)), [&](ResultRow row) {
+    if (row.text(3) == "pk") keys.clear();
+  });
+  const std::string rowid = keys.size() == 1 ? keys[0] : "rowid";
   const auto add = [&](const std::string& name, size_t output) {
-    const size_t position = std::ranges::find(names, name) - names.begin();
-    if (position < names.size()) stored_.push_back({position, output});
-    return position < names.size();
+    const auto column = std::ranges::find(columns, name, &Stored::name);
+    if (column == columns.end()) return false;
+    stored_.emplace_back(*column).output = output;
+    return true;
   };
   for (size_t output = 0; output < number_columns.size(); ++output) {
     if (number_columns[output] == rowid || number_columns[output] == "rowid") {
@@ -188,8 +197,17 @@ void TableFile::read_pages(std::span<const uint32_t> numbers, Column<char>& page
 
 // All leaves are equally deep, so the tree is read level by level, without touching them.
 void TableFile::find_leaves(uint32_t root, RowidRange rowids) {
-  leaves_ = {root};
+  // No page is in a tree twice, which bounds the work that a damaged file can cause.
+  std::vector<bool> is_in_tree(page_count_ + 1);
+  const auto claim = [&](uint32_t number) {
+    if (number > page_count_) fail("a page is missing");
+    if (is_in_tree[number]) fail("its pages form a loop");
+    is_in_tree[number] = true;
+    return number;
+  };
+  leaves_ = {claim(root)};
   for (size_t depth = 0; !leaves_.empty() && read_page(leaves_[0])[0] != leaf_page; ++depth) {
+    if (depth > deepest_tree) fail("a table is too deep");
     std::vector<uint32_t> children;
     for (const uint32_t number : leaves_) {
       const std::string text = read_page(number);
@@ -201,14 +219,13 @@ void TableFile::find_leaves(uint32_t root, RowidRange rowids) {
       bool reaches_last = true;
       for (size_t i = 0; i < cells && reaches_last; ++i) {
         const size_t offset = big_endian(page + interior_header_bytes + 2 * i, 2);
-        if (offset >= usable_bytes_) fail("a cell lies outside its page");
+        if (offset + 4 >= usable_bytes_) fail("a cell lies outside its page");
         const uint8_t* key = page + offset + 4;
         const auto greatest = static_cast<int64_t>(take_varint(key));
-        if (greatest >= rowids.first) children.push_back(big_endian(page + offset, 4));
+        if (greatest >= rowids.first) children.push_back(claim(big_endian(page + offset, 4)));
         reaches_last = greatest < rowids.last || rowids.last == RowidRange().last;
       }
-      if (reaches_last) children.push_back(big_endian(page + 8, 4));
-      if (children.size() > page_count_ || depth > deepest_tree) fail("its pages form a loop");
+      if (reaches_last) children.push_back(claim(big_endian(page + 8, 4)));
     }
     leaves_ = std::move(children);
   }
@@ -241,6 +258,7 @@ void TableFile::read_leaf(const uint8_t* page, size_t first_row, RowBatch& batch
   const size_t cells = cell_count(page);
   const std::span<const Stored> stored = stored_;
   Column<int64_t>* const numbers = batch.numbers.data();
+  size_t record_bytes = 0;
   for (size_t cell = 0; cell < cells; ++cell) {
     const size_t row = first_row + cell;
     const size_t offset = big_endian(page + leaf_header_bytes + 2 * cell, 2);
@@ -254,6 +272,8 @@ void TableFile::read_leaf(const uint8_t* page, size_t first_row, RowBatch& batch
           batch.long_records.emplace_back(join_long_record(record, size, page + usable)).data());
     } else if (static_cast<size_t>(record - page) + size > usable) {
       fail("a record lies outside its page");
+    } else if ((record_bytes += size) > usable) {
+      fail("a page's records overlap");
     }
 
     const uint8_t* types = record;
@@ -264,8 +284,11 @@ void TableFile::read_leaf(const uint8_t* page, size_t first_row, RowBatch& batch
     for (const Stored& column : stored) {
       for (; position < column.position && types < types_end; ++position)
         value_offset += size_of_type(take_varint(types));
-      // A record that is older than its table's last columns ends early.
-      const uint64_t type = types < types_end ? take_varint(types) : 0;
+      if (types >= types_end) [[unlikely]] {
+        use_default(column, rowid, row, batch);
+        continue;
+      }
+      const uint64_t type = take_varint(types);
       const uint64_t value_end = value_offset + size_of_type(type);
       if (value_end > size) fail("a value lies outside its record");
       if (column.output != text_output) [[likely]] {
@@ -280,6 +303,31 @@ void TableFile::read_leaf(const uint8_t* page, size_t first_row, RowBatch& batch
   }
 }
 
+// A record that is older than a column ends before it, and has the column's default. That is an
+// expression, so the library is asked for it once.
+void TableFile::use_default(const Stored& column, int64_t rowid, size_t row,
+                            RowBatch& batch) const {
+  if (column.output != text_output) batch.numbers[column.output][row] = no_value;
+  if (!column.has_default) return;
+  const std::lock_guard lock(defaults_mutex_);
+  const auto [entry, is_new] = defaults_.try_emplace(column.position);
+  Default& value = entry->second;
+  if (is_new) {
+    const std::string sql =
+        fmt::format("SELECT {0}, typeof({0}) IN ('text', 'blob') FROM {1} WHERE rowid = {2}",
+                    csv_quoted(column.name), csv_quoted(table_), rowid);
+    Database(file_.path()).query(sql, [&](ResultRow result) {
+      value.number = result.number(0);
+      if (result.number(1) == 1) value.text = result.text(0);
+    });
+  }
+  if (column.output != text_output) {
+    batch.numbers[column.output][row] = value.number;
+  } else if (value.text) {
+    batch.texts[row] = *value.text;
+  }
+}
+
 // The rest of a record that does not fit its leaf is in a chain of overflow pages. The constants
 // are the file format's.
 std::string TableFile::join_long_record(const uint8_t* start, uint64_t size,
@@ -291,6 +339,8 @@ std::string TableFile::join_long_record(const uint8_t* start, uint64_t size,
     fail("a record lies outside its page");
   std::string record(reinterpret_cast<const char*>(start), local);
   for (uint32_t next = big_endian(start + local, 4); record.size() < size;) {
+    // Records that shared a chain, or a chain that looped, could take any time and memory.
+    if (++overflow_pages_read_ > page_count_) fail("its long records share pages");
     const std::string page = read_page(next);
     record.append(page, 4, std::min<size_t>(usable_bytes_ - 4, size - record.size()));
     next = big_endian(bytes_of(page.data()), 4);

@@ -5,8 +5,12 @@
 // https://sqlite.org/fileformat.html. The library still reads the schema and all small tables.
 #pragma once
 
+#include <atomic>
 #include <deque>
 #include <limits>
+#include <map>
+#include <mutex>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -27,16 +31,17 @@ struct RowBatch {
   // NULL is no_value, as is every value of a column that the table lacks. A fraction is truncated,
   // and text gives the number that it starts with, as in sqlite3_value_int64().
   std::vector<Column<int64_t>> numbers;
-  std::vector<std::string_view> texts;  // The text column's values. Its data() is null for NULL.
+  std::vector<std::string_view> texts;  // data() is null for NULL and for a number.
 
-  Column<char> pages;  // These two hold what `texts` point into.
+  Column<char> pages;  // `texts` point into these two, or into the TableFile.
   std::deque<std::string> long_records;
 };
 
 // Every failure is an Error that names the file. Several threads may read batches at once.
 class TableFile {
  public:
-  // A column may be "rowid". Batches have about `batch_rows` rows, and may reach beyond `rowids`.
+  // A column may be "rowid", and none may be named twice. Batches have about `batch_rows` rows, and
+  // may reach beyond `rowids`.
   TableFile(const Database& database, const std::string& table,
             std::span<const std::string> number_columns, const std::string& text_column,
             RowidRange rowids, size_t batch_rows);
@@ -45,6 +50,7 @@ class TableFile {
     return (leaves_.size() + leaves_in_a_batch_ - 1) / leaves_in_a_batch_;
   }
 
+  // Each batch may be read once.
   void read(size_t index, RowBatch& batch) const;
 
  private:
@@ -52,6 +58,12 @@ class TableFile {
   struct Stored {
     size_t position;  // among the table's columns
     size_t output;    // in RowBatch::numbers, or text_output
+    std::string name;
+    bool has_default;
+  };
+  struct Default {
+    int64_t number = no_value;
+    std::optional<std::string> text;
   };
   static constexpr size_t text_output = SIZE_MAX;
 
@@ -62,11 +74,13 @@ class TableFile {
   void find_leaves(uint32_t root, RowidRange rowids);
   void read_pages(std::span<const uint32_t> numbers, Column<char>& pages) const;
   void read_leaf(const uint8_t* page, size_t first_row, RowBatch& batch) const;
+  void use_default(const Stored& column, int64_t rowid, size_t row, RowBatch& batch) const;
   [[nodiscard]] std::string join_long_record(const uint8_t* start, uint64_t size,
                                              const uint8_t* page_end) const;
   [[gnu::cold, noreturn]] void fail(std::string_view cause) const;
 
   InputFile file_;
+  std::string table_;
   size_t page_bytes_ = 0;
   size_t usable_bytes_ = 0;  // of a page, without the room that extensions reserve
   uint64_t page_count_ = 0;
@@ -77,6 +91,9 @@ class TableFile {
   std::vector<Stored> stored_;  // in order of position
   std::vector<size_t> rowid_outputs_;
   std::vector<size_t> missing_outputs_;
+  mutable std::atomic<uint64_t> overflow_pages_read_ = 0;
+  mutable std::mutex defaults_mutex_;
+  mutable std::map<size_t, Default> defaults_;  // by position
 };
 
 }  // namespace accelkit::sqlite
