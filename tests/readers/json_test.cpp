@@ -21,7 +21,7 @@ TEST(Decimals, AreExactAndRoundHalfAwayFromZero) {
   EXPECT_EQ(parse_decimal("10.0"), 10);
   EXPECT_EQ(parse_decimal("9223372036854775807"), std::numeric_limits<int64_t>::max());
   for (const char* text : {"", ".", "-", "1e", "1.2.3", "1 ", "NaN", "9223372036854775808", "1e99",
-                           "18446744073709551617"}) {
+                           "18446744073709551617", "1234567:", "123/5678", "12345678 1234567"}) {
     EXPECT_EQ(parse_decimal(text), no_value) << text;
   }
 }
@@ -39,6 +39,7 @@ class JsonFile {
     try {
       splitter.for_each_member([&](const std::string& key) {
         if (key != "events") return splitter.skip();
+        splitter.cut_by_layout();
         json::read_records(splitter, {{"name"}}, warnings,
                            [&](const json::Record& record) { found.emplace_back(record.text(0)); });
       });
@@ -77,6 +78,22 @@ TEST(JsonSplitter, GivesEveryWholeObjectWhereverBatchesAndTheFileEnd) {
     RC_ASSERT(file.names(text.substr(0, cut), batch_bytes) ==
               std::pair(std::vector(names.begin(), names.begin() + whole), true));
   }));
+}
+
+TEST(JsonSplitter, IsNotMisledByOtherObjectsWithTheSameLayout) {
+  JsonFile file;
+  const std::string others = "[{\"name\": \"x\"},\n {\"name\": \"y\"},\n {}]";
+  for (const std::string& inner : {std::string("1"), others}) {
+    std::string text = R"({"events": [)";
+    std::vector<std::string> names;
+    for (int i = 0; i < 9; ++i) {
+      text += fmt::format(R"({}{{"inner": {}, "name": "{}"}})", i > 0 ? ",\n " : "", inner,
+                          names.emplace_back(std::to_string(i)));
+    }
+    text += R"(], "after": )" + others + "}";
+    for (size_t batch_bytes = 1; batch_bytes < text.size(); batch_bytes += 3)
+      ASSERT_EQ(file.names(text, batch_bytes), std::pair(names, false)) << batch_bytes;
+  }
 }
 
 // Keys where elements should be make simdjson lose count of the brackets, and go past the last.

@@ -70,7 +70,10 @@ class TableFileTest : public testing::Test {
   }
 
   std::string contents() const { return InputFile(path).head(1 << 20); }
-  void replace(const std::string& bytes) const { std::ofstream(path) << bytes; }
+  void replace(const std::string& bytes) const {
+    std::filesystem::remove(path);  // Overwriting would wait for the disk.
+    std::ofstream(path) << bytes;
+  }
 
   void expect_refusal(const char* cause) const {
     EXPECT_THAT([&] { (void)read_pages(); }, ThrowsMessage<Error>(HasSubstr(cause)));

@@ -15,44 +15,61 @@ using simdjson::error_code;
 using Shortcut = Selection::Shortcut;
 static_assert(Batch::padding >= simdjson::SIMDJSON_PADDING);
 
-// The wanted members of one object.
+// Reads eight bytes as one number. The batch's padding makes that safe at any of its bytes.
+uint64_t word_at(const char* text) {
+  uint64_t word = 0;
+  std::memcpy(&word, text, sizeof word);
+  return word;
+}
+
+// The wanted members of one object. A key is compared eight bytes at a time, with its closing
+// quote.
 class Level {
  public:
   struct Member {
-    std::string_view key;
+    uint64_t first_word = 0;
+    uint64_t mask = 0;  // of the bytes of first_word that belong to the key
+    std::string quoted_key;
     uint32_t path = 0;
-    std::unique_ptr<Level> inner;  // null for the last key of a path
+    std::vector<Shortcut> shortcuts;
+    std::unique_ptr<Level> inner;  // It is null for the last key of a path.
+    std::unique_ptr<Member> next;  // in the same slot
   };
 
-  void add(std::string_view rest, uint32_t path) {
+  // Returns the member at the end of the path.
+  Member& add(std::string_view rest, uint32_t path) {
     const size_t slash = rest.find('/');
-    const std::string_view key = rest.substr(0, slash);
-    std::vector<Member>& members = by_initial_[static_cast<uint8_t>(key[0])];
-    auto member = std::ranges::find(members, key, &Member::key);
-    if (member == members.end()) member = members.insert(member, {key, path});
-    if (slash == std::string_view::npos) return;
-    if (!member->inner) member->inner = std::make_unique<Level>();
-    member->inner->add(rest.substr(slash + 1), path);
+    const std::string key = std::string(rest.substr(0, slash)) + '"';
+    std::unique_ptr<Member>* place = &slots_[slot_of(key.c_str())];
+    while (*place && (*place)->quoted_key != key) place = &(*place)->next;
+    if (!*place) {
+      const std::string zeros(sizeof(uint64_t), '\0');
+      *place = std::make_unique<Member>(
+          Member{word_at((key + zeros).data()),
+                 word_at((std::string(key.size(), '\xff') + zeros).data()), key, path});
+    }
+    Member& member = **place;
+    if (slash == std::string_view::npos) return member;
+    if (!member.inner) member.inner = std::make_unique<Level>();
+    return member.inner->add(rest.substr(slash + 1), path);
   }
 
   // `key` runs to a quote, and the batch's padding is longer than any wanted key.
   [[nodiscard]] const Member* find(const char* key) const {
-    for (const Member& member : by_initial_[static_cast<uint8_t>(key[0])]) {
-      if (key[member.key.size()] == '"' && is_equal(member.key, key)) return &member;
+    const uint64_t word = word_at(key);
+    for (const Member* member = slots_[slot_of(key)].get(); member; member = member->next.get()) {
+      if ((word & member->mask) != member->first_word) continue;
+      const std::string& wanted = member->quoted_key;
+      if (wanted.size() <= sizeof word || std::string_view(key, wanted.size()) == wanted)
+        return member;
     }
     return nullptr;
   }
 
  private:
-  // Keys are so short that calling memcmp costs more than this loop.
-  static bool is_equal(std::string_view wanted, const char* key) {
-    for (size_t i = 1; i < wanted.size(); ++i) {
-      if (wanted[i] != key[i]) return false;
-    }
-    return true;
-  }
+  static uint8_t slot_of(const char* key) { return key[0] * 29 + key[1]; }
 
-  std::array<std::vector<Member>, 256> by_initial_;
+  std::array<std::unique_ptr<Member>, 256> slots_;
 };
 
 // Replaces control characters in strings, and invalid UTF-8. Returns the first one's position.
@@ -79,21 +96,26 @@ std::optional<size_t> replace_forbidden_bytes(std::span<char> text) {
 
 struct BatchParser::State {
   State(const Splitter& splitter, const Selection& selection)
-      : splitter(splitter), shortcuts(selection.paths.size()), record(selection.paths.size()) {
+      : splitter(splitter), record(selection.paths.size()) {
     for (uint32_t path = 0; path < selection.paths.size(); ++path) {
-      if (!selection.paths[path].empty()) top.add(selection.paths[path], path);
+      if (selection.paths[path].empty()) continue;
+      Level::Member& member = top.add(selection.paths[path], path);
+      for (const Shortcut& shortcut : selection.shortcuts) {
+        if (shortcut.path == path) member.shortcuts.push_back(shortcut);
+      }
     }
-    for (const Shortcut& shortcut : selection.shortcuts)
-      shortcuts[shortcut.path].push_back(shortcut);
   }
 
-  // Set member by member: copying a Token that was just made stalls the processor.
-  [[gnu::always_inline]] void add_token(std::string_view text, uint32_t path, bool is_string) {
-    Token& token = tokens.emplace_back();
+  // The token is set member by member, since copying one that was just made stalls the processor.
+  [[gnu::always_inline]] void add_token(std::string_view text, const Level::Member& member,
+                                        bool is_string) {
+    if (token_count == tokens.size()) [[unlikely]]
+      tokens.resize(2 * token_count + 1024);
+    Token& token = tokens[token_count++];
     token.text = text;
-    token.path = path;
+    token.path = member.path;
     token.is_string = is_string;
-    for (const Shortcut& shortcut : shortcuts[path]) {
+    for (const Shortcut& shortcut : member.shortcuts) {
       // Most differ at once, and most that do not are one letter long.
       if (text.size() != shortcut.text.size() || text[0] != shortcut.text[0]) continue;
       if ((text.size() == 1 || text == shortcut.text) && action != Shortcut::read_all) {
@@ -103,10 +125,10 @@ struct BatchParser::State {
   }
 
   [[gnu::always_inline]] void add_scalar(ondemand::value& value, std::string_view raw,
-                                         uint32_t path) {
+                                         const Level::Member& member) {
     while (raw.size() > 1 && static_cast<uint8_t>(raw.back()) <= ' ') raw.remove_suffix(1);
     if (raw.size() < 2 || raw[0] != '"') {
-      if (raw != "null") add_token(raw, path, false);
+      if (raw != "null") add_token(raw, member, false);
       return;
     }
     raw = raw.substr(1, raw.size() - 2);
@@ -115,17 +137,17 @@ struct BatchParser::State {
     if (has_escapes && raw.find('\\') != std::string_view::npos &&
         !value.get_string().get(unescaped))
       raw = unescaped;
-    add_token(raw, path, true);
+    add_token(raw, member, true);
   }
 
-  error_code add_elements(ondemand::value& list, uint32_t path) {
+  error_code add_elements(ondemand::value& list, const Level::Member& member) {
     ondemand::array array;
     if (const error_code error = list.get_array().get(array)) return error;
     for (auto element : array) {
       ondemand::value value;
       if (const error_code error = element.get(value)) return error;
       const std::string_view raw = value.raw_json_token();
-      if (!raw.starts_with('{') && !raw.starts_with('[')) add_scalar(value, raw, path);
+      if (!raw.starts_with('{') && !raw.starts_with('[')) add_scalar(value, raw, member);
     }
     return simdjson::SUCCESS;
   }
@@ -138,8 +160,8 @@ struct BatchParser::State {
       const bool is_ignored = action == Shortcut::ignore_inner_objects;
       return is_ignored ? simdjson::SUCCESS : add_members(value, *member.inner);
     }
-    if (raw.starts_with('[')) return add_elements(value, member.path);
-    add_scalar(value, raw, member.path);
+    if (raw.starts_with('[')) return add_elements(value, member);
+    add_scalar(value, raw, member);
     return simdjson::SUCCESS;
   }
 
@@ -158,7 +180,7 @@ struct BatchParser::State {
   }
 
   error_code add_objects(const Batch& batch) {
-    tokens.clear();
+    token_count = 0;
     object_ends.clear();
     offset = batch.offset + 1;
     has_escapes = std::memchr(batch.text.data(), '\\', batch.text.size()) != nullptr;
@@ -173,24 +195,26 @@ struct BatchParser::State {
       error = element.get(value);
       if (error) return error;
       offset = batch.offset + (value.raw_json_token().data() - batch.text.data());
-      const size_t first = tokens.size();
+      const size_t first = token_count;
       action.reset();
       error = add_members(value, top);
       if (error) return error;
       if (action == Shortcut::leave_out) {
-        tokens.resize(first);
+        token_count = first;
       } else {
-        object_ends.push_back(tokens.size());
+        object_ends.push_back(token_count);
       }
     }
-    return simdjson::SUCCESS;
+    // Text after the array shows that the batch was cut beyond the array's end.
+    const bool is_at_end = document.current_location().error() == simdjson::OUT_OF_BOUNDS;
+    return is_at_end ? simdjson::SUCCESS : simdjson::TAPE_ERROR;
   }
 
   const Splitter& splitter;
   Level top;
-  std::vector<std::vector<Shortcut>> shortcuts;  // by path
   ondemand::parser parser;
   std::vector<Token> tokens;
+  size_t token_count = 0;                  // The tokens after these are spare.
   std::vector<size_t> object_ends;         // among the tokens
   std::optional<Shortcut::Action> action;  // for the object being parsed
   uint64_t offset = 0;                     // of the object being parsed

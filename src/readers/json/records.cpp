@@ -104,10 +104,10 @@ class Pipeline {
 
 void Record::assign(std::span<const Token> tokens) {
   for (const Token& token : tokens_) found_[token.path] = {};
-  for (const Token& token : tokens) {
-    std::span<const Token>& list = found_[token.path];
-    const bool continues = !list.empty() && &list.back() + 1 == &token;
-    list = continues ? std::span(list.data(), list.size() + 1) : std::span(&token, 1);
+  for (size_t first = 0, end = 0; first < tokens.size(); first = end) {
+    const uint32_t path = tokens[first].path;
+    for (end = first + 1; end < tokens.size() && tokens[end].path == path;) ++end;
+    found_[path] = {&tokens[first], end - first};
   }
   tokens_ = tokens;
 }

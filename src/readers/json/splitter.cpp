@@ -179,7 +179,11 @@ bool Splitter::next_batch(Batch& batch) {
   if (is_at_zeros()) skip_past_zeros();
   take(',');
   if (is_at_zeros()) skip_past_zeros();
-  if (take(']')) return false;
+  if (take(']')) {
+    cuts_by_layout_ = false;
+    object_boundary_.clear();
+    return false;
+  }
   if (peek() != '{') fail(offset(), "this is not a trace's JSON: an object was expected");
   try {
     if (!is_mending_ && cut_batch(batch)) return true;
@@ -191,19 +195,40 @@ bool Splitter::next_batch(Batch& batch) {
   return true;
 }
 
-// Cuts at the brackets, which is fast. Returns false, and takes nothing, if those cannot be
-// trusted.
-bool Splitter::cut_batch(Batch& batch) {
-  // Stopping at the end of what was read leaves only part of one object to copy and scan again.
-  if (end_ - position_ < batch_bytes_ / 2) fill();
+// Returns the length of the whole objects that are held, or 0 if there are none.
+size_t Splitter::length_by_brackets() {
   Scan scan;
   while (scan_block(scan) &&
          (scan.complete == 0 || position_ + scan.scanned + block_bytes <= end_)) {
   }
-  if (scan.complete == 0 || first_zeros_) return false;
+  if (!cuts_by_layout_ || scan.complete == 0) return scan.complete;
+  // No string holds a line end, and the objects within an object are indented further.
+  constexpr size_t longest_boundary = 32;
+  const std::string_view after = held().substr(scan.complete - 1, longest_boundary);
+  const std::string_view boundary = after.substr(0, after.find('{') + 1);
+  if (boundary.starts_with("},\n") || boundary.starts_with("},\r\n")) object_boundary_ = boundary;
+  return scan.complete;
+}
+
+// Returns the length up to the last boundary between objects, or 0 if none is near the end.
+size_t Splitter::length_by_layout() const {
+  constexpr size_t searched_bytes = 8 << 10;
+  const size_t skipped = held().size() - std::min(held().size(), searched_bytes);
+  const size_t at = held().substr(skipped).rfind(object_boundary_);
+  return object_boundary_.empty() || at == std::string_view::npos ? 0 : skipped + at + 1;
+}
+
+// Cuts without mending, which is fast. Returns false, and takes nothing, if the brackets cannot be
+// trusted.
+bool Splitter::cut_batch(Batch& batch) {
+  // Stopping at the end of what was read leaves only part of one object to copy and scan again.
+  if (end_ - position_ < batch_bytes_ / 2) fill();
+  size_t length = length_by_layout();
+  if (length == 0) length = length_by_brackets();
+  if (length == 0 || first_zeros_) return false;
 
   const size_t first = position_;
-  const size_t cut = first + scan.complete;
+  const size_t cut = first + length;
   const size_t rest = end_ - cut;
   batch.offset = offset() - 1;
   batch.is_mended = false;
@@ -213,7 +238,7 @@ bool Splitter::cut_batch(Batch& batch) {
   position_ = 1;
   end_ = 1 + rest;
 
-  batch.text = {&batch.storage[first - 1], scan.complete + 2};
+  batch.text = {&batch.storage[first - 1], length + 2};
   batch.text.front() = '[';
   batch.text.back() = ']';
   // On malformed text simdjson may take what follows for more of it, and then leave its buffer.

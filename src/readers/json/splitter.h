@@ -62,6 +62,11 @@ class Splitter {
   void enter_array() { expect('['); }
   bool next_batch(Batch& batch);
 
+  // Lets the next array be cut where its layout shows that an object ends, without reading the text
+  // in between. The parser refuses a batch that was cut in the wrong place, which is then mended.
+  // That is slow, so this suits an array that no other array of objects is likely to follow.
+  void cut_by_layout() { cuts_by_layout_ = true; }
+
   // Goes back to a batch that the parser refused, in order to mend it and all that follow.
   void mend_from(uint64_t batch_offset);
 
@@ -82,6 +87,8 @@ class Splitter {
   bool take(char mark);
   void expect(char mark);
   bool scan_block(Scan& scan);
+  size_t length_by_brackets();
+  [[nodiscard]] size_t length_by_layout() const;
   bool cut_batch(Batch& batch);
   void mend_batch(Batch& batch);
   bool mend_next_object(std::string& text);
@@ -98,6 +105,8 @@ class Splitter {
   size_t position_ = 1;      // the text not yet taken is buffer_[position_, end_)
   size_t end_ = 1;
   bool is_mending_ = false;
+  bool cuts_by_layout_ = false;
+  std::string object_boundary_;  // such as "},\n  {", or empty if it is not known
   std::optional<uint64_t> first_zeros_;
   std::optional<uint64_t> first_quote_;
 };

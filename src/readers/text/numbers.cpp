@@ -1,6 +1,10 @@
 #include "readers/text/numbers.h"
 
+#include <endian.h>
+
 #include <charconv>
+#include <cstring>
+#include <optional>
 #include <utility>
 
 namespace accelkit {
@@ -36,12 +40,31 @@ int64_t leading_digits(std::string_view whole, std::string_view fraction, int64_
   return value > most ? no_value : static_cast<int64_t>(value);
 }
 
+// Returns the number that the eight bytes spell, if all are digits. A timestamp has sixteen.
+std::optional<uint64_t> eight_digits(const char* text) {
+  constexpr uint64_t each_byte = 0x0101010101010101;
+  uint64_t word = 0;
+  std::memcpy(&word, text, sizeof word);
+  word = le64toh(word) ^ '0' * each_byte;
+  if (((word | (word + 6 * each_byte)) & 0xf0 * each_byte) != 0) return std::nullopt;
+  // Neighbouring digits are joined into pairs, the pairs into fours, and those into one number.
+  word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ff;
+  word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffff;
+  return (word * 10'000 + (word >> 32)) & 0xffffffff;
+}
+
 // Most numbers are digits, with no more decimals than the shift. Returns no_value for others.
 int64_t parse_usual(std::string_view text, int shift) {
   constexpr size_t safe_digits = std::numeric_limits<uint64_t>::digits10;
   uint64_t value = 0;
   size_t point = text.size();
-  for (size_t i = 0; i < text.size(); ++i) {
+  size_t done = 0;
+  for (; done + 8 <= text.size(); done += 8) {
+    const std::optional<uint64_t> digits = eight_digits(&text[done]);
+    if (!digits) break;
+    value = value * 100'000'000 + *digits;
+  }
+  for (size_t i = done; i < text.size(); ++i) {
     const unsigned digit = static_cast<uint8_t>(text[i]) - unsigned{'0'};
     if (digit < 10) {
       value = value * 10 + digit;
