@@ -37,8 +37,8 @@ SharedReading::SharedReading(const std::vector<Job>& jobs, std::span<const Use> 
     for (const Use& use : uses) add_needs(use, options_for(use.choice, options), needs);
   }
   const auto shared = [&](Job job) { return needs ? with_ranks_kept(std::move(job), needs) : job; };
-  const bool divides = std::ranges::any_of(
-      uses, [](const Use& use) { return use.choice.report->nsys_title.empty(); });
+  const bool divides =
+      std::ranges::any_of(uses, [](const Use& use) { return needs_ranks(*use.choice.report); });
   for (const Job& job : jobs) {
     whole_.push_back(shared(job));
     const Job divided = divides ? with_files_divided(job) : job;

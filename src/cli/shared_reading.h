@@ -16,12 +16,17 @@ class SharedReading {
   SharedReading(const std::vector<Job>& jobs, std::span<const Use> uses,
                 const ReportOptions& options);
 
-  // The reports that nsys has read an Nsight file as one, and the others divide it into ranks.
   [[nodiscard]] const std::vector<Job>& jobs_for(const ReportChoice& choice) const {
-    return choice.report->nsys_title.empty() ? divided_ : whole_;
+    return needs_ranks(*choice.report) ? divided_ : whole_;
   }
 
  private:
+  // The reports that nsys has read an Nsight file as one, unless they have a column of ranks. The
+  // others divide it into ranks.
+  static bool needs_ranks(const Report& report) {
+    return report.nsys_title.empty() || &report == &mpi_event_listing;
+  }
+
   std::vector<Job> whole_;
   std::vector<Job> divided_;
 };

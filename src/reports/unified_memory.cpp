@@ -4,7 +4,9 @@
 
 #include "base/statistics.h"
 #include "model/labels.h"
+#include "model/spans.h"
 #include "reports/report.h"
+#include "reports/summary.h"
 
 namespace accelkit {
 namespace {
@@ -124,7 +126,36 @@ Document make_total(const Input& input) {
                           needs(), rows_by<list_total>);
 }
 
+Document make_host_faults(const Input& input) {
+  const Summary summary =
+      summarize_slices(input, Needs().add(Kind::host_fault, {Value::faults, Ref::name}),
+                       [](const Slice& slice, Summary& sum) {
+                         sum.add_by_name(slice, Kind::host_fault, Value::faults);
+                       });
+  const auto unless_empty = [](std::string_view text) {
+    return text.empty() ? Cell() : std::string(text);
+  };
+  std::vector<Row> rows;
+  for (const Summary::Group& group : summary.finish()) {
+    const Row labels = summary.labels_of(group);
+    const auto [function, file, line] = FaultPlace::from_name(std::get<std::string>(labels[0]));
+    rows.push_back(
+        {group.statistics.total, unless_empty(function), unless_empty(file), observed(line)});
+  }
+  return document_of({{"CPU Page Faults"},
+                      {"CPU Instruction Address", Unit::text},
+                      {"Source File", Unit::text},
+                      {"Source Line"}},
+                     stored_rows(std::move(rows)));
+}
+
 }  // namespace
+
+const Report host_fault_summary{.name = "um_cpu_page_faults_sum",
+                                .short_name = "host_faults",
+                                .title = "Unified memory's page faults on the host, by place",
+                                .nsys_title = "Unified Memory CPU Page Faults Summary",
+                                .make = make_host_faults};
 
 const Report unified_memory_summary{.name = "um_sum",
                                     .short_name = "unified",

@@ -44,7 +44,8 @@ def test_gpumemsizesum_exit_codes(export):
 def test_stats_prints_the_default_reports_in_nsys_layout(export):
     export.kernel("scale", 0, 1234567)
     text = nsys("stats", export).stdout
-    assert text.count("Processing [t.sqlite] with [") == 8 and text.count("SKIPPED: t.sqlite") == 7
+    assert text.count("Processing [t.sqlite] with [") == 12
+    assert text.count("SKIPPED: t.sqlite") == 11
     assert (
         "... \n\n ** CUDA GPU Kernel Summary (cuda_gpu_kern_sum):\n\n"
         " Time (%)  Total Time (ns)  Instances  Avg (ns)   Med (ns)   Min (ns)  Max (ns)  StdDev (ns)  Name \n"  # noqa: E501
@@ -74,8 +75,8 @@ def test_the_rest_goes_to_the_real_nsys(real_nsys, arguments):
 
 
 def test_default_reports_never_drop_data_in_silence(export):
-    export.add("OPENMP_EVENT_KIND_PARALLEL", start=0, end=1)
-    assert "also holds OpenMP" in nsys("stats", export).stderr
+    export.add("VULKAN_API", start=0, end=1)
+    assert "also holds Vulkan" in nsys("stats", export).stderr
 
 
 def test_only_the_reports_that_we_lack_go_to_the_real_nsys(export, real_nsys):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from exports import COPIES, DOMAIN, PUSH_POP, START_END, global_id
+from exports import COPIES, DOMAIN, PUSH_POP, START_END, add_network, add_spans, global_id
 from harness import DROP_INS, accelkit, profile, program, rows, run, table
 
 pytestmark = pytest.mark.slow
@@ -195,6 +195,40 @@ def test_unified_memory_reports_equal_nsys(nsys, export):
         assert_same_rows(nsys, name, export)
 
 
+def test_reports_on_spans_equal_nsys_and_so_do_those_of_our_export(nsys, export):
+    add_spans(export)
+    add_network(export)
+    accelkit("export", "-o", "ours.sqlite", export)
+    for name in [
+        *("openmp_sum", "openacc_sum", "syscall_sum", "um_cpu_page_faults_sum"),
+        *("network_congestion", "network_congestion:ticks_threshold=20000"),
+    ]:
+        assert_same_rows(nsys, name, export)
+        assert_same_rows(nsys, name, "ours.sqlite")
+
+
+def test_the_openmp_summary_equals_nsys_on_its_own_recording(nsys):
+    Path("o.c").write_text("""
+        int main(void) {
+          int count = 0;
+          #pragma omp parallel num_threads(3)
+          {
+            #pragma omp critical
+            ++count;
+            #pragma omp barrier
+            #pragma omp single
+            #pragma omp task
+            ++count;
+          }
+          return count != 4;
+        }""")
+    # nsys traces through OMPT, which LLVM's runtime has and GCC's lacks.
+    run("gcc", "-fopenmp", "o.c", "-o", "o", "-l:libomp.so.5")
+    quiet = ["-s", "none", "--cpuctxsw=none"]
+    run(nsys, "profile", "-t", "openmp", *quiet, "--export=sqlite", "-o", "r", "./o")
+    assert_same_rows(nsys, "openmp_sum", "r.sqlite")
+
+
 def test_mpi_reports_equal_nsys_on_its_own_recording(nsys):
     Path("m.c").write_text("""
         #include <mpi.h>
@@ -224,7 +258,7 @@ def test_mpi_reports_equal_nsys_on_its_own_recording(nsys):
         "r",
         "./m",
     )
-    for name in ["mpi_event_sum", "mpi_msg_size_sum"]:
+    for name in ["mpi_event_sum", "mpi_msg_size_sum", "mpi_event_trace"]:
         assert_same_rows(nsys, name, "r.sqlite")
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from exports import PUSH_POP, START_END
+from exports import PUSH_POP, START_END, add_network, add_spans
 from harness import ROOT, accelkit, profile, program
 from vendors import EPOCH, Kineto
 
@@ -125,6 +125,19 @@ def test_calls_nest_in_ranges_and_a_graph_has_an_arrow_for_each_kernel(schema, e
     assert sorted((call.name, call.depth, work.name) for call, work in arrows) == [
         ("cudaGraphLaunch", 1, name) for name in "abc"
     ]
+
+
+def test_spans_have_a_row_for_each_thread_and_api(schema, export):
+    add_spans(export)
+    add_network(export)
+    slices = Timeline(schema, export).slices
+    found = {(one.path[-1], one.name, one.start, one.end, one.depth) for one in slices}
+    assert found >= {
+        ("Thread 1 (OpenMP)", "Implicit Barrier", 900, 970, 1),
+        ("Thread 2 (OpenMP)", "Parallel Region", 50, 950, 0),
+        ("Thread 1 (System call)", "futex", 100, 500, 0),
+        ("InfiniBand send waits", "abc", 150, 250, 0),
+    }
 
 
 def test_odd_names_and_times_survive(schema, export):

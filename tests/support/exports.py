@@ -129,3 +129,60 @@ class Export:
             textId=self.string(text) if registered else None,
             domainId=domain,
         )
+
+    def span(self, table, name, start, end, tid=1, **more):
+        place = {"globalTid": global_id(1, tid)}
+        self.add(table, start=start, end=end, nameId=self.string(name), **place, **more)
+
+
+def add_spans(export):
+    """Adds events of every API that becomes spans, and page faults with their places."""
+    export.span("OPENMP_EVENT_KIND_PARALLEL", "Parallel Region", 0, 1000)
+    export.span("OPENMP_EVENT_KIND_PARALLEL", "Parallel Region", 50, 950, tid=2)
+    export.span("OPENMP_EVENT_KIND_SYNC_REGION", "Implicit Barrier", 900, 970)
+    for table, length, file, line in [
+        ("DATA", 10, "a.c", 12),
+        ("OTHER", 20, "a.c", 12),
+        ("OTHER", 7, "a.c", 40),
+        ("LAUNCH", 3, None, 0),
+    ]:
+        directive = {"eventKind": 1, "srcFile": export.string(file), "lineNo": line}
+        export.span(f"CUPTI_ACTIVITY_KIND_OPENACC_{table}", "Wait", 0, length, **directive)
+    export.span("SYSCALL", "futex", 100, 500, eventClass=107)
+    export.span("SYSCALL", "read", 600, 605, eventClass=107)
+    export.span("SYSCALL", "start of tracing", 0, 9000, eventClass=108)
+    export.add("SYSCALL_CALLCHAINS", id=1)
+    export.span("CUBLAS_EVENTS", "cublasSgemm_v2", 0, 300, eventClass=29)
+    export.span("CUDNN_EVENTS", "cudnnConvolutionForward", 300, 500, eventClass=28)
+    name = export.string("ucp_tag_send_nbx")
+    export.add("UCP_SUBMIT_EVENTS", start=0, end=9, globalTid=global_id(1, 1), textId=name)
+    file = "/ws@2/look at/a:b.cu"
+    places = 3 * [("ns::fill(int)", file, 7)] + 2 * [("memcpy@@GLIBC_2.14", None, None)]
+    for function, source, line in [*places, ("ns::fill(int)", file, 9)]:
+        export.add(
+            "CUDA_UM_CPU_PAGE_FAULT_EVENTS",
+            start=5,
+            globalPid=global_id(1),
+            address=4096,
+            CpuInstruction=export.string(function),
+            sourceFile=export.string(source),
+            sourceLine=line,
+        )
+
+
+def add_network(export):
+    """Adds the counters of an InfiniBand adapter and a switch."""
+    for index, name in enumerate(["IB: Bytes sent", "IB: Send waits"]):
+        export.add("TARGET_INFO_NETWORK_METRICS", metricsListId=2, metricsIdx=index, name=name)
+    export.add("ENUM_NET_DEVICE_ID", id=4125, label="ConnectX-6 Dx")
+    export.add("TARGET_INFO_NIC_INFO", GUID=0xB8CEF60300A1B2C4 - 2**64, nicId=3, deviceId=4125)
+    export.add("NIC_ID_MAP", nicId=3, globalId=77)
+    for table, device, start, index, value in [
+        ("NET_NIC_METRIC", 77, 0, 1, 10_000),
+        ("NET_NIC_METRIC", 77, 100, 1, 10_001),
+        ("NET_NIC_METRIC", 77, 100, 0, 10**9),
+        ("NET_NIC_METRIC", 77, 200, 1, 0),
+        ("NET_IB_SWITCH_METRIC", 0xABC, 150, 1, 50_000),
+    ]:
+        counter = {"metricsListId": 2, "metricsIdx": index, "value": value}
+        export.add(table, start=start, end=start + 100, globalId=device, **counter)

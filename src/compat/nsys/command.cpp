@@ -16,11 +16,10 @@ namespace {
 
 constexpr const char* our_defaults =
     "nvtx_sum,osrt_sum,cuda_api_sum,cuda_gpu_kern_sum,cuda_gpu_mem_time_sum,cuda_gpu_mem_size_sum,"
-    "um_sum,um_total_sum";
+    "openmp_sum,um_sum,um_total_sum,um_cpu_page_faults_sum,openacc_sum,syscall_sum";
 constexpr const char* other_defaults =
-    "openmp_sum,opengl_khr_range_sum,opengl_khr_gpu_range_sum,vulkan_marker_sum,"
-    "vulkan_gpu_marker_sum,dx11_pix_sum,dx12_gpu_marker_sum,dx12_pix_sum,wddm_queue_sum,"
-    "um_cpu_page_faults_sum,openacc_sum,syscall_sum";
+    "opengl_khr_range_sum,opengl_khr_gpu_range_sum,vulkan_marker_sum,vulkan_gpu_marker_sum,"
+    "dx11_pix_sum,dx12_gpu_marker_sum,dx12_pix_sum,wddm_queue_sum";
 
 constexpr const char* default_rules =
     "cuda_memcpy_async,cuda_memcpy_sync,cuda_memset_sync,cuda_api_sync,gpu_gaps,gpu_time_util";
@@ -44,7 +43,7 @@ void become_real_nsys(Arguments arguments, const std::string& message = "") {
   execute(arguments);
 }
 
-// One of nsys's that we lack, or a script of the user's.
+// Whether the report is one of nsys's that we lack, or a script of the user's.
 bool is_for_real_nsys(const std::string& report) {
   const std::string name = split(report, ':')[0];
   const auto starts_it = [&](const char* family) { return name.starts_with(family); };

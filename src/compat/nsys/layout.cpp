@@ -5,13 +5,15 @@
 
 #include "base/text.h"
 #include "cli/shared_reading.h"
+#include "model/spans.h"
 #include "render/renderer.h"
 #include "reports/top_rows.h"
 
 namespace accelkit {
 namespace {
 
-// The words after "does not contain", which scripts look for; empty if the job does contain it.
+// Returns the words after "does not contain", which scripts look for, or none if the job has such
+// data.
 std::string_view missing_data(std::string_view report, const Job& job) {
   const auto unless_any = [&](std::span<const Kind> kinds, std::string_view words) {
     const bool has_any = std::ranges::any_of(job.ranks, [&](const auto& read_rank) {
@@ -19,6 +21,20 @@ std::string_view missing_data(std::string_view report, const Job& job) {
     });
     return has_any ? "" : words;
   };
+  const auto unless_spans = [&](std::string_view category, std::string_view words) {
+    const bool has_any = std::ranges::any_of(job.ranks, [&](const auto& read_rank) {
+      return read_rank(Needs().add(Kind::span, {Ref::category}))
+          .names.any_of([&](const std::string& name) { return name == category; });
+    });
+    return has_any ? "" : words;
+  };
+  if (report == "openmp_sum") return unless_spans(span_category::openmp, "OpenMP event data");
+  if (report == "openacc_sum") return unless_spans(span_category::openacc, "OpenACC event data");
+  if (report == "syscall_sum") return unless_spans(span_category::system_call, "syscall data");
+  if (report == "network_congestion")
+    return unless_spans(span_category::send_waits, "NIC or IB switch metrics");
+  if (report == "um_cpu_page_faults_sum")
+    return unless_any(std::array{Kind::host_fault}, "CUDA Unified Memory CPU page faults data");
   if (report.starts_with("nvtx"))
     return unless_any(std::array{Kind::range}, "NV Tools Extension (NVTX) data");
   if (report.starts_with("mpi"))

@@ -35,7 +35,7 @@ bool is_header(const csv::Header& header) {
   return columns.name && columns.start && columns.duration;
 }
 
-void read_table(const csv::Header& header, TraceBuilder& builder) {
+void read_table(const csv::Header& header, VendorBuilder& builder) {
   builder.device_word = "NPU";
   const Columns column(header);
   // A table that names no device is of one.

@@ -45,7 +45,7 @@ class Tables {
 
 class DatabaseReader {
  public:
-  explicit DatabaseReader(TraceBuilder& builder)
+  explicit DatabaseReader(VendorBuilder& builder)
       : tables_(builder.path), builder_(builder), queue_(builder) {}
 
   void read() {
@@ -269,7 +269,7 @@ class DatabaseReader {
   }
 
   Tables tables_;
-  TraceBuilder& builder_;
+  VendorBuilder& builder_;
   TaskQueue queue_;
   Labels strings_;
   Labels routes_;
@@ -293,7 +293,7 @@ std::optional<VendorFile> recognize_ascend_database(const Source& source) {
   return ascend::at_home(
       {.path = source.path,
        .form = is_torchs ? &ascend::torch_database : &ascend::msprof_database,
-       .read = [](TraceBuilder& builder) { ascend::DatabaseReader(builder).read(); },
+       .read = [](VendorBuilder& builder) { ascend::DatabaseReader(builder).read(); },
        .rank = ascend::unless_none(tables.first("RANK_DEVICE_MAP", "rankId")),
        .first_time = tables.first("TASK", "startNs")});
 }

@@ -29,7 +29,7 @@ size_t numbers_in(std::string_view name) {
 }
 
 // Names the kernel after its operation, without the numbers, and marks it as communication.
-void set_operation(Event& event, std::string_view name, TraceBuilder& builder) {
+void set_operation(Event& event, std::string_view name, VendorBuilder& builder) {
   std::string_view operation = name.substr(0, is_collective(name) ? numbers_in(name) : name.size());
   operation = operation.substr(0, operation.find_last_not_of('_') + 1);
   const bool is_pair = has_any(folded(operation), std::array{"send", "receive", "recv"});
@@ -63,7 +63,7 @@ std::optional<Kind> kind_of_task(std::string_view type, std::string_view name) {
 }
 
 void leave_out_task(const Event& event, std::string_view type, std::string_view name,
-                    TraceBuilder& builder) {
+                    VendorBuilder& builder) {
   constexpr std::array no_work{"event", "notify",      "writevalue", "memwait",  "memwrite",
                                "dma",   "placeholder", "profil",     "label",    "stream",
                                "model", "ffts",        "capture",    "endgraph", "maintenance",
@@ -79,7 +79,7 @@ bool is_collective(std::string_view name) {
 }
 
 // The numbers are the end of a hash of the group, and the operation's position in the group.
-void add_collective(Event event, std::string_view name, TraceBuilder& builder) {
+void add_collective(Event event, std::string_view name, VendorBuilder& builder) {
   set_operation(event, name, builder);
   if (const size_t at = numbers_in(name); at != std::string_view::npos) {
     const std::string_view numbers = name.substr(at);
@@ -103,7 +103,7 @@ void set_blocks(Event& kernel, int64_t blocks) {
   kernel[Value::grid_x] = blocks;
 }
 
-void add_task(Event event, Kind kind, const Task& task, TraceBuilder& builder) {
+void add_task(Event event, Kind kind, const Task& task, VendorBuilder& builder) {
   if (kind == Kind::copy) return builder.add_copy(event, route_of(task.name));
   if (kind == Kind::synchronization) {
     event[Ref::name] = builder.name(wait_label(2));

@@ -1,7 +1,7 @@
 // What the forms of an Ascend trace share. Their times are Unix time.
 #pragma once
 
-#include "readers/events/trace_builder.h"
+#include "readers/events/vendor_builder.h"
 
 namespace accelkit::ascend {
 
@@ -13,7 +13,7 @@ std::optional<Kind> kind_of_task(std::string_view type, std::string_view name);
 
 // Counts a task that has no kind, unless it is known to be a marker or a step within a collective.
 void leave_out_task(const Event& event, std::string_view type, std::string_view name,
-                    TraceBuilder& builder);
+                    VendorBuilder& builder);
 
 // What a row of any form says about a task on a stream. Any of the texts may be empty.
 struct Task {
@@ -24,7 +24,7 @@ struct Task {
 
 // Adds a task whose event has been admitted. A task that carries out a collective, as "AivKernel"
 // does on the vector cores, is added only if the collective has no row of its own.
-void add_task(Event event, Kind kind, const Task& task, TraceBuilder& builder);
+void add_task(Event event, Kind kind, const Task& task, VendorBuilder& builder);
 
 // Whether the name is that of an operation of HCCL, such as "hcom_allReduce_".
 bool is_collective(std::string_view name);
@@ -33,7 +33,7 @@ bool is_collective(std::string_view name);
 bool is_numbered_collective(std::string_view name);
 
 // Adds a collective's own row, whose event has been admitted.
-void add_collective(Event event, std::string_view name, TraceBuilder& builder);
+void add_collective(Event event, std::string_view name, VendorBuilder& builder);
 
 // A kernel runs as a row of blocks, one on each core.
 void set_blocks(Event& kernel, int64_t blocks);
@@ -45,7 +45,7 @@ int64_t element_bytes(std::string_view type);
 // its kernels, the queueing counts as their launch.
 class TaskQueue {
  public:
-  explicit TaskQueue(TraceBuilder& builder) : builder_(builder) { builder.want_calls_with_work(); }
+  explicit TaskQueue(VendorBuilder& builder) : builder_(builder) { builder.want_calls_with_work(); }
 
   // These take admitted calls that have their thread. `id` ties the two ends of the queue.
   void add_call(Event call, std::string_view name, int64_t connection);
@@ -64,7 +64,7 @@ class TaskQueue {
   };
   static Stretch stretch_of(Event event, int64_t correlation);
 
-  TraceBuilder& builder_;
+  VendorBuilder& builder_;
   std::vector<Stretch> calls_;
   std::vector<Stretch> dequeues_;
   std::vector<int64_t> enqueued_;

@@ -28,7 +28,7 @@ constexpr int lane_bits = 5;
 // The others repeat these events, or sum them up.
 class TimelineDecoder : public chrome::Decoder {
  public:
-  explicit TimelineDecoder(TraceBuilder& builder)
+  explicit TimelineDecoder(VendorBuilder& builder)
       : Decoder(builder,
                 {"args/Task Type", "args/connection_id", "args/level", "args/correlation_id",
                  "args/count", "args/data_type", "args/size(B)", "args/operation"}),
@@ -107,7 +107,7 @@ class TimelineDecoder : public chrome::Decoder {
 
 }  // namespace
 
-std::unique_ptr<chrome::Decoder> make_timeline_decoder(TraceBuilder& builder) {
+std::unique_ptr<chrome::Decoder> make_timeline_decoder(VendorBuilder& builder) {
   return std::make_unique<TimelineDecoder>(builder);
 }
 

@@ -82,11 +82,11 @@ class Decoder {
     switch (record.type) {
       case RecordType::thread:
         count_threads_records();
-        file_.thread = rank_.thread(file_.process, record.as<ThreadRecord>().tid);
+        file_.thread = rank_.intern_thread(file_.process, record.as<ThreadRecord>().tid);
         if (trace_.threads[file_.thread].name == 0) name_thread(file_.thread, record.text);
         return;
       case RecordType::thread_name:
-        return name_thread(rank_.thread(file_.process, record.as<ThreadNameRecord>().tid),
+        return name_thread(rank_.intern_thread(file_.process, record.as<ThreadNameRecord>().tid),
                            record.text);
       case RecordType::property:
         if (file_.text(record.as<PropertyRecord>().key) == "program") trace_.program = record.text;
@@ -168,7 +168,7 @@ class Decoder {
     event[Value::correlation] = file_.correlation(call.correlation);
     event[Value::result] = call.result;
     event[Ref::name] = file_.name(call.name);
-    if (record.tid != 0) event[Ref::thread] = rank_.thread(file_.process, record.tid);
+    if (record.tid != 0) event[Ref::thread] = rank_.intern_thread(file_.process, record.tid);
     set_merged_calls(event, merged.calls);
     trace_[Kind::call].append(event);
     rank_.commands_queued += static_cast<uint32_t>(call.commands);
@@ -190,7 +190,7 @@ class Decoder {
     if (record.sequence != 0) event[Value::sequence] = known_size(record.sequence);
     if (record.peer >= 0) event[Value::peer] = record.peer;
     if (record.tag >= 0) event[Value::tag] = record.tag;
-    if (merged.tid != 0) event[Ref::thread] = rank_.thread(file_.process, merged.tid);
+    if (merged.tid != 0) event[Ref::thread] = rank_.intern_thread(file_.process, merged.tid);
     set_merged_calls(event, merged.calls);
     trace_[Kind::communication].append(event);
   }

@@ -58,7 +58,7 @@ const FileContext::KnownDevice& FileContext::device(uint32_t id) {
 }
 
 uint32_t FileContext::presumed_thread() {
-  return rank.thread(process, tids_.size() == 1 ? *tids_.begin() : no_value);
+  return rank.intern_thread(process, tids_.size() == 1 ? *tids_.begin() : no_value);
 }
 
 accelkit::NameId FileContext::kernel_name(uint64_t id) {

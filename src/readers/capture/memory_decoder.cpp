@@ -129,7 +129,7 @@ void MemoryDecoder::add_launch(const AccessLaunchRecord& record) {
   pending.stored.launch = {.time = file_.job_time(record.time),
                            .kernel = file_.kernel_name(record.kernel),
                            .process = file_.process,
-                           .thread = file_.rank.thread(file_.process, record.tid),
+                           .thread = file_.rank.intern_thread(file_.process, record.tid),
                            .coverage = coverage_of(record.coverage),
                            .untraced = bounded(record.untraced)};
 }

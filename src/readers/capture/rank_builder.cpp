@@ -8,7 +8,7 @@
 namespace accelkit::capture {
 namespace {
 
-// All the time that none of the intervals covers, in order.
+// Returns all the time that none of the intervals covers, in order.
 std::vector<Interval> gaps_between(std::vector<Interval> intervals) {
   std::ranges::sort(intervals, {}, &Interval::start);
   std::vector<Interval> gaps;
@@ -49,7 +49,7 @@ void warn_of_heavy_recording(const std::map<uint32_t, RankBuilder::Overhead>& by
 }  // namespace
 
 RankBuilder::RankBuilder(const Needs& needs, int64_t job_start_unix_time)
-    : trace(needs),
+    : TraceBuilder(needs),
       spelling(needs.spelling),
       memory_parts(needs.memory_parts),
       job_start_unix_time_(job_start_unix_time) {}
@@ -61,30 +61,37 @@ int64_t RankBuilder::clock_offset(const FileHeader& header) {
 }
 
 uint32_t RankBuilder::process(const FileHeader& header) {
-  return index_for(std::tuple(text_in(header.host), header.pid, header.process_start_ticks),
-                   process_ids_, trace.processes,
-                   [&] { return Process{header.pid, trace.names.intern(text_in(header.host))}; });
-}
-
-uint32_t RankBuilder::thread(uint32_t process, int64_t tid) {
-  return index_for(std::pair(process, tid), thread_ids_, trace.threads,
-                   [&] { return Thread{.process = process, .tid = tid}; });
+  const NameId host = name(text_in(header.host));
+  const auto start_ticks = static_cast<int64_t>(header.process_start_ticks);
+  return intern_process({host, header.pid, start_ticks}, {header.pid, host});
 }
 
 uint32_t RankBuilder::device(const std::string& host, const std::string& place, uint32_t position,
-                             std::string_view name) {
-  return index_for(std::tuple(host, place, position, std::string(name)), device_ids_, trace.devices,
-                   [&] { return Device{.name = trace.names.intern(name)}; });
+                             std::string_view model) {
+  const Key key{name(host), name(place), position, name(model)};
+  return intern_device(key, {.name = name(model)});
+}
+
+// Devices are numbered by host and place, so that the order of the files does not matter.
+void RankBuilder::number_devices() {
+  std::map<std::tuple<std::string, std::string, int64_t, std::string>, uint32_t> sorted;
+  for (const auto& [key, index] : device_indexes()) {
+    const auto [host, place, position, model] = key;
+    sorted[{trace.names[host], trace.names[place], position, trace.names[model]}] = index;
+  }
+  int64_t number = 0;
+  for (const auto& [identity, index] : sorted)
+    trace.devices[index].number = trace.devices[index].physical = number++;
 }
 
 void RankBuilder::add_range(Event range, int64_t end) {
   range[Value::duration] = end - range[Value::start];
   if (wants(Kind::range)) trace[Kind::range].append(range);
   // Gloo has no collector: its calls are known by PyTorch's start/end ranges.
-  const std::string& name = trace.names[range[Ref::name]];
+  const std::string& text = trace.names[range[Ref::name]];
   const bool is_nested = range[Ref::style] == static_cast<uint32_t>(RangeStyle::push_pop);
-  if (!wants(Kind::communication) || is_nested || !name.starts_with("gloo:")) return;
-  range[Ref::exchange] = static_cast<uint32_t>(exchange_of_call(name));
+  if (!wants(Kind::communication) || is_nested || !text.starts_with("gloo:")) return;
+  range[Ref::exchange] = static_cast<uint32_t>(exchange_of_call(text));
   trace[Kind::communication].append(range);
 }
 
@@ -92,10 +99,7 @@ StoredTrace RankBuilder::finish() && {
   for (Event& range : open_ranges_) {
     add_range(range, processes[trace.threads[range[Ref::thread]].process].last_time);
   }
-  int64_t number = 0;
-  for (const auto& [identity, index] : device_ids_) {
-    trace.devices[index].number = trace.devices[index].physical = number++;
-  }
+  number_devices();
   trace.memory = std::move(memory).finish(trace);
   if (!windows.empty()) trace.pauses = gaps_between(windows);
   if (switched_on) trace.pauses = union_of(trace.pauses, gaps_between(*switched_on));

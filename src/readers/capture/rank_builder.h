@@ -2,21 +2,20 @@
 
 #include <map>
 #include <string>
-#include <tuple>
 
-#include "model/stored_trace.h"
+#include "model/trace_builder.h"
 #include "readers/capture/memory_builder.h"
 #include "readers/capture/stored_file.h"
 
 namespace accelkit::capture {
 
-// What the files of one rank share while they are read into its Trace: a process has a file for
-// each collector and for each program that it executes.
-class RankBuilder {
+// Collects one rank from a capture, and holds what its files share while they are read. A process
+// has a file for each collector and for each program that it executes.
+class RankBuilder : public TraceBuilder {
  public:
   struct ProcessState {
     int64_t last_time = 0;
-    int64_t last_correlation = 0;  // ids start again after exec
+    int64_t last_correlation = 0;  // Ids start again after exec.
   };
 
   // An estimate of what recording cost one of the program's threads.
@@ -27,16 +26,14 @@ class RankBuilder {
 
   RankBuilder(const Needs& needs, int64_t job_start_unix_time);
 
-  // What to add to the file's times. One offset serves a host, so its processes stay in step.
+  // Returns what to add to the file's times. One offset serves a host, so its processes stay in
+  // step.
   int64_t clock_offset(const FileHeader& header);
 
-  [[nodiscard]] bool wants(Kind kind) const { return !trace[kind].fields().empty(); }
-
   uint32_t process(const FileHeader& header);
-  uint32_t thread(uint32_t process, int64_t tid);
   // `place` is a PCI address or, without one, a platform's name.
   uint32_t device(const std::string& host, const std::string& place, uint32_t position,
-                  std::string_view name);
+                  std::string_view model);
 
   // Adds a range that never closed. It will end with its process.
   void add_open_range(const Event& range) { open_ranges_.push_back(range); }
@@ -44,7 +41,6 @@ class RankBuilder {
 
   StoredTrace finish() &&;
 
-  StoredTrace trace;
   KernelSpelling spelling;
   uint32_t memory_parts;
   MemoryBuilder memory;
@@ -63,12 +59,11 @@ class RankBuilder {
   int64_t unfinished_batches = 0;   // files whose last batch may be missing
 
  private:
+  void number_devices();
+
   int64_t job_start_unix_time_;
   std::vector<Event> open_ranges_;
   std::map<std::pair<std::string, int32_t>, int64_t> clock_offsets_;
-  std::map<std::tuple<std::string, int32_t, uint64_t>, uint32_t> process_ids_;
-  std::map<std::pair<uint32_t, int64_t>, uint32_t> thread_ids_;
-  std::map<std::tuple<std::string, std::string, uint32_t, std::string>, uint32_t> device_ids_;
 };
 
 }  // namespace accelkit::capture

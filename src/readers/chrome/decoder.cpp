@@ -5,7 +5,7 @@
 
 namespace accelkit::chrome {
 
-Decoder::Decoder(TraceBuilder& builder, const std::vector<std::string_view>& own_paths)
+Decoder::Decoder(VendorBuilder& builder, const std::vector<std::string_view>& own_paths)
     : builder(builder), selection_{{"ph", "cat", "name", "pid", "tid", "ts", "dur", "args/name"}} {
   selection_.paths.insert(selection_.paths.end(), own_paths.begin(), own_paths.end());
 }

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "readers/events/trace_builder.h"
+#include "readers/events/vendor_builder.h"
 #include "readers/json/records.h"
 
 namespace accelkit::chrome {
@@ -36,7 +36,7 @@ class Decoder {
   using Lane = std::pair<int64_t, int64_t>;  // a pid and a tid
 
   // The dialect's own paths follow the common ones, from key::count_ on.
-  Decoder(TraceBuilder& builder, const std::vector<std::string_view>& own_paths);
+  Decoder(VendorBuilder& builder, const std::vector<std::string_view>& own_paths);
 
   virtual void add_span(Span& span) = 0;
   virtual void add_other(const json::Record& /*record*/, char /*phase*/) {}
@@ -54,7 +54,7 @@ class Decoder {
   Lane lane(const json::Record& record) { return {id(record, key::pid), id(record, key::tid)}; }
   uint32_t thread(const json::Record& record);
 
-  TraceBuilder& builder;
+  VendorBuilder& builder;
 
  private:
   struct Begun {

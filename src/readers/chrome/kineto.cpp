@@ -202,7 +202,7 @@ void set_collective(const json::Record& record, Event& event) {
 
 class KinetoDecoder : public Decoder {
  public:
-  KinetoDecoder(TraceBuilder& builder, bool is_generic)
+  KinetoDecoder(VendorBuilder& builder, bool is_generic)
       : Decoder(builder, argument_paths(builder.needs)),
         is_generic_(is_generic),
         wants_shape_(wants_shape(builder.needs)) {
@@ -424,11 +424,11 @@ class KinetoDecoder : public Decoder {
 
 }  // namespace
 
-std::unique_ptr<Decoder> make_kineto_decoder(TraceBuilder& builder) {
+std::unique_ptr<Decoder> make_kineto_decoder(VendorBuilder& builder) {
   return std::make_unique<KinetoDecoder>(builder, false);
 }
 
-std::unique_ptr<Decoder> make_generic_decoder(TraceBuilder& builder) {
+std::unique_ptr<Decoder> make_generic_decoder(VendorBuilder& builder) {
   return std::make_unique<KinetoDecoder>(builder, true);
 }
 

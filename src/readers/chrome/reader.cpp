@@ -18,7 +18,7 @@ constexpr Form kineto_form{"Kineto"};
 constexpr Form unitrace_form{"unitrace"};
 constexpr Form generic_form{};
 
-using MakeDecoder = std::unique_ptr<Decoder>(TraceBuilder&);
+using MakeDecoder = std::unique_ptr<Decoder>(VendorBuilder&);
 
 void read_ranks(json::Splitter& splitter, int64_t& rank, int64_t& rank_count) {
   if (splitter.peek() != '{') return splitter.skip();
@@ -29,7 +29,7 @@ void read_ranks(json::Splitter& splitter, int64_t& rank, int64_t& rank_count) {
   });
 }
 
-void read_devices(json::Splitter& splitter, TraceBuilder& builder) {
+void read_devices(json::Splitter& splitter, VendorBuilder& builder) {
   if (splitter.peek() != '[') return splitter.skip();
   enum : size_t { id, name };
   json::read_records(
@@ -40,7 +40,7 @@ void read_devices(json::Splitter& splitter, TraceBuilder& builder) {
 }
 
 // Of the other members, which may hold the user's environment, none is kept.
-void read_member(const std::string& key, json::Splitter& splitter, TraceBuilder& builder) {
+void read_member(const std::string& key, json::Splitter& splitter, VendorBuilder& builder) {
   if (key == "distributedInfo") {
     read_ranks(splitter, builder.rank, builder.rank_count);
   } else if (key == "deviceProperties") {
@@ -54,10 +54,11 @@ void read_member(const std::string& key, json::Splitter& splitter, TraceBuilder&
   }
 }
 
-void read_trace(MakeDecoder* make_decoder, TraceBuilder& builder) {
+void read_trace(MakeDecoder* make_decoder, VendorBuilder& builder) {
   const std::unique_ptr<Decoder> decoder = make_decoder(builder);
   json::read_file(builder, [&](json::Splitter& splitter) {
     const auto read_events = [&] {
+      splitter.cut_by_layout();
       json::read_records(splitter, decoder->selection(), builder.trace.warnings,
                          [&](const json::Record& record) { decoder->decode(record); });
     };

@@ -59,7 +59,7 @@ Route command_route(std::string_view name) {
 
 class UnitraceDecoder : public Decoder {
  public:
-  explicit UnitraceDecoder(TraceBuilder& builder)
+  explicit UnitraceDecoder(VendorBuilder& builder)
       : Decoder(builder,
                 {"args/id", "id", "args/ssize", "args/dst", "args/src", "args/dtag", "args/stag"}) {
     builder.want_calls_with_work();
@@ -175,7 +175,7 @@ class UnitraceDecoder : public Decoder {
 
 }  // namespace
 
-std::unique_ptr<Decoder> make_unitrace_decoder(TraceBuilder& builder) {
+std::unique_ptr<Decoder> make_unitrace_decoder(VendorBuilder& builder) {
   return std::make_unique<UnitraceDecoder>(builder);
 }
 

@@ -5,6 +5,6 @@
 namespace accelkit::chrome {
 
 // For Intel's unitrace.
-std::unique_ptr<Decoder> make_unitrace_decoder(TraceBuilder& builder);
+std::unique_ptr<Decoder> make_unitrace_decoder(VendorBuilder& builder);
 
 }  // namespace accelkit::chrome

@@ -33,7 +33,7 @@ class LastCells {
 
 }  // namespace
 
-void read_events(const Header& header, TraceBuilder& builder,
+void read_events(const Header& header, VendorBuilder& builder,
                  const std::function<void(Row&)>& visit) {
   LastCells last_cells;
   const Damage damage = read_rows(builder.path, header, builder.trace.warnings, [&](Row& row) {

@@ -7,20 +7,20 @@ namespace {
 
 using Change = AllocationLog::Change;
 
-// Far above any device's memory, and low enough that sums cannot overflow.
+// This limit is far above any device's memory, and low enough that sums cannot overflow.
 constexpr int64_t most_bytes = int64_t{1} << 46;
 
-// Takes changes in order of time.
-class Ledger {
+// Turns allocations and releases, which it takes in order of time, into blocks with lifetimes.
+class BlockTracker {
  public:
-  Ledger(Interval recording, AllocationLog::Visitor visit)
+  BlockTracker(Interval recording, AllocationLog::Visitor visit)
       : recording_(recording), visit_(std::move(visit)) {}
 
   void add(const Change& change) {
     const bool has_total = change.total != no_value && change.bytes != no_value;
-    if (has_total && !rests_.contains(change.device)) {
+    if (has_total && !unrecorded_.contains(change.device)) {
       const int64_t before = change.total + (change.allocates ? -change.bytes : change.bytes);
-      set_rest(change.device, recording_.start, before - recorded_[change.device]);
+      set_unrecorded(change.device, recording_.start, before - recorded_[change.device]);
     }
     if (change.allocates) {
       live_.emplace(key_of(change), &change);
@@ -28,14 +28,15 @@ class Ledger {
     } else if (!release(change) && !has_total && change.bytes > 0) {
       visit_({{recording_.start, change.time}, change.bytes, change.device});
     }
-    if (has_total) set_rest(change.device, change.time, change.total - recorded_[change.device]);
+    if (has_total)
+      set_unrecorded(change.device, change.time, change.total - recorded_[change.device]);
   }
 
   void finish() {
     for (const auto& [key, block] : live_)
       visit_({{block->time, recording_.end}, block->bytes, block->device, false});
-    for (const auto& [device, rest] : rests_) {
-      for (const auto [since, bytes] : rest.layers)
+    for (const auto& [device, unrecorded] : unrecorded_) {
+      for (const auto [since, bytes] : unrecorded.increases)
         visit_({{since, recording_.end}, bytes, device, false});
     }
   }
@@ -43,13 +44,14 @@ class Ledger {
  private:
   // Addresses are unique across devices, and a release may not know its device.
   using Key = std::pair<int64_t, int64_t>;
-  struct Layer {
+  struct Increase {
     int64_t since;
     int64_t bytes;
   };
-  // What a device's total holds beyond the recorded blocks.
-  struct Rest {
-    std::vector<Layer> layers;  // the latest last
+  // The memory that a device's total holds beyond the recorded blocks. A decrease releases the
+  // latest increases first.
+  struct Unrecorded {
+    std::vector<Increase> increases;  // in order of time
     int64_t bytes = 0;
   };
 
@@ -74,26 +76,26 @@ class Ledger {
     return true;
   }
 
-  void set_rest(int64_t device, int64_t time, int64_t bytes) {
-    Rest& rest = rests_[device];
+  void set_unrecorded(int64_t device, int64_t time, int64_t bytes) {
+    Unrecorded& unrecorded = unrecorded_[device];
     bytes = std::max<int64_t>(bytes, 0);
-    if (bytes > rest.bytes) rest.layers.push_back({time, bytes - rest.bytes});
-    for (int64_t excess = rest.bytes - bytes; excess > 0;) {
-      Layer& top = rest.layers.back();
-      const int64_t part = std::min(top.bytes, excess);
-      if (time > top.since) visit_({{top.since, time}, part, device});
+    if (bytes > unrecorded.bytes) unrecorded.increases.push_back({time, bytes - unrecorded.bytes});
+    for (int64_t excess = unrecorded.bytes - bytes; excess > 0;) {
+      Increase& latest = unrecorded.increases.back();
+      const int64_t part = std::min(latest.bytes, excess);
+      if (time > latest.since) visit_({{latest.since, time}, part, device});
       excess -= part;
-      top.bytes -= part;
-      if (top.bytes == 0) rest.layers.pop_back();
+      latest.bytes -= part;
+      if (latest.bytes == 0) unrecorded.increases.pop_back();
     }
-    rest.bytes = bytes;
+    unrecorded.bytes = bytes;
   }
 
   Interval recording_;
   AllocationLog::Visitor visit_;
   std::multimap<Key, const Change*> live_;
   std::map<int64_t, int64_t> recorded_;  // the bytes of the live blocks, by device
-  std::map<int64_t, Rest> rests_;
+  std::map<int64_t, Unrecorded> unrecorded_;
 };
 
 }  // namespace
@@ -109,11 +111,11 @@ void AllocationLog::add(const Change& change) {
 
 void AllocationLog::for_each_block(Interval recording, const Visitor& visit) {
   std::ranges::stable_sort(changes_, {}, &Change::time);
-  Ledger ledger(recording, [&](const Block& block) {
+  BlockTracker tracker(recording, [&](const Block& block) {
     if (!hosts_.contains(block.device)) visit(block);
   });
-  for (const Change& change : changes_) ledger.add(change);
-  ledger.finish();
+  for (const Change& change : changes_) tracker.add(change);
+  tracker.finish();
 }
 
 }  // namespace accelkit

@@ -15,7 +15,7 @@ class AllocationLog {
     int64_t time = 0;
     bool allocates = false;
     int64_t device = no_value;   // the source's key
-    int64_t address = no_value;  // without one, a release ends the latest block of its size
+    int64_t address = no_value;  // Without one, a release ends the latest block of its size.
     int64_t bytes = no_value;
     int64_t total = no_value;  // in use on the device after the change
   };
@@ -23,7 +23,7 @@ class AllocationLog {
     Interval life;
     int64_t bytes;
     int64_t device;
-    bool is_released = true;  // if not, it lasts to the recording's end
+    bool is_released = true;  // If not, it lasts to the recording's end.
   };
   using Visitor = std::function<void(const Block&)>;
 

@@ -26,7 +26,7 @@ int64_t rank_in_path(const std::filesystem::path& path) {
   return no_value;
 }
 
-int64_t start_of(const TraceBuilder& builder) {
+int64_t start_of(const VendorBuilder& builder) {
   return builder.extent().value_or(Interval{}).start;
 }
 
@@ -43,7 +43,7 @@ struct Ranks {
     // Time 0 is the start of the first rank, so the others wait for that one before they finish.
     std::unique_lock lock(mutex, std::defer_lock);
     if (index == 0) lock.lock();
-    TraceBuilder builder = ranks[index].read(needs);
+    VendorBuilder builder = ranks[index].read(needs);
     const int64_t start = start_of(builder);
     if (index > 0) lock.lock();
     if (!origin) origin = index == 0 ? start : start_of(ranks[0].read({}));
@@ -61,8 +61,8 @@ struct Ranks {
 
 }  // namespace
 
-TraceBuilder Recording::read(const Needs& needs) const {
-  TraceBuilder builder(needs);
+VendorBuilder Recording::read(const Needs& needs) const {
+  VendorBuilder builder(needs);
   for (const VendorFile& file : files) {
     builder.path = file.path;
     file.read(builder);
@@ -72,7 +72,7 @@ TraceBuilder Recording::read(const Needs& needs) const {
 
 void Recording::inspect() {
   if (std::exchange(is_inspected, true)) return;
-  const TraceBuilder builder = read(Needs().add(device_work, {Ref::device}));
+  const VendorBuilder builder = read(Needs().add(device_work, {Ref::device}));
   extent = builder.extent();
   process = {builder.host, builder.pid};
   if (rank == no_value) rank = builder.rank;

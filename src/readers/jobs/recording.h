@@ -13,7 +13,7 @@ struct Recording {
   int64_t rank_count = no_value;
   int64_t time = no_value;  // near its start, but perhaps without the base of the file's clock
 
-  // A format that does not go through a TraceBuilder has opened its file as a job.
+  // A format that does not go through a VendorBuilder has opened its file as a job.
   std::optional<Job> job = {};
   bool is_whole_job = false;  // it joins no other recording
   bool may_hold_several_ranks = false;
@@ -30,7 +30,7 @@ struct Recording {
   [[nodiscard]] const Form& form() const { return *files[0].form; }
   [[nodiscard]] const std::string& path() const { return files[0].path; }
 
-  [[nodiscard]] TraceBuilder read(const Needs& needs) const;
+  [[nodiscard]] VendorBuilder read(const Needs& needs) const;
 
   // Reads the files through, once, to learn what their start did not tell.
   void inspect();

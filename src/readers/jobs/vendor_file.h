@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "readers/events/trace_builder.h"
+#include "readers/events/vendor_builder.h"
 #include "readers/source.h"
 
 namespace accelkit {
@@ -20,7 +20,7 @@ struct Form {
 struct VendorFile {
   std::string path;
   const Form* form = nullptr;
-  std::function<void(TraceBuilder&)> read;
+  std::function<void(VendorBuilder&)> read;
   std::string home;       // files with the same home are forms or pieces of one trace
   bool is_piece = false;  // it is read together with the others of its form and home
   int64_t rank = no_value;

@@ -11,7 +11,7 @@ char first_character(std::string_view text) {
   return text.empty() ? '\0' : text[0];
 }
 
-void read_file(TraceBuilder& builder, const std::function<void(Splitter&)>& read) {
+void read_file(VendorBuilder& builder, const std::function<void(Splitter&)>& read) {
   Splitter splitter(builder.path);
   try {
     read(splitter);

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "readers/events/trace_builder.h"
+#include "readers/events/vendor_builder.h"
 #include "readers/json/splitter.h"
 
 namespace accelkit::json {
@@ -12,6 +12,6 @@ char first_character(std::string_view text);
 
 // Calls `read`, which takes the one value of the file at builder.path. If the file is cut short or
 // damaged, the trace gets a warning and is marked as incomplete.
-void read_file(TraceBuilder& builder, const std::function<void(Splitter&)>& read);
+void read_file(VendorBuilder& builder, const std::function<void(Splitter&)>& read);
 
 }  // namespace accelkit::json

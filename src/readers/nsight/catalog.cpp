@@ -51,34 +51,32 @@ NameId Catalog::memory_kind(int64_t kind) {
 uint32_t Catalog::process(int64_t global_id) {
   if (global_id == no_value) return 0;
   const int64_t key = global_id >> thread_bits;
-  return index_for(key, processes_, trace_.processes, [&] { return Process{key & id_mask}; });
+  return builder_.intern_process({key}, {key & id_mask});
 }
 
 uint32_t Catalog::thread(int64_t global_tid) {
   if (global_tid == no_value) return 0;
-  return index_for(global_tid, threads_, trace_.threads, [&] {
-    Thread thread{.process = process(global_tid), .tid = global_tid & id_mask};
-    if (const auto named = tables_.thread_names.find(global_tid);
-        named != tables_.thread_names.end()) {
-      thread.name = name(named->second.first);
-      thread.priority = named->second.second;
-    }
-    return thread;
-  });
+  const uint32_t index = builder_.intern_thread(process(global_tid), global_tid & id_mask);
+  if (const auto named = tables_.thread_names.find(global_tid);
+      named != tables_.thread_names.end()) {
+    Thread& thread = builder_.trace.threads[index];
+    thread.name = name(named->second.first);
+    thread.priority = named->second.second;
+  }
+  return index;
 }
 
 uint32_t Catalog::device(int64_t key) {
   if (key == no_value) return 0;
-  return index_for(key, devices_, trace_.devices, [&] {
-    const int64_t number = key & id_mask;
-    const auto mapped = tables_.gpu_ids.find({(key >> thread_bits) & id_mask, number});
-    const int64_t gpu = mapped == tables_.gpu_ids.end() ? number : mapped->second;
-    const auto named = tables_.device_names.find(gpu);
-    const bool is_named = named != tables_.device_names.end() && !named->second.empty();
-    return Device{.number = number,
-                  .physical = tables_.processes_number_devices_alike ? number : gpu,
-                  .name = text(is_named ? named->second : "GPU")};
-  });
+  const int64_t number = key & id_mask;
+  const auto mapped = tables_.gpu_ids.find({(key >> thread_bits) & id_mask, number});
+  const int64_t gpu = mapped == tables_.gpu_ids.end() ? number : mapped->second;
+  const auto named = tables_.device_names.find(gpu);
+  const bool is_named = named != tables_.device_names.end() && !named->second.empty();
+  return builder_.intern_device({key},
+                                {.number = number,
+                                 .physical = tables_.processes_number_devices_alike ? number : gpu,
+                                 .name = text(is_named ? named->second : "GPU")});
 }
 
 }  // namespace accelkit::nsight

@@ -1,10 +1,9 @@
 #pragma once
 
-#include <map>
 #include <string>
 
 #include "model/nsight_ids.h"
-#include "model/stored_trace.h"
+#include "model/trace_builder.h"
 #include "readers/nsight/small_tables.h"
 
 namespace accelkit::nsight {
@@ -13,11 +12,11 @@ namespace accelkit::nsight {
 // event names reach the Trace: the others include the whole environment.
 class Catalog {
  public:
-  Catalog(const SmallTables& tables, KernelSpelling spelling, StoredTrace& trace)
-      : spelling(spelling), tables_(tables), trace_(trace) {}
+  Catalog(const SmallTables& tables, KernelSpelling spelling, TraceBuilder& builder)
+      : spelling(spelling), tables_(tables), builder_(builder) {}
 
   NameId name(int64_t string_id);
-  NameId text(std::string_view text) { return trace_.names.intern(text); }
+  NameId text(std::string_view text) { return builder_.name(text); }
   NameId call_name(int64_t string_id);
   NameId copy_name(int64_t copy_kind);
   NameId memory_kind(int64_t kind);
@@ -38,10 +37,7 @@ class Catalog {
 
  private:
   const SmallTables& tables_;
-  StoredTrace& trace_;
-  std::map<int64_t, uint32_t> processes_;
-  std::map<int64_t, uint32_t> threads_;
-  std::map<int64_t, uint32_t> devices_;
+  TraceBuilder& builder_;
 };
 
 }  // namespace accelkit::nsight

@@ -7,11 +7,13 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "model/labels.h"
+#include "model/spans.h"
 #include "readers/nsight/allocations.h"
 #include "readers/nsight/exported_ranks.h"
 #include "readers/nsight/mpi.h"
 #include "readers/nsight/nvtx.h"
 #include "readers/nsight/session.h"
+#include "readers/nsight/spans.h"
 #include "readers/nsight/table.h"
 
 namespace accelkit {
@@ -107,13 +109,19 @@ void read_faults(const EventTable& table, StoredTrace& trace) {
     return time == no_value ? 0 : time;
   };
   const auto count = [](int64_t faults) { return faults == no_value ? 1 : faults; };
-  const TableScan scan{table.name,
-                       {{Value::start, column(table.required("start"))},
-                        {Value::duration, formula(duration, "start", "end")},
-                        {Value::address, column("address")},
-                        {Value::faults, formula(count, "numberOfPageFaults")}},
-                       {table.ref(Ref::process, "globalPid", &Catalog::process)},
-                       table.selection};
+  Catalog& catalog = table.catalog;
+  const auto place = [&](int64_t function, int64_t file, int64_t line) {
+    return catalog.text(FaultPlace{catalog.string(function), catalog.string(file), line}.name());
+  };
+  const TableScan scan{
+      table.name,
+      {{Value::start, column(table.required("start"))},
+       {Value::duration, formula(duration, "start", "end")},
+       {Value::address, column("address")},
+       {Value::faults, formula(count, "numberOfPageFaults")}},
+      {table.ref(Ref::process, "globalPid", &Catalog::process),
+       sqlite::ref_from_three(Ref::name, {"CpuInstruction", "sourceFile", "sourceLine"}, place)},
+      table.selection};
   table.read(scan, Faults, trace);
 }
 
@@ -130,11 +138,8 @@ void read_calls(const EventTable& table, StoredTrace& trace) {
 }
 
 void read_os_calls(const EventTable& table, StoredTrace& trace) {
-  constexpr int64_t os_call_class = 27;
   TableScan scan = call_scan(table, &Catalog::name);
-  // The other classes mark where tracing of a process began and ended.
-  scan.selection.conditions.push_back(formula(
-      [](int64_t type) { return type == os_call_class || type == no_value; }, "eventClass"));
+  scan.selection.conditions.push_back(is_of_class(os_call_class));
   table.read(scan, Kind::os_call, trace);
 }
 
@@ -178,11 +183,12 @@ constexpr std::array<TableReader, 16> table_readers{{
 StoredTrace read_export(const std::string& path, const std::shared_ptr<ExportedRanks>& ranks,
                         int64_t rank, const Needs& needs) {
   const sqlite::Database database(path);
-  StoredTrace trace(needs);
+  TraceBuilder builder(needs);
+  StoredTrace& trace = builder.trace;
   trace.rank = rank;
   trace.is_from_nsys = true;
   const std::shared_ptr<const SmallTables> tables = ranks->small_tables(database);
-  Catalog catalog(*tables, needs.spelling, trace);
+  Catalog catalog(*tables, needs.spelling, builder);
   trace.recording = tables->recording;
   if (tables->lost_events > 0) {
     trace.has_losses = true;
@@ -190,24 +196,23 @@ StoredTrace read_export(const std::string& path, const std::shared_ptr<ExportedR
                                          counted(tables->lost_events, "event", "events")));
   }
   ranks->describe(trace);
+  const auto open = [&](const std::string& table) {
+    return EventTable(database, catalog, table, ranks->rows_of(rank, database, table));
+  };
   for (const auto& [table, kind, read] : table_readers) {
-    if (needs[kind].empty() || !tables->present.contains(table)) continue;
-    read(EventTable(database, catalog, table, ranks->rows_of(rank, database, table)), trace);
+    if (builder.wants(kind) && tables->present.contains(table)) read(open(table), trace);
+  }
+  for (const std::string& table : tables->present) {
+    if (builder.wants(Kind::span) && is_span_table(table)) read_spans(open(table), trace);
   }
   trace.close();
-  return trace;
+  return std::move(trace);
 }
 
+// Names the graphics data in an export, which only nsys reports on.
 std::vector<std::string> unread_data(const std::set<std::string>& tables) {
-  static constexpr std::array<std::pair<const char*, const char*>, 8> prefixes{
-      {{"OPENMP_EVENT", "OpenMP"},
-       {"CUPTI_ACTIVITY_KIND_OPENACC", "OpenACC"},
-       {"CUDA_UM_CPU", "the places of page faults"},
-       {"KHR_DEBUG", "OpenGL"},
-       {"VULKAN_", "Vulkan"},
-       {"DX12_", "Direct3D"},
-       {"WDDM_", "WDDM"},
-       {"SYSCALL", "system calls"}}};
+  static constexpr std::array<std::pair<const char*, const char*>, 4> prefixes{
+      {{"KHR_DEBUG", "OpenGL"}, {"VULKAN_", "Vulkan"}, {"DX12_", "Direct3D"}, {"WDDM_", "WDDM"}}};
   std::vector<std::string> unread;
   for (const auto& [prefix, what] : prefixes) {
     const auto table = tables.lower_bound(prefix);
@@ -216,10 +221,9 @@ std::vector<std::string> unread_data(const std::set<std::string>& tables) {
   return unread;
 }
 
-// Tables of CUPTI's that hold no device work: marks in streams, and time on the host.
+// Some of CUPTI's tables hold no device work, but marks in streams or time on the host.
 bool is_host_activity(std::string_view table) {
-  return table.ends_with("_CUDA_EVENT") || table.ends_with("_OVERHEAD") ||
-         table.starts_with("CUPTI_ACTIVITY_KIND_OPENACC");
+  return table.ends_with("_CUDA_EVENT") || table.ends_with("_OVERHEAD") || is_span_table(table);
 }
 
 // A warning for each table of device events that no reader above knows. Those of CUDA begin with

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/lists.h"
+#include "base/text.h"
 #include "model/nsight_ids.h"
 
 namespace accelkit::nsight {
@@ -85,11 +86,12 @@ sqlite::Selection ExportedRanks::rows_of(int64_t rank, const sqlite::Database& d
   const auto [entry, is_new] = rowids_.try_emplace(table);
   Rowids& rowids = entry->second;
   if (is_new) {
-    database.query(fmt::format("SELECT {} >> {}, rowid FROM {}", owner, thread_bits, table),
-                   [&](ResultRow row) {
-                     const int64_t rowid = row.number(1);
-                     rowids.try_emplace(row.number(0), rowid, rowid).first->second.second = rowid;
-                   });
+    database.query(
+        fmt::format("SELECT {} >> {}, rowid FROM {}", owner, thread_bits, csv_quoted(table)),
+        [&](ResultRow row) {
+          const int64_t rowid = row.number(1);
+          rowids.try_emplace(row.number(0), rowid, rowid).first->second.second = rowid;
+        });
   }
   const std::vector<int64_t>& own = processes_.at(rank);
   const auto is_own = [&own](int64_t id) { return std::ranges::count(own, id >> thread_bits) > 0; };

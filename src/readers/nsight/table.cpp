@@ -74,4 +74,9 @@ void EventTable::read(const sqlite::TableScan& scan, Kind kind, StoredTrace& tra
   }
 }
 
+sqlite::Formula is_of_class(int64_t event_class) {
+  return sqlite::formula([=](int64_t type) { return type == event_class || type == no_value; },
+                         "eventClass");
+}
+
 }  // namespace accelkit::nsight

@@ -38,6 +38,10 @@ class EventTable {
   std::set<std::string> columns_;
 };
 
+// A condition that keeps the calls of a table. Its rows of other classes mark where the tracing of
+// a process began and ended.
+sqlite::Formula is_of_class(int64_t event_class);
+
 // Returns no_value if either time is, and a duration beyond max_time if the difference overflows.
 inline int64_t duration_between(int64_t start, int64_t end) {
   int64_t duration = 0;

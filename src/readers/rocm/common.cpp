@@ -21,7 +21,7 @@ std::string home_of(const std::string& path) {
   return std::filesystem::path(path).replace_filename(name.substr(0, end)).lexically_normal();
 }
 
-void add_agent(const Agent& agent, TraceBuilder& builder) {
+void add_agent(const Agent& agent, VendorBuilder& builder) {
   if (!agent.is_gpu) return builder.allocations.mark_as_host(agent.key);
   Device device{agent.number, agent.number, builder.name(agent.name)};
   if (const int64_t place = agent.pci_location; place >= 0 && agent.pci_domain >= 0) {
@@ -37,7 +37,7 @@ Kind kind_of_domain(std::string_view domain) {
 }
 
 void add_call(Event event, Kind kind, std::string_view function, std::string_view message,
-              TraceBuilder& builder) {
+              VendorBuilder& builder) {
   if (kind == Kind::communication) return builder.add_communication(event, function);
   if (kind == Kind::call) {
     event[Ref::name] = builder.name(function);
@@ -52,7 +52,7 @@ void add_call(Event event, Kind kind, std::string_view function, std::string_vie
 }
 
 void add_copy(Event event, std::string_view operation, int64_t source_agent, int64_t target_agent,
-              TraceBuilder& builder) {
+              VendorBuilder& builder) {
   Route route = route_of(operation);
   const std::string_view direction = copy_directions[route.direction];
   if (direction == "Device-to-Device" && source_agent != target_agent) {
@@ -66,7 +66,7 @@ void add_copy(Event event, std::string_view operation, int64_t source_agent, int
 }
 
 void add_memory_change(AllocationLog::Change change, std::string_view operation,
-                       TraceBuilder& builder) {
+                       VendorBuilder& builder) {
   if (operation.starts_with("SCRATCH")) return;  // the runtime's own memory
   change.allocates = operation.ends_with("ALLOCATE") || operation == "ALLOC";
   if (change.allocates || operation.ends_with("FREE")) builder.admit_change(change);

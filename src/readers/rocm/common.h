@@ -20,21 +20,21 @@ struct Agent {
   int64_t pci_domain = no_value;
   int64_t pci_location = no_value;
 };
-void add_agent(const Agent& agent, TraceBuilder& builder);
+void add_agent(const Agent& agent, VendorBuilder& builder);
 
 // The table that an API call of this domain, such as "HIP_RUNTIME_API", belongs in.
 Kind kind_of_domain(std::string_view domain);
 
 // `event` has the call's times, thread and correlation. `message` is a marker's text.
 void add_call(Event event, Kind kind, std::string_view function, std::string_view message,
-              TraceBuilder& builder);
+              VendorBuilder& builder);
 
 // `operation` is such as "MEMORY_COPY_HOST_TO_DEVICE".
 void add_copy(Event event, std::string_view operation, int64_t source_agent, int64_t target_agent,
-              TraceBuilder& builder);
+              VendorBuilder& builder);
 
 // `operation` is such as "MEMORY_ALLOCATION_FREE".
 void add_memory_change(AllocationLog::Change change, std::string_view operation,
-                       TraceBuilder& builder);
+                       VendorBuilder& builder);
 
 }  // namespace accelkit::rocm

@@ -25,11 +25,11 @@ struct Common {
 
   // `rocpd convert` may put several processes in one table, and tells them apart only by a GUID.
   // This returns a key for it that is no pid, or no_value.
-  int64_t process(const Row& row, TraceBuilder& builder) const {
+  int64_t process(const Row& row, VendorBuilder& builder) const {
     return guid ? -1 - int64_t{builder.name(row.text(guid))} : no_value;
   }
 
-  Event event(Row& row, TraceBuilder& builder) const {
+  Event event(Row& row, VendorBuilder& builder) const {
     Event event = between(row.timestamp(start), row.timestamp(end));
     event[Value::correlation] = row.integer(correlation);
     event[Value::stream] = row.integer(stream);
@@ -41,7 +41,7 @@ struct Common {
 };
 
 // "Agent 4", or "4" before ROCm 6.4. With --agent-index type-relative it is "GPU 0" or "CPU 0".
-int64_t agent_of(Row& row, Place column, TraceBuilder& builder) {
+int64_t agent_of(Row& row, Place column, VendorBuilder& builder) {
   constexpr int64_t first_gpu = 1 << 20;
   const std::string_view text = row.text(column);
   const size_t blank = text.find(' ');
@@ -58,7 +58,7 @@ std::array<Place, 3> axes(const Header& header, const std::string& title) {
   return {header.find({title + "X"}), header.find({title + "Y"}), header.find({title + "Z"})};
 }
 
-RowReader kernel_reader(const Header& header, TraceBuilder& builder) {
+RowReader kernel_reader(const Header& header, VendorBuilder& builder) {
   return [&builder, common = Common(header), name = header.find({"Kernel_Name"}),
           agent = header.find({"Agent_Id"}), registers = header.find({"VGPR_Count"}),
           shared = header.find({"LDS_Block_Size", "Group_Segment_Size"}),
@@ -79,7 +79,7 @@ RowReader kernel_reader(const Header& header, TraceBuilder& builder) {
 }
 
 // A marker has its text in place of the function.
-RowReader call_reader(const Header& header, TraceBuilder& builder) {
+RowReader call_reader(const Header& header, VendorBuilder& builder) {
   return [&builder, common = Common(header), domain = header.find({"Domain"}),
           function = header.find({"Function"}), pid = header.find({"Process_Id"}),
           tid = header.find({"Thread_Id"})](Row& row) {
@@ -94,7 +94,7 @@ RowReader call_reader(const Header& header, TraceBuilder& builder) {
   };
 }
 
-RowReader copy_reader(const Header& header, TraceBuilder& builder) {
+RowReader copy_reader(const Header& header, VendorBuilder& builder) {
   return [&builder, common = Common(header), direction = header.find({"Direction"}),
           source = header.find({"Source_Agent_Id"}), target = header.find({"Destination_Agent_Id"}),
           bytes = header.find({"Bytes", "Size"})](Row& row) {
@@ -107,7 +107,7 @@ RowReader copy_reader(const Header& header, TraceBuilder& builder) {
   };
 }
 
-RowReader allocation_reader(const Header& header, TraceBuilder& builder) {
+RowReader allocation_reader(const Header& header, VendorBuilder& builder) {
   builder.allocations.mark_as_host(0);  // with or without the table of agents
   return [&builder, common = Common(header), operation = header.find({"Operation"}),
           agent = header.find({"Agent_Id"}), bytes = header.find({"Allocation_Size"}),
@@ -122,7 +122,7 @@ RowReader allocation_reader(const Header& header, TraceBuilder& builder) {
   };
 }
 
-RowReader agent_reader(const Header& header, TraceBuilder& builder) {
+RowReader agent_reader(const Header& header, VendorBuilder& builder) {
   return [&builder, gpus = int64_t{0}, key = header.find({"Logical_Node_Id"}),
           type = header.find({"Agent_Type"}), name = header.find({"Product_Name"}),
           domain = header.find({"Domain"}),
@@ -134,7 +134,7 @@ RowReader agent_reader(const Header& header, TraceBuilder& builder) {
   };
 }
 
-using MakeReader = RowReader(const Header&, TraceBuilder&);
+using MakeReader = RowReader(const Header&, VendorBuilder&);
 
 MakeReader* reader_for(const Header& header) {
   const auto has = [&](std::string_view title) { return header.find({title}).has_value(); };
@@ -155,7 +155,7 @@ std::optional<VendorFile> recognize_rocprof_csv(const Source& source) {
       source.text, [](const csv::Header& row) { return rocm::reader_for(row) != nullptr; });
   if (!header) return std::nullopt;
   const csv::Place start = header->find({"Start_Timestamp"});
-  const auto read = [header = *header](TraceBuilder& builder) {
+  const auto read = [header = *header](VendorBuilder& builder) {
     csv::read_events(header, builder, rocm::reader_for(header)(header, builder));
   };
   return VendorFile{

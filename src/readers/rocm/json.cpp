@@ -67,7 +67,7 @@ constexpr std::array<std::string_view, 23> event_paths{"start_timestamp",
 // Those are read whatever a report needs, so that damage in them ends every report alike.
 class ProcessReader {
  public:
-  explicit ProcessReader(TraceBuilder& builder) : builder_(builder) {}
+  explicit ProcessReader(VendorBuilder& builder) : builder_(builder) {}
 
   // Returns false if the events came before their tables, as they do once keys have been sorted.
   // They are then read by a second call, on a second pass.
@@ -248,7 +248,7 @@ class ProcessReader {
                       names_of(record).second, builder_);
   }
 
-  TraceBuilder& builder_;
+  VendorBuilder& builder_;
   bool has_had_pass_ = false;
   bool has_read_events_ = false;
   int tables_read_ = 0;
@@ -258,7 +258,7 @@ class ProcessReader {
   std::unordered_map<int64_t, NameId> messages_;  // by correlation
 };
 
-void read_results(TraceBuilder& builder) {
+void read_results(VendorBuilder& builder) {
   std::deque<ProcessReader> processes;
   bool is_complete = false;
   for (int pass = 0; pass < 2 && !is_complete; ++pass) {

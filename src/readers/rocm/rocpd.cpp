@@ -30,7 +30,7 @@ std::vector<std::string> table_suffixes(const sqlite::Database& database) {
 
 class ProcessReader {
  public:
-  ProcessReader(const sqlite::Database& database, std::string suffix, TraceBuilder& builder)
+  ProcessReader(const sqlite::Database& database, std::string suffix, VendorBuilder& builder)
       : database_(database), suffix_(std::move(suffix)), builder_(builder) {}
 
   void read() {
@@ -186,13 +186,13 @@ class ProcessReader {
 
   const sqlite::Database& database_;
   std::string suffix_;
-  TraceBuilder& builder_;
+  VendorBuilder& builder_;
   std::map<int64_t, int64_t> pids_;
   std::map<int64_t, int64_t> tids_;
   std::unordered_map<int64_t, std::string> strings_;
 };
 
-void read_database(TraceBuilder& builder) {
+void read_database(VendorBuilder& builder) {
   const sqlite::Database database(builder.path);
   for (const std::string& suffix : table_suffixes(database))
     ProcessReader(database, suffix, builder).read();

@@ -9,6 +9,7 @@
 #include "base/file.h"
 #include "base/paths.h"
 #include "base/process.h"
+#include "base/text.h"
 
 namespace accelkit::sqlite {
 namespace {
@@ -104,7 +105,7 @@ std::set<std::string> Database::tables() const {
 
 std::set<std::string> Database::columns(const std::string& table) const {
   std::set<std::string> names;
-  query(fmt::format("PRAGMA table_info({})", table),
+  query(fmt::format("PRAGMA table_info({})", csv_quoted(table)),
         [&](ResultRow row) { names.emplace(row.text(1)); });
   return names;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <mutex>
 #include <unordered_map>
 
@@ -186,6 +187,33 @@ Formula constant(int64_t value) {
 
 Formula either(const std::string& first, const std::string& second) {
   return formula([](int64_t a, int64_t b) { return a != no_value ? a : b; }, first, second);
+}
+
+// Each distinct triple gets a number, which then serves as the key.
+RefSource ref_from_three(Ref column, const std::array<std::string, 3>& keys,
+                         std::function<uint32_t(int64_t, int64_t, int64_t)> translate) {
+  using Triple = std::array<int64_t, 3>;
+  struct Triples {
+    std::mutex mutex;
+    std::map<Triple, int64_t> numbers;
+    std::vector<Triple> by_number;
+  };
+  const auto triples = std::make_shared<Triples>();
+  const auto number_rows = [triples](Formula::Inputs inputs, std::span<int64_t> results) {
+    const std::lock_guard lock(triples->mutex);
+    for (size_t row = 0; row < results.size(); ++row) {
+      const Triple triple{inputs[0][row], inputs[1][row], inputs[2][row]};
+      const auto [entry, is_new] = triples->numbers.try_emplace(triple, triples->by_number.size());
+      if (is_new) triples->by_number.push_back(triple);
+      results[row] = entry->second;
+    }
+  };
+  return {column,
+          {{keys.begin(), keys.end()}, number_rows},
+          [triples, translate = std::move(translate)](int64_t number) {
+            const std::lock_guard lock(triples->mutex);
+            return std::apply(translate, triples->by_number[number]);
+          }};
 }
 
 void scan_table(const Database& database, const TableScan& scan, Fields fields,

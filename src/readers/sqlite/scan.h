@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <functional>
 #include <string>
 #include <vector>
@@ -50,6 +51,10 @@ struct RefSource {
   std::string text_column = {};
   std::function<uint32_t(std::string_view)> from_text = {};
 };
+
+// A column of indexes whose key is three columns together.
+RefSource ref_from_three(Ref column, const std::array<std::string, 3>& keys,
+                         std::function<uint32_t(int64_t, int64_t, int64_t)> translate);
 
 // Some of a table's rows: those for which no condition gives 0. The rowids only save time.
 struct Selection {

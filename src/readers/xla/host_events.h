@@ -1,6 +1,6 @@
 #pragma once
 
-#include "readers/events/trace_builder.h"
+#include "readers/events/vendor_builder.h"
 #include "readers/xla/event.h"
 
 namespace accelkit::xla {
@@ -12,7 +12,7 @@ namespace accelkit::xla {
 // ranges are held back until the two lines can be joined.
 class HostEvents {
  public:
-  explicit HostEvents(TraceBuilder& builder) : builder_(builder) {}
+  explicit HostEvents(VendorBuilder& builder) : builder_(builder) {}
 
   void name_thread(int64_t line, std::string_view name);
   void add(int64_t line, const LineEvent& event);
@@ -37,7 +37,7 @@ class HostEvents {
   [[nodiscard]] bool has_operator(const Call& call, int64_t line) const;
   void add_range(const Range& range);
 
-  TraceBuilder& builder_;
+  VendorBuilder& builder_;
   std::vector<Range> ranges_;  // finish() sorts them by name, line and start
   std::vector<Call> calls_;
 };

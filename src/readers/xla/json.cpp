@@ -25,7 +25,7 @@ std::vector<std::string_view> stat_paths() {
 // A plane is a process, and a line is a thread.
 class JsonDecoder : public chrome::Decoder {
  public:
-  explicit JsonDecoder(TraceBuilder& builder) : Decoder(builder, stat_paths()), reader_(builder) {
+  explicit JsonDecoder(VendorBuilder& builder) : Decoder(builder, stat_paths()), reader_(builder) {
     builder.host = host_in_path(builder.path);
     builder.clock_base = time_in_path(builder.path);
   }
@@ -89,7 +89,7 @@ class JsonDecoder : public chrome::Decoder {
 
 }  // namespace
 
-std::unique_ptr<chrome::Decoder> make_json_decoder(TraceBuilder& builder) {
+std::unique_ptr<chrome::Decoder> make_json_decoder(VendorBuilder& builder) {
   return std::make_unique<JsonDecoder>(builder);
 }
 

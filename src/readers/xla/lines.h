@@ -1,6 +1,6 @@
 #pragma once
 
-#include "readers/events/trace_builder.h"
+#include "readers/events/vendor_builder.h"
 #include "readers/xla/event.h"
 #include "readers/xla/host_events.h"
 
@@ -29,7 +29,7 @@ bool is_plane_name(std::string_view name);
 // Turns the events of one host's profile into a Trace, whichever form they were stored in.
 class LineReader {
  public:
-  explicit LineReader(TraceBuilder& builder) : builder_(builder), host_(builder) {}
+  explicit LineReader(VendorBuilder& builder) : builder_(builder), host_(builder) {}
 
   Line open_line(std::string_view plane, std::string_view name, int64_t id);
   void add(const Line& line, const LineEvent& event);
@@ -43,7 +43,7 @@ class LineReader {
   void add_tpu_operation(const Line& line, const LineEvent& event);
   bool admit_work(Kind kind, const Line& line, const LineEvent& event, Event& work);
 
-  TraceBuilder& builder_;
+  VendorBuilder& builder_;
   HostEvents host_;
 };
 

@@ -7,7 +7,7 @@ namespace accelkit::xla {
 // Reads the XPlane messages of one XSpace.
 class PlaneReader {
  public:
-  explicit PlaneReader(TraceBuilder& builder) : builder_(builder), lines_(builder) {}
+  explicit PlaneReader(VendorBuilder& builder) : builder_(builder), lines_(builder) {}
 
   // Returns false if the plane is damaged. Its other lines are read if only a line is.
   bool read(std::string_view message);
@@ -21,7 +21,7 @@ class PlaneReader {
   void read_own_stats(const Plane& plane);
   void read_line(const Plane& plane, std::string_view message);
 
-  TraceBuilder& builder_;
+  VendorBuilder& builder_;
   LineReader lines_;
   int64_t profile_start_ = 0;
   int64_t latest_line_start_ = 0;

@@ -21,7 +21,7 @@ constexpr uint64_t most_field_bytes = uint64_t{2} << 30;
 // strings or messages.
 class SpaceReader {
  public:
-  explicit SpaceReader(TraceBuilder& builder)
+  explicit SpaceReader(VendorBuilder& builder)
       : builder_(builder), file_(builder.path), planes_(builder) {}
 
   void read() {
@@ -103,7 +103,7 @@ class SpaceReader {
                     builder_.path, field_offset_));
   }
 
-  TraceBuilder& builder_;
+  VendorBuilder& builder_;
   TextFile file_;
   PlaneReader planes_;
   Column<char> bytes_;
@@ -130,7 +130,7 @@ bool starts_with_plane(std::string_view start) {
 
 std::optional<VendorFile> recognize_xspace(const Source& source) {
   if (!xla::starts_with_plane(source.text)) return std::nullopt;
-  const auto read = [](TraceBuilder& builder) { xla::SpaceReader(builder).read(); };
+  const auto read = [](VendorBuilder& builder) { xla::SpaceReader(builder).read(); };
   return xla::at_home({.path = source.path, .read = read}, false);
 }
 

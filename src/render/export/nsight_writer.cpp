@@ -5,7 +5,10 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "model/labels.h"
+#include "model/nsight_ids.h"
+#include "model/spans.h"
 #include "render/export/nsight_catalog.h"
+#include "render/export/nsight_spans.h"
 #include "render/export/trace_writer.h"
 
 namespace accelkit {
@@ -48,7 +51,8 @@ constexpr Table memory_changes{
     "start INTEGER, globalPid INTEGER, deviceId INTEGER, address INTEGER, bytes INTEGER, memKind "
     "INTEGER, memoryOperationType INTEGER"};
 constexpr Table host_faults{"CUDA_UM_CPU_PAGE_FAULT_EVENTS",
-                            "start INTEGER, globalPid INTEGER, address INTEGER"};
+                            "start INTEGER, globalPid INTEGER, address INTEGER, CpuInstruction "
+                            "INTEGER, sourceFile INTEGER, sourceLine INTEGER"};
 constexpr Table device_faults{"CUDA_UM_GPU_PAGE_FAULT_EVENTS", TIMES
                               "globalPid INTEGER, address INTEGER, numberOfPageFaults INTEGER"};
 constexpr Table point_to_point{
@@ -66,7 +70,6 @@ constexpr Table pauses{"ACCELKIT_PAUSES", "rank INTEGER, start INTEGER, end INTE
 
 // Nsight's numbers.
 constexpr int64_t runtime_call_class = 0;
-constexpr int64_t os_call_class = 27;
 constexpr int64_t push_pop_event = 59;
 constexpr int64_t start_end_event = 60;
 constexpr int64_t domain_event = 75;
@@ -110,6 +113,7 @@ class Writer : public TraceWriter {
     for_each(Kind::overhead, &Writer::add_overhead);
     for_each(Kind::host_fault, &Writer::add_host_fault);
     for_each(Kind::device_fault, &Writer::add_device_fault);
+    spans_.add(trace);
     add_coverage(trace);
   }
 
@@ -190,9 +194,9 @@ class Writer : public TraceWriter {
   }
 
   void add_os_call(EventRow call) {
-    database_.insert(
-        os_calls, {call[start], call.end(), os_call_class, catalog_.global_tid(call[Ref::thread]),
-                   catalog_.name(call[Ref::name]), call[result]});
+    database_.insert(os_calls, {call[start], call.end(), nsight::os_call_class,
+                                catalog_.global_tid(call[Ref::thread]),
+                                catalog_.name(call[Ref::name]), call[result]});
   }
 
   // Texts stand in their rows: ranges are often numbered, and StringIds is held in memory.
@@ -256,8 +260,10 @@ class Writer : public TraceWriter {
   }
 
   void add_host_fault(EventRow fault) {
-    database_.insert(host_faults,
-                     {fault[start], catalog_.global_pid(fault[Ref::process]), fault[address]});
+    const auto [function, file, line] = FaultPlace::from_name(trace_->names[fault[Ref::name]]);
+    database_.insert(host_faults, {fault[start], catalog_.global_pid(fault[Ref::process]),
+                                   fault[address], catalog_.text(function),
+                                   file.empty() ? no_value : catalog_.text(file), line});
   }
 
   void add_device_fault(EventRow fault) {
@@ -268,6 +274,7 @@ class Writer : public TraceWriter {
 
   NewDatabase database_;
   NsightCatalog catalog_{database_};
+  NsightSpans spans_{database_, catalog_};
   const Trace* trace_ = nullptr;
   std::set<std::pair<int64_t, int64_t>> created_domains_;  // process, domain
   int64_t recorded_until_ = 0;

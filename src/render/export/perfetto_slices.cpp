@@ -92,6 +92,7 @@ Slices::Slices(const Trace& trace, Sequence& sequence) : trace_(trace) {
 
 Slice Slices::of(Kind kind, RowIndex row) const {
   Slice slice{trace_.name(kind, row), category_of(kind), arguments_of(trace_, trace_[kind], row)};
+  if (kind == Kind::span) slice.category = trace_.names[trace_[kind][Ref::category][row]];
   const Work& work = work_[static_cast<size_t>(kind)];
   if (!work.calls.empty() && work.calls[row] != no_row) slice.flow_to = work.first_flow + row;
   if (kind != Kind::call) return slice;

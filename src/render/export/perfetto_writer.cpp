@@ -6,6 +6,7 @@
 #include "base/lists.h"
 #include "base/message.h"
 #include "model/memory.h"
+#include "model/spans.h"
 #include "render/export/perfetto_lanes.h"
 #include "render/export/perfetto_slices.h"
 #include "render/export/trace_writer.h"
@@ -49,6 +50,7 @@ class RankWriter {
 
   void write(std::vector<std::string> warnings) {
     write_threads();
+    write_spans();
     write_streams();
     write_allocations();
     write_tensors();
@@ -107,6 +109,28 @@ class RankWriter {
       const std::string name = numbered("Thread", thread.tid, trace_.names[thread.name]) +
                                (nests ? "" : " (start/end ranges)");
       write_row(Lanes(sequence_, process_track(thread.process), name, nests), events);
+    }
+  }
+
+  // Each category has a row of its own, since its spans need not nest with calls and ranges.
+  void write_spans() {
+    std::map<std::pair<uint32_t, std::string_view>, std::vector<Placed>> rows;
+    const Events& spans = trace_[Kind::span];
+    for (RowIndex row = 0; row < spans.size(); ++row) {
+      const std::string_view category = trace_.names[spans[Ref::category][row]];
+      if (category == span_category::send_waits && spans[Value::result][row] == 0) continue;
+      rows[{spans[Ref::thread][row], category}].push_back(placed(Kind::span, row));
+    }
+    for (auto& [key, events] : rows) {
+      const auto [index, category] = key;
+      if (category == span_category::send_waits) {
+        write_row(rank_row(std::string(category)), events);
+        continue;
+      }
+      const Thread& thread = trace_.threads[index];
+      const std::string name = fmt::format(
+          "{} ({})", numbered("Thread", thread.tid, trace_.names[thread.name]), category);
+      write_row(Lanes(sequence_, process_track(thread.process), name, true), events);
     }
   }
 

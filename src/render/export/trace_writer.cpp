@@ -20,6 +20,8 @@ Needs exported_columns() {
       .add(Kind::copy, {address, target_device, is_async, Ref::target_memory, Ref::direction})
       .add(Kind::call, on_thread | Fields{correlation, result})
       .add(Kind::os_call, on_thread | Fields{result})
+      .add(Kind::span, on_thread | Fields{result, Ref::category})
+      .add(Kind::host_fault, {Ref::name})
       .add(Kind::range, on_thread | Fields{Ref::domain, Ref::style})
       .add(Kind::communication, on_thread | Fields{bytes, received_bytes, peer, tag, communicator,
                                                    sequence, merged_calls, Ref::exchange})

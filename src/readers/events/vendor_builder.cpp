@@ -1,4 +1,4 @@
-#include "readers/events/trace_builder.h"
+#include "readers/events/vendor_builder.h"
 
 #include "analysis/communication.h"
 #include "base/error.h"
@@ -56,23 +56,23 @@ int64_t bytes_of(int64_t count, int64_t element_bytes) {
                                                                              : no_value;
 }
 
-// A filter's time counts from the job's start, which is not known until all has been read.
-TraceBuilder::TraceBuilder(const Needs& needs) : needs(needs) {
-  for (const Kind kind : all_kinds) trace[kind] = EventStore(needs[kind]);
-}
+// The stores get no window, since a filter's time counts from the job's start, which is not known
+// until all has been read.
+VendorBuilder::VendorBuilder(const Needs& needs)
+    : TraceBuilder({.fields = needs.fields}), needs(needs) {}
 
-void TraceBuilder::want_calls_with_work() {
+void VendorBuilder::want_calls_with_work() {
   const auto wants_ids = [&](Kind kind) { return needs[kind].has(Value::correlation); };
   if (!wants_ids(Kind::call) &&
       (std::ranges::any_of(device_work, wants_ids) || wants_ids(Kind::synchronization)))
     trace[Kind::call] = EventStore(needs.add(Kind::call, {Value::correlation})[Kind::call]);
 }
 
-bool TraceBuilder::wants_range(std::string_view text) const {
+bool VendorBuilder::wants_range(std::string_view text) const {
   return needs.wants_only_collective_operators ? is_collective_operator(text) : wants(Kind::range);
 }
 
-NameId TraceBuilder::kernel_name(std::string_view symbol) {
+NameId VendorBuilder::kernel_name(std::string_view symbol) {
   if (symbol.ends_with(".kd")) symbol.remove_suffix(3);
   const NameId id = name(symbol);
   const auto [spelled, is_new] = spelled_.try_emplace(id);
@@ -80,34 +80,31 @@ NameId TraceBuilder::kernel_name(std::string_view symbol) {
   return spelled->second;
 }
 
-uint32_t TraceBuilder::process(int64_t pid) {
-  if (pid == no_value) return 0;
-  return index_for(pid, processes_, trace.processes, [&] { return Process{pid}; });
+uint32_t VendorBuilder::process(int64_t pid) {
+  return pid == no_value ? 0 : intern_process({pid}, {pid});
 }
 
-uint32_t TraceBuilder::thread(int64_t pid, int64_t tid) {
-  return index_for({pid, tid}, threads_, trace.threads,
-                   [&] { return Thread{.process = process(pid), .tid = tid}; });
+uint32_t VendorBuilder::thread(int64_t pid, int64_t tid) {
+  return intern_thread(process(pid), tid);
 }
 
-uint32_t TraceBuilder::device(int64_t key) {
-  if (key == no_value) return 0;
-  return index_for(key, devices_, trace.devices, [&] { return Device{key, key}; });
+uint32_t VendorBuilder::device(int64_t key) {
+  return key == no_value ? 0 : intern_device({key}, {key, key});
 }
 
-void TraceBuilder::name_thread(int64_t pid, int64_t tid, std::string_view text) {
+void VendorBuilder::name_thread(int64_t pid, int64_t tid, std::string_view text) {
   thread_names_[{pid, tid}] = name(text);
 }
 
-void TraceBuilder::describe_process(int64_t key, int64_t pid) {
+void VendorBuilder::describe_process(int64_t key, int64_t pid) {
   pids_[key] = pid;
 }
 
-void TraceBuilder::describe_device(int64_t key, const Device& device) {
+void VendorBuilder::describe_device(int64_t key, const Device& device) {
   descriptions_[key] = device;
 }
 
-bool TraceBuilder::observe(Event event) {
+bool VendorBuilder::observe(Event event) {
   const int64_t start = event[Value::start];
   const int64_t duration = event[Value::duration];
   if (start == no_value || duration < 0) return false;
@@ -115,7 +112,7 @@ bool TraceBuilder::observe(Event event) {
   return true;
 }
 
-void TraceBuilder::widen(int64_t start, int64_t duration) {
+void VendorBuilder::widen(int64_t start, int64_t duration) {
   if (!is_time(start) || duration > longest_recording) {
     throw Error("{}: an event has an impossible time, {} ns from {} ns; record the trace again",
                 path, duration, start);
@@ -126,7 +123,7 @@ void TraceBuilder::widen(int64_t start, int64_t duration) {
 
 // A trace that counts from its own start may have a real event at 0. That is not so if the event
 // has no length, or if the clock has evidently been running for hours.
-bool TraceBuilder::is_timed(Kind kind, int64_t start, int64_t duration) const {
+bool VendorBuilder::is_timed(Kind kind, int64_t start, int64_t duration) const {
   constexpr int64_t hour = 3600'000'000'000;
   if (start == no_value || duration < 0) return false;
   if ((start != 0 && start != -clock_base) || kind == Kind::allocation) return true;
@@ -134,7 +131,7 @@ bool TraceBuilder::is_timed(Kind kind, int64_t start, int64_t duration) const {
   return kind == Kind::range || (duration < hour && !(extent_ && extent_->start >= start + hour));
 }
 
-bool TraceBuilder::admit(Kind kind, int64_t start, int64_t duration) {
+bool VendorBuilder::admit(Kind kind, int64_t start, int64_t duration) {
   if (!is_timed(kind, start, duration)) {
     omissions_.count_untimed(kind);
     return false;
@@ -144,13 +141,13 @@ bool TraceBuilder::admit(Kind kind, int64_t start, int64_t duration) {
   return wants(kind);
 }
 
-bool TraceBuilder::admit_change(const AllocationLog::Change& change) {
+bool VendorBuilder::admit_change(const AllocationLog::Change& change) {
   const bool is_wanted = admit(Kind::allocation, lasting(change.time, 0));
   if (is_wanted) allocations.add(change);
   return is_wanted;
 }
 
-void TraceBuilder::add_copy(Event event, const Route& route) {
+void VendorBuilder::add_copy(Event event, const Route& route) {
   event[Ref::direction] = route.direction;
   event[Ref::name] = name(fmt::format("[memcpy {}]", copy_directions[route.direction]));
   event[Ref::source_memory] = name(route.source);
@@ -158,13 +155,13 @@ void TraceBuilder::add_copy(Event event, const Route& route) {
   add(Kind::copy, event);
 }
 
-void TraceBuilder::add_fill(Event event) {
+void VendorBuilder::add_fill(Event event) {
   event[Ref::name] = name("[memset]");
   add(Kind::fill, event);
 }
 
-void TraceBuilder::add_range(Event event, std::string_view text, std::string_view domain,
-                             RangeStyle style) {
+void VendorBuilder::add_range(Event event, std::string_view text, std::string_view domain,
+                              RangeStyle style) {
   if (!wants_range(text)) return;
   event[Ref::name] = name(text);
   event[Ref::domain] = name(domain);
@@ -173,7 +170,7 @@ void TraceBuilder::add_range(Event event, std::string_view text, std::string_vie
   add(Kind::range, event);
 }
 
-void TraceBuilder::add_communication(Event event, std::string_view function) {
+void VendorBuilder::add_communication(Event event, std::string_view function) {
   const Exchange exchange = exchange_of_call(function);
   event[Ref::name] = name(function);
   event[Ref::exchange] = static_cast<uint32_t>(exchange);
@@ -182,33 +179,34 @@ void TraceBuilder::add_communication(Event event, std::string_view function) {
 }
 
 // The profiler's own work names no thread of the program.
-void TraceBuilder::add_overhead(Event event, std::string_view text) {
+void VendorBuilder::add_overhead(Event event, std::string_view text) {
   event[Ref::name] = name(text);
   event[Ref::thread] = thread(no_value, no_value);
   add(Kind::overhead, event);
 }
 
-void TraceBuilder::replace_correlations(Kind kind, const std::function<int64_t(int64_t)>& replace) {
+void VendorBuilder::replace_correlations(Kind kind,
+                                         const std::function<int64_t(int64_t)>& replace) {
   trace[kind].close();
   trace[kind].update(Value::correlation, {}, [&](Events& events) {
     for (int64_t& correlation : events[Value::correlation]) correlation = replace(correlation);
   });
 }
 
-void TraceBuilder::count_unknown(std::string_view type, Event event) {
+void VendorBuilder::count_unknown(std::string_view type, Event event) {
   if (event[Value::duration] != 0) omissions_.count_unknown(type, event[Value::duration]);
 }
 
-void TraceBuilder::note_cut(std::string warning) {
+void VendorBuilder::note_cut(std::string warning) {
   trace.is_partial = trace.has_losses = true;
   warn(std::move(warning));
 }
 
-void TraceBuilder::warn(std::string text) {
+void VendorBuilder::warn(std::string text) {
   if (std::ranges::count(trace.warnings, text) == 0) trace.warnings.push_back(std::move(text));
 }
 
-std::optional<Interval> TraceBuilder::extent() const {
+std::optional<Interval> VendorBuilder::extent() const {
   if (!extent_) return std::nullopt;
   const bool is_possible =
       is_time(clock_base) && extent_->end < latest_time && extent_->length() <= longest_recording &&
@@ -220,20 +218,24 @@ std::optional<Interval> TraceBuilder::extent() const {
   return Interval{extent_->start + clock_base, extent_->end + clock_base};
 }
 
-void TraceBuilder::finish_lists() {
-  for (const auto& [key, index] : processes_) {
-    trace.processes[index].host = name(host);
-    if (pids_.contains(key)) trace.processes[index].pid = pids_[key];
+// Until here a process's pid is still its key, and threads that name no process have process 0.
+void VendorBuilder::finish_lists(uint32_t own_process) {
+  for (Thread& thread : std::span(trace.threads).subspan(1)) {
+    thread.name = thread_names_[{trace.pid(thread), thread.tid}];
+    if (thread.process == 0) thread.process = own_process;
   }
-  for (const auto& [id, index] : threads_) trace.threads[index].name = thread_names_[id];
-  for (const auto& [key, index] : devices_) {
+  for (Process& process : std::span(trace.processes).subspan(1)) {
+    process.host = name(host);
+    if (pids_.contains(process.pid)) process.pid = pids_[process.pid];
+  }
+  for (const auto& [key, index] : device_indexes()) {
     Device& device = trace.devices[index];
-    if (descriptions_.contains(key)) device = descriptions_[key];
+    if (descriptions_.contains(key[0])) device = descriptions_[key[0]];
     if (device.name == 0) device.name = name(device_word);
   }
 }
 
-StoredTrace TraceBuilder::finish(int64_t origin) && {
+StoredTrace VendorBuilder::finish(int64_t origin) && {
   const Interval recording = extent_.value_or(Interval{});
   allocations.for_each_block(recording, [&](const AllocationLog::Block& block) {
     Event event = between(block.life.start, block.life.end);
@@ -249,9 +251,6 @@ StoredTrace TraceBuilder::finish(int64_t origin) && {
   const auto described =
       std::ranges::find(pids_, pid, [](const auto& entry) { return entry.second; });
   const uint32_t own_process = process(described == pids_.end() ? pid : described->first);
-  for (const auto& [id, index] : threads_) {
-    if (id.first == no_value) trace.threads[index].process = own_process;
-  }
   trace.close();
   for (EventStore& store : trace.stores) {
     store.shift_starts(-zero);
@@ -260,7 +259,7 @@ StoredTrace TraceBuilder::finish(int64_t origin) && {
       std::ranges::replace(events[Ref::process], 0U, own_process);
     });
   }
-  finish_lists();
+  finish_lists(own_process);
   trace.origin = origin;
   trace.job_size = rank_count;
   trace.recording = {recording.start - zero, recording.end - zero};

@@ -4,7 +4,7 @@
 #include <string>
 #include <unordered_map>
 
-#include "model/stored_trace.h"
+#include "model/trace_builder.h"
 #include "readers/events/allocation_log.h"
 #include "readers/events/collective_twins.h"
 #include "readers/events/copies.h"
@@ -20,24 +20,22 @@ Event between(int64_t start, int64_t end);
 //
 // A reader gives it the time of every event, wanted or not, so that the recording's extent, and so
 // time 0, is the same for all reports.
-class TraceBuilder {
+class VendorBuilder : public TraceBuilder {
  public:
-  explicit TraceBuilder(const Needs& needs);
+  explicit VendorBuilder(const Needs& needs);
 
-  [[nodiscard]] bool wants(Kind kind) const { return !needs[kind].empty(); }
   // Whether a range of this name is wanted. Asking first saves a reader the work of filling it in.
   [[nodiscard]] bool wants_range(std::string_view text) const;
 
-  // For a format in which device work gets its correlation id through the calls. The id must not
-  // depend on whether a report also wants those.
+  // A reader calls this if device work gets its correlation id through the calls, so that the id
+  // does not depend on whether a report also wants those.
   void want_calls_with_work();
 
-  NameId name(std::string_view text) { return trace.names.intern(text); }
   // Returns the name in the spelling that is wanted, and without the ".kd" that ROCm appends.
   NameId kernel_name(std::string_view symbol);
   uint32_t process(int64_t pid);
   uint32_t thread(int64_t pid, int64_t tid);
-  uint32_t device(int64_t key);  // which is also its number, unless it is described
+  uint32_t device(int64_t key);  // The key is also its number, unless it is described.
 
   // These add nothing to the trace for a thread or a device that has no events.
   void name_thread(int64_t pid, int64_t tid, std::string_view text);
@@ -58,7 +56,6 @@ class TraceBuilder {
   }
   bool admit_change(const AllocationLog::Change& change);
 
-  void add(Kind kind, const Event& event) { trace[kind].append(event); }
   void add_copy(Event event, const Route& route);
   void add_fill(Event event);
   void add_range(Event event, std::string_view text, std::string_view domain = {},
@@ -83,7 +80,6 @@ class TraceBuilder {
   // `origin` becomes time 0. It lies within an hour of the extent.
   StoredTrace finish(int64_t origin) &&;
 
-  StoredTrace trace;
   Needs needs;
   AllocationLog allocations;
   CollectiveTwins twins;
@@ -98,21 +94,18 @@ class TraceBuilder {
  private:
   bool admit(Kind kind, int64_t start, int64_t duration);
   void widen(int64_t start, int64_t duration);
-  void finish_lists();
+  void finish_lists(uint32_t own_process);
 
   std::optional<Interval> extent_;
   Omissions omissions_;
   int64_t ranges_ = 0;
   std::unordered_map<NameId, NameId> spelled_;
-  std::map<int64_t, uint32_t> processes_;
   std::map<int64_t, int64_t> pids_;
-  std::map<std::pair<int64_t, int64_t>, uint32_t> threads_;
   std::map<std::pair<int64_t, int64_t>, NameId> thread_names_;
-  std::map<int64_t, uint32_t> devices_;
   std::map<int64_t, Device> descriptions_;
 };
 
-// For a source that counts work-items: sets the block, and the grid in blocks.
+// Sets a kernel's block, and its grid in blocks, from a grid that counts work-items.
 void set_shape_from_items(Event& kernel, std::array<int64_t, 3> items,
                           std::array<int64_t, 3> block);
 
