@@ -101,7 +101,7 @@ def main() -> None:
     warnings.simplefilter("ignore", accelkit.TraceWarning)
     traces = [
         grown(options.samples, KERNELS_SAMPLE, options.kernels),
-        grown(options.samples, RANGES_SAMPLE, options.kernels // 10),
+        grown(options.samples, RANGES_SAMPLE, options.kernels // 50),
         options.samples / f"{RANGES_SAMPLE}.sqlite",
     ]
     compare_with_sqlite3(traces[0], options.rounds)
