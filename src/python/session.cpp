@@ -46,9 +46,10 @@ Table union_of(const std::vector<Table>& tables) {
 
 Table part_of(const std::vector<Table>& tables, const std::string& name, const std::string& part) {
   if (part.empty()) return tables.size() == 1 ? tables[0] : union_of(tables);
+  const std::string wanted = fmt::format("{}.{}", name, part);
   std::vector<std::string> parts;
   for (const Table& table : tables) {
-    if (table.name == name + '.' + part) return table;
+    if (table.name == wanted) return table;
     if (table.name != name) parts.push_back(table.name.substr(name.size() + 1));
   }
   throw UsageError("the report {} has no part '{}'; {}", name, part,

@@ -2,6 +2,7 @@
 
 #include <cerrno>
 #include <deque>
+#include <map>
 #include <mutex>
 
 #include "base/parallel.h"

@@ -26,12 +26,25 @@ std::vector<std::vector<Interval>> tree_of_extremes(std::span<const int64_t> val
   return tree;
 }
 
+std::optional<int64_t> only_value(std::span<const Chunk* const> chunks, size_t column) {
+  std::optional<int64_t> only;
+  for (const Chunk* chunk : chunks) {
+    const int64_t first = value_at(chunk->columns[column], 0);
+    if (!is_constant(chunk->columns[column]) || only.value_or(first) != first) return std::nullopt;
+    only = first;
+  }
+  return only;
+}
+
 }  // namespace
 
 class JoinIndex::Cursor final : public RowCursor {
  public:
   Cursor(const JoinIndex& index, RowFilter filter)
       : index_(index), filter_(std::move(filter)), last_(index.places_.size()) {
+    for (const auto& [column, value] : index.constants_) {
+      if (!filter_.bounds_of(column).holds(value)) last_ = 0;
+    }
     for (size_t i = 0; i < index.columns_.size(); ++i) {
       const SortedColumn& column = index.columns_[i];
       const Bounds bounds = filter_.bounds_of(column.column);
@@ -89,7 +102,7 @@ class JoinIndex::Cursor final : public RowCursor {
   Place place_{};
 };
 
-JoinIndex::JoinIndex(std::vector<const Chunk*> chunks, const std::vector<size_t>& equal,
+JoinIndex::JoinIndex(std::vector<const Chunk*> chunks, std::vector<size_t> equal,
                      const std::vector<size_t>& bounded, const std::vector<SortKey>& order)
     : chunks_(std::move(chunks)) {
   size_t count = 0;
@@ -100,6 +113,11 @@ JoinIndex::JoinIndex(std::vector<const Chunk*> chunks, const std::vector<size_t>
     for (RowIndex row = 0; row < chunks_[chunk]->rows; ++row) places_.push_back({chunk, row});
   }
 
+  std::erase_if(equal, [&](size_t column) {
+    const std::optional<int64_t> value = only_value(chunks_, column);
+    if (value) constants_.emplace_back(column, *value);
+    return value.has_value();
+  });
   std::vector<SortKey> keys;
   for (const size_t column : equal) keys.push_back({column});
   append(keys, order);
@@ -119,12 +137,11 @@ JoinIndex::JoinIndex(std::vector<const Chunk*> chunks, const std::vector<size_t>
     const SortKey& key = keys[equal.size()];
     if (key.column == bounded[0] && !key.is_descending && key.text_order.empty()) ++searchable_;
   }
-  for (const auto* list : {&equal, &bounded}) {
-    for (const size_t column : *list) {
-      columns_.push_back({column, in_order(whole_column(column))});
-      if (columns_.size() > searchable_)
-        columns_.back().extremes = tree_of_extremes(columns_.back().values);
-    }
+  for (const size_t column : equal) columns_.push_back({column, in_order(whole_column(column))});
+  for (const size_t column : bounded) {
+    SortedColumn& sorted =
+        columns_.emplace_back(SortedColumn{column, in_order(whole_column(column))});
+    if (columns_.size() > searchable_) sorted.extremes = tree_of_extremes(sorted.values);
   }
   places_ = in_order(places_);
 }

@@ -12,7 +12,7 @@ namespace accelkit {
 class JoinIndex {
  public:
   // Rows are sorted by the `equal` columns, and then by `order`.
-  JoinIndex(std::vector<const Chunk*> chunks, const std::vector<size_t>& equal,
+  JoinIndex(std::vector<const Chunk*> chunks, std::vector<size_t> equal,
             const std::vector<size_t>& bounded, const std::vector<SortKey>& order);
 
   // The filter must give each `equal` column one value, or none. The index must outlive the cursor.
@@ -35,6 +35,8 @@ class JoinIndex {
 
   std::vector<const Chunk*> chunks_;
   Column<Place> places_;
+  std::vector<std::pair<size_t, int64_t>>
+      constants_;  // Such columns, as rank often is, need no room.
   std::vector<SortedColumn> columns_;
   size_t searchable_ = 0;  // The first columns are in order, so a binary search narrows them.
 };

@@ -16,11 +16,12 @@ int64_t bits_of(double value) {
 // Each cell's type is stored beside its value, since a column's type is known only at the end.
 class RowPacker {
  public:
-  explicit RowPacker(size_t columns) : values_(columns), types_(columns), widest_(columns) {}
+  explicit RowPacker(size_t columns)
+      : values_(columns), types_(columns), widest_(columns), last_texts_(columns) {}
 
   void add(const Row& row) {
     for (size_t i = 0; i < row.size(); ++i) {
-      const auto [type, value] = encode(row[i]);
+      const auto [type, value] = encode(row[i], last_texts_[i]);
       values_[i].push_back(value);
       types_[i].push_back(value == no_value ? no_value : static_cast<int64_t>(type));
       if (value != no_value) widest_[i] = std::max(widest_[i].value_or(type), type);
@@ -40,12 +41,13 @@ class RowPacker {
   }
 
  private:
-  std::pair<ColumnType, int64_t> encode(const Cell& cell) {
+  std::pair<ColumnType, int64_t> encode(const Cell& cell, NameId& last_text) {
     if (const auto* whole = std::get_if<int64_t>(&cell)) return {ColumnType::integer, *whole};
     if (const auto* real = std::get_if<double>(&cell)) return {ColumnType::real, bits_of(*real)};
-    if (const auto* text = std::get_if<std::string>(&cell))
-      return {ColumnType::text, table_.texts.intern(*text)};
-    return {ColumnType::integer, no_value};
+    const auto* text = std::get_if<std::string>(&cell);
+    if (text == nullptr) return {ColumnType::integer, no_value};
+    if (*text != table_.texts[last_text]) last_text = table_.texts.intern(*text);
+    return {ColumnType::text, last_text};
   }
 
   Chunk take_chunk(std::vector<Column<int64_t>>& columns) const {
@@ -87,6 +89,7 @@ class RowPacker {
   std::vector<Column<int64_t>> values_;
   std::vector<Column<int64_t>> types_;
   std::vector<std::optional<ColumnType>> widest_;
+  std::vector<NameId> last_texts_;  // A column often repeats its text, which saves a lookup.
   RowIndex rows_ = 0;
 };
 

@@ -63,15 +63,28 @@ long double number_of(sqlite3_value* value) {
   return type == SQLITE_FLOAT ? sqlite3_value_double(copy.get()) : HUGE_VALL;
 }
 
-// The bounds may hold a value too many, since SQLite checks each row again.
+// The bounds are exact, so SQLite need not check the rows again.
 Bounds integer_bounds(size_t column, int operation, sqlite3_value* value) {
-  const auto whole =
-      sqlite3_value_type(value) == SQLITE_INTEGER
-          ? std::max<int64_t>(sqlite3_value_int64(value), no_value + 1)
-          : static_cast<int64_t>(std::clamp<long double>(number_of(value), no_value + 1, greatest));
-  if (is_equality(operation)) return {column, whole, whole};
-  return is_lower_bound(operation) ? Bounds{column, whole, greatest}
-                                   : Bounds{column, no_value + 1, whole};
+  const auto bounds_around = [&]<class Number>(Number floor, Number ceiling) {
+    Number least = no_value + 1;
+    Number most = greatest;
+    if (operation == SQLITE_INDEX_CONSTRAINT_GT) {
+      least = std::max(least, floor + 1);
+    } else if (operation == SQLITE_INDEX_CONSTRAINT_LT) {
+      most = std::min(most, ceiling - 1);
+    } else {
+      if (operation != SQLITE_INDEX_CONSTRAINT_LE) least = std::max(least, ceiling);
+      if (operation != SQLITE_INDEX_CONSTRAINT_GE) most = std::min(most, floor);
+    }
+    return least > most ? Bounds{column, greatest, no_value}
+                        : Bounds{column, static_cast<int64_t>(least), static_cast<int64_t>(most)};
+  };
+  if (sqlite3_value_type(value) == SQLITE_INTEGER) {
+    const int64_t whole = sqlite3_value_int64(value);
+    if (whole > no_value && whole < greatest) return bounds_around(whole, whole);
+  }
+  const long double number = number_of(value);
+  return bounds_around(std::floor(number), std::ceil(number));
 }
 
 // The share of a table's rows that have one value of the column. Only the order of these guesses
@@ -106,7 +119,8 @@ ScanPlan::ScanPlan(const TableDef& table, sqlite3_index_info& offer)
     sqlite3_value* literal = literal_of(offer, i);
     constraints_.push_back({static_cast<size_t>(offered.iColumn), offered.op, literal != nullptr});
     offer.aConstraintUsage[i].argvIndex = static_cast<int>(constraints_.size());
-    offer.aConstraintUsage[i].omit = is_pattern(offered.op) ? 1 : 0;
+    offer.aConstraintUsage[i].omit =
+        is_pattern(offered.op) || column.type == ColumnType::integer ? 1 : 0;
     if (column.source != ColumnSource::kind || literal == nullptr || !is_equality(offered.op))
       continue;
     for (const Kind kind : all_kinds) {
@@ -166,13 +180,16 @@ void ScanPlan::build_index(TableStore& store, size_t use) {
   for (const auto& [column, operation, is_constant] : constraints_) {
     if (is_equality(operation) && is_new(column)) equal.push_back(column);
   }
-  // The first bounded column is the one that is sorted, so it should be one that the join varies.
-  for (const bool takes_constants : {false, true}) {
-    for (const auto& [column, operation, is_constant] : constraints_) {
-      if (is_inequality(operation) && is_constant == takes_constants && is_new(column))
-        bounded.push_back(column);
-    }
+  for (const auto& [column, operation, is_constant] : constraints_) {
+    if (is_inequality(operation) && is_new(column)) bounded.push_back(column);
   }
+  // The first bounded column is the one that is sorted, so it should be the one whose bounds the
+  // join varies most.
+  std::ranges::stable_sort(bounded, std::greater(), [&](size_t column) {
+    return std::ranges::count_if(constraints_, [&](const Constraint& constraint) {
+      return constraint.column == column && !constraint.is_constant;
+    });
+  });
   if (equal.empty() && bounded.empty() && order_.empty()) return;
   std::vector<const Chunk*> chunks = chunks_of(store, use, store.all_parts());
   index_.emplace(std::move(chunks), equal, bounded, sort_keys(store));

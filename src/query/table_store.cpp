@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "engine/clock_alignment.h"
+
 namespace accelkit {
 namespace {
 
@@ -14,6 +16,13 @@ void number_rows(size_t part, std::vector<Chunk>& chunks) {
   }
 }
 
+bool has_timestamps(const TableUse& use) {
+  for (size_t i = 0; i < use.table->columns.size(); ++i) {
+    if (use.has(i) && use.table->columns[i].unit == Unit::timestamp) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 TableStore::TableStore(const QueryInput& input, std::vector<TableUse> uses)
@@ -21,10 +30,12 @@ TableStore::TableStore(const QueryInput& input, std::vector<TableUse> uses)
   for (const TableUse& use : uses_) use.add_needs(needs_);
   ReportOptions options = input.options;
   options.drops_call_ids = true;
+  // Aligning clocks reads every rank, so it is done only if instants matter.
+  const bool aligns = options.filter.window || std::ranges::any_of(uses_, has_timestamps);
   for (const Job& job : input.jobs) {
     for (size_t index = 0; index < job.ranks.size(); ++index)
       parts_.push_back({inputs_.size(), index});
-    inputs_.push_back({.job = job,
+    inputs_.push_back({.job = aligns ? with_clocks_aligned(job, options, input.warnings) : job,
                        .options = options,
                        .show_source = input.jobs.size() > 1,
                        .warnings = input.warnings});

@@ -65,6 +65,13 @@ COMMANDS = {
     "report-rocprof": report("-r kernels -o ~base -- ~in/~rocm", [CREATES]),
     "report-ascend": report("-r kernels -o @cat -- ~in/~PROF_1", [(DN_ACCESS, "in/PROF_1")]),
     "report-html": report("-o ~out.html -- ~in/~t.sqlite", [WRITES]),
+    "query": Command(
+        "accelkit query -f csv 'select name, duration / 7.0 from work' -- ~in/~t.sqlite",
+        shows="scale",
+    ),
+    "query-to-file": Command(
+        "accelkit query -o ~out.json 'select * from work' ./~in/~k.json.gz", [WRITES], 0, "scale"
+    ),
     "diff": Command(
         "accelkit diff --fail-above 2.5 -- ~in/~t.sqlite ~in/~wal.sqlite", status=1, shows="scale"
     ),

@@ -249,3 +249,15 @@ def test_the_page_is_on_one_clock_and_other_reports_are_not():
     assert all(f"Rank {rank}" in page for rank in range(4))
     listed = table("work_list", ["Rank", "Name", "Start (ns)"], "job")
     assert [start for _, name, start in listed if name == "first"] == [c.offset for c in CLOCKS]
+
+
+def test_sql_is_on_one_clock_and_so_is_its_filter():
+    def query(sql, *options):
+        text = accelkit("query", "-f", "csv:nohdr", *options, sql, "job").stdout
+        return list(map(int, text.split()))
+
+    write_job()
+    last = query("select start from work where name = 'last' order by rank")
+    assert len(last) == 4 and spread(last) < TOLERANCE
+    assert query("select start from work where name = 'last' and rank = 2") == [last[2]]
+    assert query("select count(*) from work", "--filter-time", f"{last[0]}/") == [4]
