@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times every report on each trace, beside another build of accelkit, and prints Markdown tables."""
+"""Times every report on each trace, beside another build, and prints Markdown tables."""
 
 import argparse
 import csv

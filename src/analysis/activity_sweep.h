@@ -20,7 +20,7 @@ class ActivitySweep {
   // The windows are in order and do not overlap.
   ActivitySweep(std::span<const Interval> windows, std::span<const Interval> pauses);
 
-  // In order of start.
+  // Work must be added in order of start.
   void add(WorkSort sort, Interval time) {
     if (sort == WorkSort::compute) advance<&Sums::compute>(compute_, time);
     if (sort == WorkSort::communication) advance<&Sums::communication>(communication_, time);
@@ -28,7 +28,7 @@ class ActivitySweep {
     advance<&Sums::busy>(busy_, time);
   }
 
-  // One for each window.
+  // Returns one Activity for each window.
   [[nodiscard]] std::vector<Activity> activities() const;
 
  private:

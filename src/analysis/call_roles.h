@@ -45,7 +45,7 @@ class CallRoles {
   NameCache<bool> is_pageable_;
 };
 
-// Of CUDA's driver API, as against its runtime API.
+// Whether the function belongs to CUDA's driver API, and not to its runtime API.
 bool is_driver_call(std::string_view name);
 
 }  // namespace accelkit

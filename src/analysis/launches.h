@@ -13,7 +13,7 @@ class LaunchIndex {
   // The trace must outlive the index.
   explicit LaunchIndex(const Trace& trace);
 
-  // For each event of that kind, the row of its call, or no_row.
+  // Returns the row of each event's call, or no_row where that was not recorded.
   [[nodiscard]] Column<RowIndex> calls_of(Kind work) const;
 
  private:

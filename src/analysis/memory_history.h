@@ -20,7 +20,7 @@ struct MemoryEvent {
 
 void add_history_needs(Needs& needs);
 
-// In order of time. It needs no accesses, so every source has one.
+// Returns the allocations and releases in order of time. It needs no recorded accesses.
 std::vector<MemoryEvent> memory_history(const Trace& trace);
 
 // The most bytes allocated at one time, by Device::physical. Needs the allocations' start,

@@ -9,12 +9,12 @@ namespace accelkit {
 // The columns that everything here reads.
 Fields range_fields();
 
-// "domain:text", with a bare colon for the default domain.
+// Returns "domain:text", with a bare colon for the default domain.
 std::string range_label(const Trace& trace, RowIndex range);
 
 RangeStyle range_style(const Trace& trace, RowIndex range);
 
-// "PushPop" or "StartEnd".
+// Returns "PushPop" or "StartEnd".
 std::string style_label(RangeStyle style);
 
 // The ranges that lie on one thread, by thread, then start, then outermost first.

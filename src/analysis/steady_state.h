@@ -24,7 +24,8 @@ struct SteadyState {
     return static_cast<int64_t>(steps.list.size() - first_step);
   }
 
-  // Of those steps. The window may hold more, such as the parts of steps that a filter cuts.
+  // Returns the time of the steady steps. The window may hold more, such as the parts of steps
+  // that a filter cuts.
   [[nodiscard]] Interval time_of_steps() const {
     return step_count() == 0 ? Interval{}
                              : hull(steps.list[first_step].time, steps.list.back().time);
@@ -35,7 +36,7 @@ struct SteadyState {
 SteadyState find_steady_state(const StoredTrace& trace, const Devices& devices,
                               const std::string& step_range, bool keeps_all);
 
-// From the first to the last of the devices' work or, if there was none, of the host's.
+// Returns the time from the devices' first work to their last, or the host's if they did none.
 Interval extent_of_work(const StoredTrace& trace, const Devices& devices);
 
 // The part of all computation that lies outside the window, from 0 to 1. Copies and communication

@@ -9,8 +9,8 @@ struct Step {
   NameId name;          // of the range that marks it
   int64_t range_start;  // of that range
   Interval host;        // what is launched in this time belongs to it
-  // From the previous step's finish to its own. A step has finished when its range and all its
-  // device work have, so a host that runs ahead does not make it look short.
+  // This time runs from the previous step's finish to its own. A step has finished when its range
+  // and all its device work have, so a host that runs ahead does not make it look short.
   Interval time;
 };
 
@@ -21,17 +21,19 @@ struct Steps {
   std::vector<Step> list;    // in order
   bool is_stand_in = false;  // the ranges repeat with the steps, but mark something else
 
-  // The step in which something was launched, or list.size().
+  // Returns the index of the step in which something was launched, or list.size().
   [[nodiscard]] size_t index_at(int64_t launch) const;
 
   // The time in which a device can be called idle: that of its work, widened to all the steps.
   [[nodiscard]] Interval time_with(const WorkExtent& device) const;
 };
 
-// By the range named `wanted`, or if that is empty by the likeliest. There may be none.
+// Finds the steps that the ranges named `wanted` mark. If that is empty, it takes the likeliest
+// ranges, and may find none. With ranges from 0 to 8 ms and from 10 to 18 ms, whose last kernels
+// end at 9 and 21 ms, the steps last from 0 to 9 and from 9 to 21.
 Steps find_steps(const StoredTrace& trace, const Devices& devices, const std::string& wanted);
 
-// "ProfilerStep#12" and "step 3" are "ProfilerStep" and "step".
+// Drops a trailing number, so that "ProfilerStep#12" becomes "ProfilerStep".
 std::string_view without_number(std::string_view range);
 
 }  // namespace accelkit

@@ -4,7 +4,7 @@
 
 namespace accelkit {
 
-// Empty if they do not meet.
+// Returns the time that both intervals hold, which is empty if they do not meet.
 inline Interval overlap(Interval a, Interval b) {
   const int64_t start = std::max(a.start, b.start);
   return {start, std::max(start, std::min(a.end, b.end))};

@@ -26,10 +26,11 @@ class CollectiveWaits {
     bool is_kernel = false;
     bool is_steady = true;  // on all its members
 
-    // Of a member other than the last, on average.
+    // Returns how long a member other than the last waited, on average.
     [[nodiscard]] double wait() const;
 
-    // The same, without the waiting that an earlier collective accounts for. These can be summed.
+    // Returns that wait without the part that an earlier collective accounts for, so that the
+    // results can be summed.
     [[nodiscard]] double own_wait() const;
   };
 
@@ -45,13 +46,13 @@ class CollectiveWaits {
 
   void add(const RankCollectives& rank, Interval steady);
 
-  // After all ranks. Drops the collectives that have one member or cannot be matched.
+  // Call this after the last rank. It drops collectives that have one member or cannot be matched.
   void finish();
 
-  // Null if it was dropped.
+  // Returns the call's collective, or null if that was dropped.
   [[nodiscard]] const Collective* find(const CollectiveCall& call) const;
 
-  // For every member of any collective, over those in the steady state.
+  // Returns each member's blame for the collectives in the steady state.
   [[nodiscard]] std::map<Member, Blame> blame() const;
 
   // The name of the collective in which the member made others wait most.

@@ -35,7 +35,7 @@ struct Report {
 
 std::span<const Report* const> all_reports();
 
-// By any of its names. Null if there is none.
+// Finds a report by any of its names. Returns null if there is none.
 const Report* find_report(std::string_view name);
 
 // A report with its arguments, as in "cuda_gpu_kern_sum:base".

@@ -30,7 +30,7 @@ class Summary {
 
   void merge(Summary&& other);
 
-  // By total, descending; then by count, then by labels.
+  // Returns the groups by descending total, then by count, and then by labels.
   [[nodiscard]] std::vector<Group> finish() const;
 
   [[nodiscard]] Row labels_of(const Group& group) const;
@@ -57,16 +57,16 @@ Summary summarize_slices(const Input& input, const Needs& needs,
                          const std::function<void(const Slice&, Summary&)>& add,
                          const std::function<void(StoredTrace&)>& check_rank = {});
 
-// Avg, Med, Min, Max and StdDev, each after `prefix`.
+// Adds the columns Avg, Med, Min, Max and StdDev, each after `prefix`.
 void add_statistics_columns(std::vector<Heading>& columns, const std::string& prefix, Unit unit);
 // With no values the cells are empty, except StdDev, which nsys defines as 0 below two values.
 void add_statistics_cells(Row& row, const Statistics& statistics);
 
-// The total, the count and the statistics, under `columns`, and then the labels.
+// Makes a table of the total, the count and the statistics, under `columns`, and then the labels.
 Document total_summary(Summary summary, std::vector<Heading> columns,
                        const std::vector<std::string>& label_titles);
 
-// Time (%), Total Time, the count, the statistics and the labels.
+// Makes a table of Time (%), Total Time, the count, the statistics and the labels.
 Document time_summary(Summary summary, const std::string& count_title,
                       const std::vector<std::string>& label_titles);
 

@@ -1,6 +1,5 @@
 """With no tolerance given, `verify` passes right results and no wrong one, at any magnitude."""
 
-import os
 from pathlib import Path
 
 import numpy as np

@@ -58,7 +58,7 @@ struct Rule {
   double least_share = 0.05;
   bool distorts_others = false;         // so that its finding comes first
   void (*add_needs)(Needs&) = nullptr;  // beyond those of the Timeline
-  // One of these two:
+  // A rule sets one of these two.
   std::vector<Finding> (*check_rank)(const Rank&) = nullptr;
   std::unique_ptr<JobCheck> (*start_job_check)() = nullptr;
 };

@@ -23,7 +23,7 @@ struct Share {
 // The three costliest names, in order and shortened.
 std::vector<Share> costliest_names(const TraceInfo& trace, std::span<const int64_t> time_by_name);
 
-// "a (30 ms) and b (12 ms)", or only "a" if that holds nearly all of the whole.
+// Returns "a (30 ms) and b (12 ms)", or only "a" if that holds nearly all of the whole.
 std::string list_shares(std::span<const Share> shares, int64_t whole);
 
 // The call or command that the account was charged most for.
@@ -40,14 +40,14 @@ Finding finding_for(const Rank& rank, const Account& account, const std::string&
 Finding finding_for(const Rank& rank, const Account& account, const std::string& subject,
                     std::string evidence, std::string advice);
 
-// "12 calls (3 a step)".
+// Returns a phrase such as "12 calls (3 a step)".
 std::string how_many(const Rank& rank, int64_t count, std::string_view one,
                      std::string_view several);
 
-// "12 copies of 4.00 kB on average".
+// Returns a phrase such as "12 copies of 4.00 kB on average".
 std::string copies_of(const Rank& rank, const Account& account);
 
-// " at 12.0 GB/s", or nothing if the sizes of the copies are not known.
+// Returns a phrase such as " at 12.0 GB/s", or nothing if the sizes of the copies are not known.
 std::string rate_of(const Account& account);
 
 bool uses_pytorch(const TraceInfo& trace);

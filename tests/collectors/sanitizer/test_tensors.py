@@ -2,13 +2,11 @@
 the script makes that one's call to libc10."""
 
 import importlib
-import os
 import time
 from pathlib import Path
 
 from harness import ACCELKIT, ROOT, table
 from observed import accesses_by_launch
-
 
 PRELUDE = """
     import ctypes, torch
