@@ -100,7 +100,9 @@ int export_command(const Arguments& arguments) {
   for (const Job& job : jobs) {
     for (const std::string& text : job.warnings) writer->add_warning(text);
     const ClockAlignment alignment(job);
-    if (target.starts_at_zero && job.ranks.size() > 1) {
+    // Only a capture has stored results, and on one host none of its times is negative.
+    const bool may_be_negative = !job.shares_clock || !job.stored_result;
+    if (target.starts_at_zero && job.ranks.size() > 1 && may_be_negative) {
       const Needs needs = Preparation(exported_columns(), options, {}).needs();
       writer->set_earliest_time(alignment.earliest_time(needs));
     } else {

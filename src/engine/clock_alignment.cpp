@@ -48,7 +48,7 @@ class ClockAlignment::Survey {
  public:
   Survey(Job job, const ReportOptions& options, std::shared_ptr<Warnings> warnings)
       : source(std::move(job)),
-        is_on_one_clock(source.ranks.size() < 2),
+        is_on_one_clock(source.ranks.size() < 2 || source.shares_clock),
         options_{.communication_pattern = options.communication_pattern},
         warnings_(std::move(warnings)),
         kept_(with_ranks_kept(source)),

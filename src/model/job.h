@@ -36,6 +36,8 @@ struct Job {
   std::function<std::vector<RankReader>()> divide_files = {};
   // If this is set, it returns the stored result of ranks[index], unless that is missing or stale.
   std::function<std::optional<StoredResult>(size_t index)> stored_result = {};
+  // Whether it is known, without reading the ranks, that their times are on one clock.
+  bool shares_clock = false;
 };
 
 }  // namespace accelkit

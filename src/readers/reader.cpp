@@ -113,6 +113,7 @@ Job with_files_divided(Job job) {
   if (!job.divide_files) return job;
   std::vector<RankReader> ranks = std::exchange(job.divide_files, {})();
   if (ranks.size() == job.ranks.size()) return job;
+  job.shares_clock |= job.ranks.size() == 1;
   job.ranks = std::move(ranks);
   job.stored_result = {};
   return job;

@@ -133,6 +133,13 @@ def test_nsight_files_without_collectives_are_placed_by_their_sessions_starts():
     assert exported_starts("first", *files) == [0, 0]
 
 
+def test_the_processes_of_one_file_share_its_clock(export):
+    for pid in (1, 2):
+        for start, end in as_seen(schedule(), Clock(), pid):
+            export.kernel(ALL_REDUCE, start, end, pid=pid, device=pid)
+    assert table("clocks", ["Reference", "Moved By (ns)", "Collectives"], export) == [(0, 0, 0)] * 2
+
+
 def record(clocks, hosts):
     """Rank 1's recording begins five collectives late."""
     base = time.clock_gettime_ns(time.CLOCK_MONOTONIC_RAW)
@@ -238,6 +245,7 @@ def test_exports_are_on_one_clock_and_so_is_their_filter():
     assert sqlite3.connect("out.sqlite").execute(query).fetchone()[0] < TOLERANCE
     for name in ("first", "last"):
         assert spread(exported_starts(name, "job")) < TOLERANCE
+    assert table("clocks", ["Moved By (ns)"], "out.sqlite") == [(0,)] * 4
     last = exported_starts("last", "job")
     assert exported_starts("last", "--filter-time", f"{last[0]}/{last[0] + MS // 2}", "job") == last
 

@@ -120,6 +120,25 @@ MissingRanks missing_ranks(const fs::path& folder, int32_t count,
   return {join(runs, ", "), are_lost};
 }
 
+// Containers on different hosts may have one name, but not also one time of booting.
+bool are_on_one_host(const std::map<uint32_t, std::vector<ListedFile>>& ranks) {
+  constexpr int64_t most_difference = 1'000'000;
+  const auto boot_time = [](const FileHeader& header) {
+    return subtract_wrapping(header.anchor.unix_time, header.anchor.time);
+  };
+  const FileHeader* first = nullptr;
+  for (const auto& [rank, files] : ranks) {
+    const std::optional<FileHeader>& header = files.back().header;
+    if (!header) return false;
+    if (first == nullptr) first = &*header;
+    const int64_t difference = subtract_wrapping(boot_time(*header), boot_time(*first));
+    if (text_in(header->host) != text_in(first->host) || difference < -most_difference ||
+        difference > most_difference)
+      return false;
+  }
+  return true;
+}
+
 Job open_ranks(const fs::path& folder) {
   constexpr int32_t most_ranks = 1 << 22;
   std::map<uint32_t, std::vector<ListedFile>> ranks;  // the collectors' files
@@ -142,7 +161,7 @@ Job open_ranks(const fs::path& folder) {
     throw Error("{}: the capture has no record files; copy it again, whole", folder.string());
   }
 
-  Job job;
+  Job job{.shares_clock = are_on_one_host(ranks)};
   const MissingRanks missing = missing_ranks(folder, rank_count, ranks);
   if (ranks.empty())
     job.ranks.emplace_back(

@@ -259,6 +259,7 @@ Recording open_nsight_export(const std::string& path) {
   const auto ranks = std::make_shared<nsight::ExportedRanks>(database);
   Job job{.warnings = ranks->job_warnings(), .unread = nsight::unread_data(database.tables())};
   append(job.warnings, nsight::warn_of_unknown_tables(database));
+  job.shares_clock = ranks->are_listed();  // `accelkit export` has aligned them.
   for (const int64_t rank : ranks->numbers())
     job.ranks.emplace_back(std::bind_front(nsight::read_export, path, ranks, rank));
 
