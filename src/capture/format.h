@@ -17,8 +17,9 @@ inline constexpr const char* manifest_start = "accelkit capture\nformat ";
 inline constexpr const char* chosen_ranks_key = "ranks ";  // a line of it, if not all were recorded
 inline constexpr const char* rank_prefix = "rank-";
 inline constexpr const char* record_file_suffix = ".rec";
-inline constexpr const char* ledger_name = "size-ledger";
-inline constexpr uint32_t bytes_per_ledger_byte = 4096;
+// A file that grows by one byte for each unit that a rank's record files take.
+inline constexpr const char* size_counter_name = "size-ledger";
+inline constexpr uint32_t size_counter_unit = 4096;
 // Names the record files that a rank's folder held when `profile` ended, one on each line.
 inline constexpr const char* file_list_name = "file-list";
 // In a rank's folder: a cache of the rank's part of the overview.

@@ -215,18 +215,18 @@ void RecordFile::count_lost(uint64_t records) {
 }
 
 // A rank's processes share the size limit without a lock, which a stopped process could hold for
-// ever: each appends to one ledger file, and the offset that it reaches is the total.
-bool RecordFile::claim(uint64_t bytes) {
-  static constexpr char marks[max_chunk_bytes / bytes_per_ledger_byte]{};
-  const uint64_t count = bytes / bytes_per_ledger_byte;
+// ever: each appends to one counter file, and the offset that it reaches is the total.
+bool RecordFile::reserve(uint64_t bytes) {
+  static constexpr char marks[max_chunk_bytes / size_counter_unit]{};
+  const uint64_t count = bytes / size_counter_unit;
   char path[PATH_MAX];
-  snprintf(path, sizeof path, "%s/%s%d/%s", folder_, rank_prefix, header_->rank, ledger_name);
-  const OpenFile ledger(path, O_WRONLY | O_CREAT | O_APPEND);
-  if (!ledger) return fail(errno);
-  if (!within_file_size_limit(lseek(ledger.get(), 0, SEEK_END) + count)) return fail(EFBIG);
-  if (::write(ledger.get(), marks, count) < 0) return fail(errno);
-  const uint64_t total = lseek(ledger.get(), 0, SEEK_CUR);
-  if (total <= settings_.size_limit / bytes_per_ledger_byte) return true;
+  snprintf(path, sizeof path, "%s/%s%d/%s", folder_, rank_prefix, header_->rank, size_counter_name);
+  const OpenFile counter(path, O_WRONLY | O_CREAT | O_APPEND);
+  if (!counter) return fail(errno);
+  if (!within_file_size_limit(lseek(counter.get(), 0, SEEK_END) + count)) return fail(EFBIG);
+  if (::write(counter.get(), marks, count) < 0) return fail(errno);
+  const uint64_t total = lseek(counter.get(), 0, SEEK_CUR);
+  if (total <= settings_.size_limit / size_counter_unit) return true;
   stop(StopReason::size_limit);
   return false;
 }
@@ -270,7 +270,7 @@ bool RecordFile::renew(Chunk& chunk, uint64_t record_bytes) {
   const uint64_t offset = header_->file_bytes;
   const OpenFile file(*this);
   if (!file) return fail(errno);
-  if (!claim(chunk.memory == nullptr ? bytes + header_->first_chunk_offset : bytes)) return false;
+  if (!reserve(chunk.memory == nullptr ? bytes + header_->first_chunk_offset : bytes)) return false;
   if (const int error = extend(file, bytes)) return fail(error);
   ChunkHeader header{chunk_magic, bytes, anchor_now()};
   const uint64_t checksum = chunk_checksum(header, offset);

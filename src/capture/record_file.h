@@ -48,7 +48,7 @@ class RecordFile {
   int create_in(const char* folder);
   bool create_in_staging_folder();
   bool fail(int error);
-  bool claim(uint64_t bytes);
+  bool reserve(uint64_t bytes);
   [[nodiscard]] int extend(const OpenFile& file, uint64_t bytes) const;
   [[nodiscard]] char* map(const OpenFile& file, uint64_t offset, uint32_t bytes) const;
 

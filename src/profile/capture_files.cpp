@@ -31,7 +31,7 @@ std::vector<fs::path> own_files(const fs::path& folder) {
     for (const fs::path& file : fs::directory_iterator(inner)) {
       const bool is_marker = name == finished_name && fs::is_empty(file);
       if (is_marker || file.extension() == capture::record_file_suffix ||
-          file.filename() == capture::ledger_name || file.filename() == claim_name ||
+          file.filename() == capture::size_counter_name || file.filename() == claim_name ||
           file.filename() == capture::file_list_name ||
           file.filename() == capture::stored_result_name) {
         files.push_back(file);

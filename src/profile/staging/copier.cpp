@@ -192,8 +192,8 @@ void Copier::carry_size_over(const fs::path& capture, int32_t rank) const {
   const std::string folder = capture::rank_prefix + std::to_string(rank);
   std::error_code ignored;
   fs::create_directory(folder_.path / folder, ignored);
-  fs::copy_file(capture / folder / capture::ledger_name,
-                folder_.path / folder / capture::ledger_name, ignored);
+  fs::copy_file(capture / folder / capture::size_counter_name,
+                folder_.path / folder / capture::size_counter_name, ignored);
 }
 
 std::vector<std::string> Copier::finish() const {

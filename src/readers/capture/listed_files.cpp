@@ -64,13 +64,13 @@ std::vector<std::string> missing_files(const fs::path& rank_folder) {
   return names;
 }
 
-bool ledger_shows_missing_file(const fs::path& rank_folder, uint64_t further_threads) {
-  if (!fs::is_regular_file(rank_folder / ledger_name)) return false;
+bool size_counter_shows_missing_file(const fs::path& rank_folder, uint64_t further_threads) {
+  if (!fs::is_regular_file(rank_folder / size_counter_name)) return false;
   uint64_t bytes = further_threads * static_cast<uint64_t>(getpagesize());
   for (const fs::path& path : fs::directory_iterator(rank_folder)) {
     if (is_record_file(path)) bytes += fs::file_size(path);
   }
-  return fs::file_size(rank_folder / ledger_name) > bytes / bytes_per_ledger_byte;
+  return fs::file_size(rank_folder / size_counter_name) > bytes / size_counter_unit;
 }
 
 }  // namespace accelkit::capture

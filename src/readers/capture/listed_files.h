@@ -23,8 +23,9 @@ bool is_supervisors(const ListedFile& file);
 // The names in the folder's file list that are no longer in the folder.
 std::vector<std::string> missing_files(const std::filesystem::path& rank_folder);
 
-// Format 1 has no file list, but its size ledger counts every page that a file was given, and one
+// Format 1 has no file list, but its size counter counts every page that a file was given, and one
 // more for each further thread that wrote in it.
-bool ledger_shows_missing_file(const std::filesystem::path& rank_folder, uint64_t further_threads);
+bool size_counter_shows_missing_file(const std::filesystem::path& rank_folder,
+                                     uint64_t further_threads);
 
 }  // namespace accelkit::capture

@@ -64,12 +64,12 @@ void report_missing_files(const std::filesystem::path& rank_folder,
     names.resize(most_named);
     names.push_back(fmt::format("and {} more", count - most_named));
   }
-  // The ledger also runs ahead of the files when recording stops, or the job is killed.
-  const bool trusts_ledger = !rank.trace.has_losses && rank.trace.recording &&
-                             std::ranges::all_of(files, [](const ListedFile& file) {
-                               return file.header && file.header->version == 1;
-                             });
-  if (trusts_ledger && ledger_shows_missing_file(rank_folder, rank.further_threads))
+  // The size counter also runs ahead of the files when recording stops, or the job is killed.
+  const bool trusts_counter = !rank.trace.has_losses && rank.trace.recording &&
+                              std::ranges::all_of(files, [](const ListedFile& file) {
+                                return file.header && file.header->version == 1;
+                              });
+  if (trusts_counter && size_counter_shows_missing_file(rank_folder, rank.further_threads))
     names.emplace_back("a record file");
   if (names.empty()) return;
   warn_of_loss(rank.trace, fmt::format("Missing from {}: {}. Copy the capture again, whole.",
