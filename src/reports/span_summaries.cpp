@@ -1,4 +1,6 @@
 // The reports on spans: OpenMP, OpenACC, system calls, libraries and the network.
+#include <fmt/format.h>
+
 #include "model/spans.h"
 #include "reports/report.h"
 #include "reports/summary.h"

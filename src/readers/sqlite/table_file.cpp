@@ -195,6 +195,27 @@ void TableFile::read_pages(std::span<const uint32_t> numbers, Column<char>& page
   }
 }
 
+// Returns the children of an interior page that may hold some of the rowids.
+std::vector<uint32_t> TableFile::children_of(uint32_t number, RowidRange rowids) const {
+  const std::string text = read_page(number);
+  const uint8_t* page = bytes_of(text.data());
+  const size_t cells = cell_count(page);
+  if (page[0] != interior_page || interior_header_bytes + 2 * cells > usable_bytes_)
+    fail("a page is not part of a table with rowids");
+  // A cell holds a child and the greatest rowid in it. The header holds the last child.
+  std::vector<uint32_t> children;
+  for (size_t i = 0; i < cells; ++i) {
+    const size_t offset = big_endian(page + interior_header_bytes + 2 * i, 2);
+    if (offset + 4 >= usable_bytes_) fail("a cell lies outside its page");
+    const uint8_t* key = page + offset + 4;
+    const auto greatest = static_cast<int64_t>(take_varint(key));
+    if (greatest >= rowids.first) children.push_back(big_endian(page + offset, 4));
+    if (greatest >= rowids.last && rowids.last != RowidRange().last) return children;
+  }
+  children.push_back(big_endian(page + 8, 4));
+  return children;
+}
+
 // All leaves are equally deep, so the tree is read level by level, without touching them.
 void TableFile::find_leaves(uint32_t root, RowidRange rowids) {
   // No page is in a tree twice, which bounds the work that a damaged file can cause.
@@ -208,26 +229,11 @@ void TableFile::find_leaves(uint32_t root, RowidRange rowids) {
   leaves_ = {claim(root)};
   for (size_t depth = 0; !leaves_.empty() && read_page(leaves_[0])[0] != leaf_page; ++depth) {
     if (depth > deepest_tree) fail("a table is too deep");
-    std::vector<uint32_t> children;
+    std::vector<uint32_t> level;
     for (const uint32_t number : leaves_) {
-      const std::string text = read_page(number);
-      const uint8_t* page = bytes_of(text.data());
-      const size_t cells = cell_count(page);
-      if (page[0] != interior_page || interior_header_bytes + 2 * cells > usable_bytes_)
-        fail("a page is not part of a table with rowids");
-      // A cell holds a child and the greatest rowid in it. The header holds the last child.
-      bool reaches_last = true;
-      for (size_t i = 0; i < cells && reaches_last; ++i) {
-        const size_t offset = big_endian(page + interior_header_bytes + 2 * i, 2);
-        if (offset + 4 >= usable_bytes_) fail("a cell lies outside its page");
-        const uint8_t* key = page + offset + 4;
-        const auto greatest = static_cast<int64_t>(take_varint(key));
-        if (greatest >= rowids.first) children.push_back(claim(big_endian(page + offset, 4)));
-        reaches_last = greatest < rowids.last || rowids.last == RowidRange().last;
-      }
-      if (reaches_last) children.push_back(claim(big_endian(page + 8, 4)));
+      for (const uint32_t child : children_of(number, rowids)) level.push_back(claim(child));
     }
-    leaves_ = std::move(children);
+    leaves_ = std::move(level);
   }
 }
 
@@ -253,28 +259,34 @@ void TableFile::read(size_t index, RowBatch& batch) const {
     read_leaf(page_at(i), row, batch);
 }
 
+// A long record is joined into the batch, and any other stays in its page.
+[[gnu::always_inline]] inline TableFile::Record TableFile::record_in(const uint8_t* page,
+                                                                     size_t cell,
+                                                                     RowBatch& batch) const {
+  const size_t offset = big_endian(page + leaf_header_bytes + 2 * cell, 2);
+  if (offset >= usable_bytes_) fail("a cell lies outside its page");
+  const uint8_t* start = page + offset;
+  const uint64_t size = take_varint(start);
+  const auto rowid = static_cast<int64_t>(take_varint(start));
+  if (size > usable_bytes_ - 35) [[unlikely]] {
+    batch.long_records.push_back(join_long_record(start, size, page + usable_bytes_));
+    return {bytes_of(batch.long_records.back().data()), size, rowid, true};
+  }
+  if (static_cast<size_t>(start - page) + size > usable_bytes_)
+    fail("a record lies outside its page");
+  return {start, size, rowid, false};
+}
+
 void TableFile::read_leaf(const uint8_t* page, size_t first_row, RowBatch& batch) const {
-  const size_t usable = usable_bytes_;
   const size_t cells = cell_count(page);
   const std::span<const Stored> stored = stored_;
   Column<int64_t>* const numbers = batch.numbers.data();
-  size_t record_bytes = 0;
+  size_t short_record_bytes = 0;
   for (size_t cell = 0; cell < cells; ++cell) {
     const size_t row = first_row + cell;
-    const size_t offset = big_endian(page + leaf_header_bytes + 2 * cell, 2);
-    if (offset >= usable) fail("a cell lies outside its page");
-    const uint8_t* record = page + offset;
-    const uint64_t size = take_varint(record);
-    const auto rowid = static_cast<int64_t>(take_varint(record));
+    const auto [record, size, rowid, is_long] = record_in(page, cell, batch);
+    if (!is_long) short_record_bytes += size;
     for (const size_t output : rowid_outputs_) numbers[output][row] = rowid;
-    if (size > usable - 35) [[unlikely]] {
-      record = bytes_of(
-          batch.long_records.emplace_back(join_long_record(record, size, page + usable)).data());
-    } else if (static_cast<size_t>(record - page) + size > usable) {
-      fail("a record lies outside its page");
-    } else if ((record_bytes += size) > usable) {
-      fail("a page's records overlap");
-    }
 
     const uint8_t* types = record;
     uint64_t value_offset = take_varint(types);
@@ -301,6 +313,7 @@ void TableFile::read_leaf(const uint8_t* page, size_t first_row, RowBatch& batch
       ++position;
     }
   }
+  if (short_record_bytes > usable_bytes_) fail("a page's records overlap");
 }
 
 // A record that is older than a column ends before it, and has the column's default. That is an

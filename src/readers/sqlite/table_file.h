@@ -61,6 +61,12 @@ class TableFile {
     std::string name;
     bool has_default;
   };
+  struct Record {
+    const uint8_t* bytes;
+    uint64_t size;
+    int64_t rowid;
+    bool is_long;
+  };
   struct Default {
     int64_t number = no_value;
     std::optional<std::string> text;
@@ -71,8 +77,10 @@ class TableFile {
   void find_columns(const Database& database, const std::string& table,
                     std::span<const std::string> number_columns, const std::string& text_column);
   [[nodiscard]] std::string read_page(uint32_t number) const;
+  [[nodiscard]] std::vector<uint32_t> children_of(uint32_t number, RowidRange rowids) const;
   void find_leaves(uint32_t root, RowidRange rowids);
   void read_pages(std::span<const uint32_t> numbers, Column<char>& pages) const;
+  Record record_in(const uint8_t* page, size_t cell, RowBatch& batch) const;
   void read_leaf(const uint8_t* page, size_t first_row, RowBatch& batch) const;
   void use_default(const Stored& column, int64_t rowid, size_t row, RowBatch& batch) const;
   [[nodiscard]] std::string join_long_record(const uint8_t* start, uint64_t size,
