@@ -28,7 +28,7 @@ int main(int argc, char** argv) {
                            .exchange = Exchange::collective,
                            .peer = -1,
                            .tag = -1};
-  // NOLINTNEXTLINE(cert-err34-c)
+  // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion)
   while (scanf("%" SCNd64 "%" SCNd64 "%" SCNu64, &call.start, &call.end, &call.sequence) == 3)
     write(call);
   finish();

@@ -5,15 +5,17 @@
 #include <sys/file.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <chrono>
 #include <csignal>
 #include <cstring>
 #include <map>
 #include <thread>
 
+#include "base/child_process.h"
 #include "base/error.h"
 #include "base/message.h"
 #include "base/system_files.h"
@@ -161,31 +163,29 @@ std::optional<Copier> Copier::start(const fs::path& capture) {
   return std::nullopt;
 }
 
-// The copier is a grandchild, since a child would count as one that the program left running.
 Copier::Copier(StagingFolder folder, const fs::path& capture) : folder_(std::move(folder)) {
-  std::array<int, 2> ends{-1, -1};
-  const bool has_socket = socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) == 0;
-  socket_ = Descriptor(ends[0]);
-  Descriptor copiers_end(ends[1]);
-  const pid_t child = has_socket ? fork() : -1;
-  if (child == 0) {
-    if (setsid() < 0 || fork() != 0) _exit(0);
-    [&]() noexcept {  // Nothing may unwind into the parent's callers.
+  constexpr std::string_view failure = "cannot start the process that copies records";
+  try {
+    std::array<int, 2> ends{};
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0)
+      throw Error("{}: {}", failure, errno_text());
+    socket_ = Descriptor(ends[0]);
+    Descriptor copiers_end(ends[1]);
+    fork_detached(failure, [&] {
       detach({copiers_end.get(), folder_.lock.get()});
       StagedFiles files(folder_.path, capture);
       send(copiers_end.get(), "", 1, MSG_NOSIGNAL);
       copy_until_all_have_ended(files, copiers_end.get());
-    }();
-    _exit(0);
+      return 0;
+    });
+    copiers_end = Descriptor();
+    char is_ready = 0;
+    if (TEMP_FAILURE_RETRY(recv(socket_.get(), &is_ready, 1, 0)) != 1) throw Error("{}", failure);
+  } catch (const Error&) {
+    std::error_code ignored;
+    fs::remove_all(folder_.path, ignored);
+    throw;
   }
-  copiers_end = Descriptor();
-  if (child > 0) waitpid(child, nullptr, 0);
-  char is_ready = 0;
-  if (TEMP_FAILURE_RETRY(recv(socket_.get(), &is_ready, 1, 0)) == 1) return;
-  std::error_code ignored;
-  fs::remove_all(folder_.path, ignored);
-  throw Error("cannot start a process to copy records from {}",
-              folder_.path.parent_path().string());
 }
 
 void Copier::carry_size_over(const fs::path& capture, int32_t rank) const {
