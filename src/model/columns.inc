@@ -21,7 +21,7 @@ ACCELKIT_VALUE(dynamic_shared_bytes, bytes, kernels, "The shared memory that the
 ACCELKIT_VALUE(context, number, work | syncs, "The id of its CUDA context.")
 ACCELKIT_VALUE(green_context, number, work | syncs, "The id of its CUDA green context.")
 ACCELKIT_VALUE(stream, number, work | syncs, "The id of its stream or queue.")
-ACCELKIT_VALUE(result, number, calls | os_calls, "What the call returned.")
+ACCELKIT_VALUE(result, number, calls | os_calls | spans, "What the call returned. For an InfiniBand port's span, its send waits in ticks a millisecond.")
 ACCELKIT_VALUE(range_id, number, ranges, "A number that is unique among the rank's ranges.")
 ACCELKIT_VALUE(address, address, copies | allocations | page_faults, "The virtual address.")
 ACCELKIT_VALUE(faults, number, page_faults, "How many page faults the row stands for.")
@@ -36,7 +36,7 @@ ACCELKIT_VALUE(is_released, number, allocations, "1 if the memory was released, 
 ACCELKIT_VALUE(merged_calls, number, calls | communication, "How many calls the row stands for, if it is a run of empty polls. The duration is then the time inside those calls.")
 
 ACCELKIT_REF(id, none, every_kind, "The row's number among the rank's events of its kind, in the order of the source.")
-ACCELKIT_REF(name, names, work | syncs | on_threads, "The name of the kernel, operation, function or range.")
+ACCELKIT_REF(name, names, work | syncs | on_threads | only(Kind::host_fault), "The name of the kernel, operation, function or range, or the place of a page fault.")
 ACCELKIT_REF(domain, names, ranges, "The range's NVTX domain, unless that is the default one.")
 ACCELKIT_REF(category, names, spans, "The API that the span belongs to, such as OpenMP.")
 ACCELKIT_REF(source_memory, names, transfers, "The kind of memory that was read, or that a fill set, such as Pinned.")
