@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <condition_variable>
 #include <exception>
 #include <mutex>
@@ -34,22 +35,25 @@ struct Blocked {
   ~Blocked() { ++busy_helpers; }
 };
 
-// Runs work(0) on this thread, and work(1) and so on wherever a CPU is idle. It must not throw.
-void run_on_idle_cpus(size_t most_workers, const std::function<void(size_t)>& work) {
+// Calls run_task(worker) until it returns false, on this thread and wherever a CPU is idle. A CPU
+// that another loop frees meanwhile joins in. `run_task` must not throw.
+void run_on_idle_cpus(size_t most_workers, const std::function<bool(size_t)>& run_task) {
+  most_workers = std::min(most_workers, worker_count());
   std::vector<std::jthread> helpers;
-  for (size_t worker = 1; worker < std::min(most_workers, worker_count()); ++worker) {
-    if (!reserve_helper()) break;
-    try {
-      helpers.emplace_back([&work, worker] {
-        work(worker);
+  do {
+    while (helpers.size() + 1 < most_workers && reserve_helper()) {
+      try {
+        helpers.emplace_back([&run_task, worker = helpers.size() + 1] {
+          while (run_task(worker)) {
+          }
+          --busy_helpers;
+        });
+      } catch (const std::system_error&) {
         --busy_helpers;
-      });
-    } catch (const std::system_error&) {
-      --busy_helpers;
-      break;  // Login nodes cap threads. Those that did start share the tasks.
+        most_workers = 0;  // Login nodes cap threads. Those that did start share the tasks.
+      }
     }
-  }
-  work(0);
+  } while (run_task(0));
   if (helpers.empty()) return;
   const Blocked blocked;
   helpers.clear();
@@ -74,17 +78,23 @@ void parallel_for(size_t tasks, const std::function<void(size_t, size_t)>& body)
   std::atomic<bool> failed = false;
   std::exception_ptr failure;
   run_on_idle_cpus(tasks, [&](size_t worker) {
+    const size_t task = next++;
+    if (task >= tasks || failed) return false;
     try {
-      for (size_t task = next++; task < tasks && !failed; task = next++) body(task, worker);
+      body(task, worker);
     } catch (...) {
       if (!failed.exchange(true)) failure = std::current_exception();
     }
+    return next < tasks;
   });
   if (failure) std::rethrow_exception(failure);
 }
 
 struct Turn::Queue {
   void wait_for(size_t task) {
+    // Most waits are shorter than the time that a sleeping thread takes to wake.
+    const auto give_up = std::chrono::steady_clock::now() + std::chrono::microseconds(300);
+    while (current != task && std::chrono::steady_clock::now() < give_up) std::this_thread::yield();
     if (current == task) return;
     const Blocked blocked;
     std::unique_lock lock(mutex);
@@ -115,20 +125,20 @@ void parallel_in_order(size_t tasks, const std::function<void(size_t, Turn&)>& b
   std::atomic<size_t> next = 0;
   std::exception_ptr first_failure;
   run_on_idle_cpus(std::min(tasks, most_ordered_workers), [&](size_t worker) {
-    while (!queue.has_failed) {
-      const size_t task = next++;
-      if (task >= tasks) return;
-      std::exception_ptr failure;
-      try {
-        Turn turn(queue, task, worker);
-        body(task, turn);
-      } catch (...) {
-        failure = std::current_exception();
-      }
-      queue.wait_for(task);
-      if (failure && !queue.has_failed.exchange(true)) first_failure = failure;
-      queue.advance();
+    if (queue.has_failed) return false;
+    const size_t task = next++;
+    if (task >= tasks) return false;
+    std::exception_ptr failure;
+    try {
+      Turn turn(queue, task, worker);
+      body(task, turn);
+    } catch (...) {
+      failure = std::current_exception();
     }
+    queue.wait_for(task);
+    if (failure && !queue.has_failed.exchange(true)) first_failure = failure;
+    queue.advance();
+    return next < tasks;
   });
   if (first_failure) std::rethrow_exception(first_failure);
 }

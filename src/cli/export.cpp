@@ -54,6 +54,30 @@ void check_output(const std::string& output, const Arguments& inputs, bool overw
   if (!overwrite) throw Error("{} exists; give -o another name, or add --force-overwrite", output);
 }
 
+// Returns a sentence on how the ranks' clocks were aligned, if they were.
+std::string write_job(Input input, const Target& target, TraceWriter& writer) {
+  const Job job = input.job;
+  for (const std::string& text : job.warnings) writer.add_warning(text);
+  const ClockAlignment alignment(job);
+  // Only a capture has stored results, and on one host none of its times is negative.
+  const bool may_be_negative = !job.shares_clock || !job.stored_result;
+  if (target.starts_at_zero && job.ranks.size() > 1 && may_be_negative) {
+    const Needs needs = Preparation(exported_columns(), input.options, {}).needs();
+    writer.set_earliest_time(alignment.earliest_time(needs));
+  } else {
+    writer.set_earliest_time(std::nullopt);
+  }
+  input.job = alignment.job();
+  input.for_each_rank(exported_columns(), [&](const Trace& trace) {
+    if (trace.is_instrumented)
+      input.warn("Kernels ran instrumented, so times give only the order.");
+    writer.add(trace, input.show_source ? fmt::format("{}, rank {}", job.source, trace.rank)
+                                        : fmt::format("Rank {}", trace.rank));
+  });
+  if (const std::string text = alignment.describe_unaligned(); !text.empty()) input.warn(text);
+  return alignment.describe_aligned();
+}
+
 }  // namespace
 
 int export_command(const Arguments& arguments) {
@@ -96,31 +120,11 @@ int export_command(const Arguments& arguments) {
   const auto warnings = std::make_shared<Warnings>();
   PendingFile file(output, overwrite ? IfExists::replace : IfExists::fail);
   const std::unique_ptr<TraceWriter> writer = target.make_writer(file, output);
-  const ReportOptions options{filter};
   for (const Job& job : jobs) {
-    for (const std::string& text : job.warnings) writer->add_warning(text);
-    const ClockAlignment alignment(job);
-    // Only a capture has stored results, and on one host none of its times is negative.
-    const bool may_be_negative = !job.shares_clock || !job.stored_result;
-    if (target.starts_at_zero && job.ranks.size() > 1 && may_be_negative) {
-      const Needs needs = Preparation(exported_columns(), options, {}).needs();
-      writer->set_earliest_time(alignment.earliest_time(needs));
-    } else {
-      writer->set_earliest_time(std::nullopt);
-    }
-    const Input input{.job = alignment.job(),
-                      .options = options,
-                      .show_source = several_jobs,
-                      .warnings = warnings};
-    input.for_each_rank(exported_columns(), [&](const Trace& trace) {
-      if (trace.is_instrumented)
-        input.warn("Kernels ran instrumented, so times give only the order.");
-      writer->add(trace, several_jobs ? fmt::format("{}, rank {}", job.source, trace.rank)
-                                      : fmt::format("Rank {}", trace.rank));
-    });
-    if (const std::string text = alignment.describe_unaligned(); !text.empty()) input.warn(text);
-    if (const std::string text = alignment.describe_aligned(); !text.empty() && !quiet)
-      tell(several_jobs ? job.source + ": " + text : text);
+    const std::string aligned = write_job(
+        {.job = job, .options = {filter}, .show_source = several_jobs, .warnings = warnings},
+        target, *writer);
+    if (!aligned.empty() && !quiet) tell(several_jobs ? job.source + ": " + aligned : aligned);
   }
   writer->finish();
   file.commit();

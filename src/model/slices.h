@@ -45,22 +45,42 @@ Events select_events(const StoredTrace& trace, Kind kind, Fields fields,
 // Calls visit(kind, row) for the slice's own events of those kinds, in order of start. Events that
 // start together come in the order of `kinds`.
 template <class Visit>
-void for_each_by_start(const Slice& slice, std::span<const Kind> kinds, Visit visit) {
+[[gnu::flatten]] void for_each_by_start(const Slice& slice, std::span<const Kind> kinds,
+                                        Visit visit) {
   struct Cursor {
-    Kind kind;
+    int64_t next_start;
     const int64_t* starts;
     RowRange left;
+    Kind kind;
   };
   std::vector<Cursor> cursors;
   for (const Kind kind : kinds) {
-    if (slice.own(kind).size() > 0)
-      cursors.push_back({kind, slice[kind][Value::start].data(), slice.own(kind)});
+    const RowRange rows = slice.own(kind);
+    const int64_t* starts = slice[kind][Value::start].data();
+    if (rows.size() > 0) cursors.push_back({starts[rows.first], starts, rows, kind});
   }
+  // Each turn visits a whole run of one kind, which ends where another kind's next event starts.
   while (!cursors.empty()) {
-    const auto first = std::ranges::min_element(
-        cursors, {}, [](const Cursor& cursor) { return cursor.starts[cursor.left.first]; });
-    visit(first->kind, first->left.first);
-    if (++first->left.first == first->left.last) cursors.erase(first);
+    auto first = cursors.begin();
+    int64_t last_start = std::numeric_limits<int64_t>::max();
+    for (auto other = first + 1; other != cursors.end(); ++other) {
+      if (other->next_start < first->next_start) {
+        last_start = first->next_start - 1;
+        first = other;
+      } else {
+        last_start = std::min(last_start, other->next_start);
+      }
+    }
+    auto [next_start, starts, left, kind] = *first;
+    do {
+      visit(kind, left.first++);
+    } while (left.size() > 0 && starts[left.first] <= last_start);
+    if (left.size() == 0) {
+      cursors.erase(first);
+    } else {
+      first->left = left;
+      first->next_start = starts[left.first];
+    }
   }
 }
 

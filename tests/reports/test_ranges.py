@@ -115,6 +115,6 @@ def test_filters_apply_to_every_report(nested, filter_):
     names = [row["Short name"] for row in rows("overview", "--list")]
     with_rows = [name for name in names if rows(name, nested)]
     assert len(with_rows) >= 30
-    for name in set(with_rows) - {"ranks", "event_counts"}:  # which count zero
+    for name in set(with_rows) - {"ranks", "clocks", "event_counts"}:  # with a row for a rank
         left = accelkit("report", "-r", name, "-f", "csv:nohdr", filter_, nested).stdout
         assert all("late" in row for row in left.splitlines() if row), name

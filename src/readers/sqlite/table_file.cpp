@@ -75,27 +75,30 @@ constexpr std::array<uint8_t, first_unsized_type> type_bytes{0, 1, 2, 3, 4, 6, 8
 }
 
 // The sizes of a column's integers vary from row to row, so they are decoded without a branch.
+constexpr std::array<RecordLayouts::Integer, 10> integer_types{{{0, no_value, 0},
+                                                                {-1, 0, 56},
+                                                                {-1, 0, 48},
+                                                                {-1, 0, 40},
+                                                                {-1, 0, 32},
+                                                                {-1, 0, 16},
+                                                                {-1, 0, 0},
+                                                                {},
+                                                                {0, 0, 0},
+                                                                {0, 1, 0}}};
+
+bool is_integer_or_null(uint64_t type) {
+  return type < integer_types.size() && type != real_type;
+}
+
+[[gnu::always_inline]] inline int64_t integer_at(const uint8_t* bytes,
+                                                 const RecordLayouts::Integer& how) {
+  return (static_cast<int64_t>(big_endian(bytes + how.offset, 8)) >> how.shift & how.mask) |
+         how.constant;
+}
+
 [[gnu::always_inline]] inline int64_t number_of_type(uint64_t type, const uint8_t* bytes) {
-  struct Decoding {
-    int64_t mask;
-    int64_t constant;
-    int shift;
-  };
-  static constexpr std::array<Decoding, 10> decodings{{{0, no_value, 0},
-                                                       {-1, 0, 56},
-                                                       {-1, 0, 48},
-                                                       {-1, 0, 40},
-                                                       {-1, 0, 32},
-                                                       {-1, 0, 16},
-                                                       {-1, 0, 0},
-                                                       {},
-                                                       {0, 0, 0},
-                                                       {0, 1, 0}}};
-  if (type >= decodings.size() || type == real_type) [[unlikely]]
-    return converted_number(type, bytes);
-  const Decoding& decoding = decodings[type];
-  return (static_cast<int64_t>(big_endian(bytes, 8)) >> decoding.shift & decoding.mask) |
-         decoding.constant;
+  return is_integer_or_null(type) ? integer_at(bytes, integer_types[type])
+                                  : converted_number(type, bytes);
 }
 
 size_t cell_count(const uint8_t* page) {
@@ -239,23 +242,38 @@ void TableFile::find_leaves(uint32_t root, RowidRange rowids) {
 
 void TableFile::read(size_t index, RowBatch& batch) const {
   const size_t first = index * leaves_in_a_batch_;
-  const auto leaves =
+  auto leaves =
       std::span(leaves_).subspan(first, std::min(leaves_in_a_batch_, leaves_.size() - first));
+  batch.size = 0;
+  batch.numbers.resize(number_columns_);
+  batch.texts.clear();
+  batch.long_records.clear();
+  if (!batch.layouts)
+    batch.layouts.emplace(has_text_column_ || stored_.empty() ? SIZE_MAX
+                                                              : stored_.back().position + 2);
+  // A few pages at a time stay in the core's cache, unless texts must point into them all.
+  constexpr size_t cached_bytes = 128 << 10;
+  const size_t at_once = has_text_column_ ? leaves.size() : cached_bytes / page_bytes_;
+  for (size_t count = 0; !leaves.empty(); leaves = leaves.subspan(count)) {
+    count = std::min(at_once, leaves.size());
+    append_leaves(leaves.first(count), batch);
+  }
+  for (const size_t output : missing_outputs_) std::ranges::fill(batch.numbers[output], no_value);
+}
+
+void TableFile::append_leaves(std::span<const uint32_t> leaves, RowBatch& batch) const {
   read_pages(leaves, batch.pages);
   const auto page_at = [&](size_t i) { return bytes_of(batch.pages.data()) + i * page_bytes_; };
-  batch.size = 0;
+  size_t row = batch.size;
   for (size_t i = 0; i < leaves.size(); ++i) {
     if (page_at(i)[0] != leaf_page ||
         leaf_header_bytes + 2 * cell_count(page_at(i)) > usable_bytes_)
       fail("a page is not a table's leaf");
     batch.size += cell_count(page_at(i));
   }
-  batch.numbers.resize(number_columns_);
   for (Column<int64_t>& column : batch.numbers) column.resize(batch.size);
-  for (const size_t output : missing_outputs_) std::ranges::fill(batch.numbers[output], no_value);
-  batch.texts.assign(has_text_column_ ? batch.size : 0, {});
-  batch.long_records.clear();
-  for (size_t i = 0, row = 0; i < leaves.size(); row += cell_count(page_at(i++)))
+  if (has_text_column_) batch.texts.resize(batch.size);
+  for (size_t i = 0; i < leaves.size(); row += cell_count(page_at(i++)))
     read_leaf(page_at(i), row, batch);
 }
 
@@ -279,41 +297,82 @@ void TableFile::read(size_t index, RowBatch& batch) const {
 
 void TableFile::read_leaf(const uint8_t* page, size_t first_row, RowBatch& batch) const {
   const size_t cells = cell_count(page);
-  const std::span<const Stored> stored = stored_;
-  Column<int64_t>* const numbers = batch.numbers.data();
+  RecordLayouts& layouts = *batch.layouts;
+  std::array<int64_t*, sizeof(RecordLayouts::Key)> outputs{};
+  for (size_t i = 0; layouts.is_usable() && i < stored_.size(); ++i)
+    outputs.at(i) = batch.numbers[stored_[i].output].data();
   size_t short_record_bytes = 0;
   for (size_t cell = 0; cell < cells; ++cell) {
     const size_t row = first_row + cell;
-    const auto [record, size, rowid, is_long] = record_in(page, cell, batch);
-    if (!is_long) short_record_bytes += size;
-    for (const size_t output : rowid_outputs_) numbers[output][row] = rowid;
-
-    const uint8_t* types = record;
-    uint64_t value_offset = take_varint(types);
-    if (value_offset > size) fail("a record's header is too long");
-    const uint8_t* const types_end = record + value_offset;
-    size_t position = 0;
-    for (const Stored& column : stored) {
-      for (; position < column.position && types < types_end; ++position)
-        value_offset += size_of_type(take_varint(types));
-      if (types >= types_end) [[unlikely]] {
-        use_default(column, rowid, row, batch);
-        continue;
-      }
-      const uint64_t type = take_varint(types);
-      const uint64_t value_end = value_offset + size_of_type(type);
-      if (value_end > size) fail("a value lies outside its record");
-      if (column.output != text_output) [[likely]] {
-        numbers[column.output][row] = number_of_type(type, record + value_offset);
-      } else if (type >= first_unsized_type) {
-        batch.texts[row] = {reinterpret_cast<const char*>(record) + value_offset,
-                            value_end - value_offset};
-      }
-      value_offset = value_end;
-      ++position;
+    const Record record = record_in(page, cell, batch);
+    if (!record.is_long) short_record_bytes += record.size;
+    for (const size_t output : rowid_outputs_) batch.numbers[output][row] = record.rowid;
+    if (!layouts.is_usable()) {
+      read_record(record, row, batch);
+      continue;
+    }
+    const RecordLayouts::Key key = layouts.key_of(record.bytes);
+    RecordLayouts::Layout& layout = layouts.slot_for(key);
+    if (layout.has(key) && layout.end <= record.size) [[likely]] {
+      for (auto* output = outputs.data(); const RecordLayouts::Integer& value : layout.values)
+        (*output++)[row] = integer_at(record.bytes, value);
+    } else {
+      read_record(record, row, batch);
+      learn_layout(record.bytes, key, layout);
     }
   }
   if (short_record_bytes > usable_bytes_) fail("a page's records overlap");
+}
+
+// Only a record whose header has one byte for each entry, and whose wanted values are all integers
+// or NULL, gets a layout.
+void TableFile::learn_layout(const uint8_t* record, const RecordLayouts::Key& key,
+                             RecordLayouts::Layout& layout) const {
+  layout.end = UINT64_MAX;
+  layout.values.clear();
+  const size_t entries = stored_.back().position + 2;
+  if (record[0] < entries ||
+      std::any_of(record, record + entries, [](uint8_t byte) { return byte >= 0x80; }))
+    return;
+  const uint8_t* types = record + 1;
+  uint32_t offset = record[0];
+  for (size_t position = 0; const Stored& column : stored_) {
+    for (; position < column.position; ++position) offset += size_of_type(types[position]);
+    if (!is_integer_or_null(types[position])) return;
+    layout.values.push_back(integer_types[types[position]]);
+    layout.values.back().offset = offset;
+  }
+  layout.key = key;
+  layout.end = offset + size_of_type(types[stored_.back().position]);
+}
+
+void TableFile::read_record(const Record& whole, size_t row, RowBatch& batch) const {
+  const auto [record, size, rowid, is_long] = whole;
+  Column<int64_t>* const numbers = batch.numbers.data();
+  const uint8_t* types = record;
+  uint64_t value_offset = take_varint(types);
+  if (value_offset > size) fail("a record's header is too long");
+  const uint8_t* const types_end = record + value_offset;
+  size_t position = 0;
+  for (const Stored& column : stored_) {
+    for (; position < column.position && types < types_end; ++position)
+      value_offset += size_of_type(take_varint(types));
+    if (types >= types_end) [[unlikely]] {
+      use_default(column, rowid, row, batch);
+      continue;
+    }
+    const uint64_t type = take_varint(types);
+    const uint64_t value_end = value_offset + size_of_type(type);
+    if (value_end > size) fail("a value lies outside its record");
+    if (column.output != text_output) [[likely]] {
+      numbers[column.output][row] = number_of_type(type, record + value_offset);
+    } else if (type >= first_unsized_type) {
+      batch.texts[row] = {reinterpret_cast<const char*>(record) + value_offset,
+                          value_end - value_offset};
+    }
+    value_offset = value_end;
+    ++position;
+  }
 }
 
 // A record that is older than a column ends before it, and has the column's default. That is an

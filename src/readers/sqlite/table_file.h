@@ -17,6 +17,7 @@
 #include "base/column.h"
 #include "base/file.h"
 #include "readers/sqlite/database.h"
+#include "readers/sqlite/record_layouts.h"
 
 namespace accelkit::sqlite {
 
@@ -35,6 +36,7 @@ struct RowBatch {
 
   Column<char> pages;  // `texts` point into these two, or into the TableFile.
   std::deque<std::string> long_records;
+  std::optional<RecordLayouts> layouts;  // These belong to one TableFile, and so does the batch.
 };
 
 // Every failure is an Error that names the file. Several threads may read batches at once.
@@ -81,7 +83,11 @@ class TableFile {
   void find_leaves(uint32_t root, RowidRange rowids);
   void read_pages(std::span<const uint32_t> numbers, Column<char>& pages) const;
   Record record_in(const uint8_t* page, size_t cell, RowBatch& batch) const;
+  void append_leaves(std::span<const uint32_t> leaves, RowBatch& batch) const;
   void read_leaf(const uint8_t* page, size_t first_row, RowBatch& batch) const;
+  void read_record(const Record& whole, size_t row, RowBatch& batch) const;
+  void learn_layout(const uint8_t* record, const RecordLayouts::Key& key,
+                    RecordLayouts::Layout& layout) const;
   void use_default(const Stored& column, int64_t rowid, size_t row, RowBatch& batch) const;
   [[nodiscard]] std::string join_long_record(const uint8_t* start, uint64_t size,
                                              const uint8_t* page_end) const;

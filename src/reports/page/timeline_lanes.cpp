@@ -227,7 +227,7 @@ TimelineLanes::RankLanes TimelineLanes::scan(const StoredTrace& trace) const {
   scan_slices(trace, needs, [&](const Slice& slice, Turn& turn) {
     const EventsByTrack events = events_by_track(slice, is_detailed);
     turn.wait();
-    tracks.fit(3 * spans_for_rank_, 3);
+    tracks.fit(3 * spans_for_rank_ / 2, 2);
     tracks.add(events);
   });
   for (const Sort sort : {Sort::work, Sort::ranges, Sort::calls}) tracks.fold_small_tracks(sort);

@@ -10,32 +10,38 @@ void Track::place(const Merged& next, int64_t grain) {
   size_t row = 0;
   while (row + 1 < most_rows_ && row < rows_.size() && rows_[row].back().span.end > next.span.start)
     ++row;
-  if (row == rows_.size()) rows_.emplace_back();
-  append(rows_[row], next, grain);
+  if (row == rows_.size()) {
+    rows_.push_back({next});
+  } else if (!absorb(rows_[row].back(), next, grain)) {
+    rows_[row].push_back(next);
+    ++further_spans_;
+  }
   events_ += next.span.events;
 }
 
-void Track::append(std::vector<Merged>& row, const Merged& next, int64_t grain) {
-  if (row.empty() ||
-      (next.span.start >= row.back().span.end && next.span.end - row.back().span.start >= grain)) {
-    further_spans_ += row.empty() ? 0 : 1;
-    row.push_back(next);
-    return;
-  }
-  auto& [span, longest] = row.back();
+// Returns false, and changes nothing, if the two are to stay apart.
+bool Track::absorb(Merged& last, const Merged& next, int64_t grain) {
+  auto& [span, longest] = last;
+  if (next.span.start >= span.end && next.span.end - span.start >= grain) return false;
   span.busy += std::clamp<int64_t>(next.span.end - span.end, 0, next.span.busy);
   span.end = std::max(span.end, next.span.end);
   span.events += next.span.events;
-  if (next.longest <= longest) return;
+  if (next.longest <= longest) return true;
   longest = next.longest;
   span.name = next.span.name;
   span.tone = next.span.tone;
+  return true;
 }
 
 void Track::coarsen(int64_t grain) {
   further_spans_ = 0;
   for (std::vector<Merged>& row : rows_) {
-    for (const Merged& span : std::exchange(row, {})) append(row, span, grain);
+    size_t last = 0;
+    for (const Merged& next : std::span(row).subspan(1)) {
+      if (!absorb(row[last], next, grain)) row[++last] = next;
+    }
+    row.resize(last + 1);
+    further_spans_ += last;
   }
 }
 

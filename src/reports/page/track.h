@@ -49,7 +49,7 @@ class Track {
   };
 
   void place(const Merged& next, int64_t grain);
-  void append(std::vector<Merged>& row, const Merged& next, int64_t grain);
+  static bool absorb(Merged& last, const Merged& next, int64_t grain);
 
   size_t most_rows_;
   std::vector<std::vector<Merged>> rows_;
