@@ -16,14 +16,15 @@ bool fuzz(std::string_view input) {
 
   const sqlite::Database database(path);
   const std::vector<std::string> columns{"c", "rowid", "a", "missing", "b"};
-  for (const sqlite::RowidRange rowids : {sqlite::RowidRange{}, {100, 5000}}) {
-    const sqlite::TableFile table(database, "t", columns, "s", rowids, 64);
+  for (const auto& [rowids, text_column] :
+       {std::pair{sqlite::RowidRange{}, "s"}, {{}, ""}, {{100, 5000}, "s"}}) {
+    const sqlite::TableFile table(database, "t", columns, text_column, rowids, 64);
     sqlite::RowBatch batch;
     size_t rows = 0;
     for (size_t index = 0; index < table.batch_count(); ++index) {
       table.read(index, batch);
       rows += batch.size;
-      require(rows <= input.size() && batch.texts.size() == batch.size);
+      require(rows <= input.size() && (batch.texts.empty() || batch.texts.size() == batch.size));
       for (const Column<int64_t>& column : batch.numbers) require(column.size() == batch.size);
       // Copying each text lets the sanitizer check where it points.
       for (const std::string_view text : batch.texts) require(std::string(text) == text);

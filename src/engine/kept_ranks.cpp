@@ -36,7 +36,8 @@ struct KeptRank {
     needs = expected ? joint_needs(wanted, *expected) : wanted;
     trace.reset();
     StoredTrace fresh = read_source(needs);
-    if ((*kept_bytes += resident_bytes(fresh)) <= memory_budget() / 2) trace = fresh;
+    const size_t all_kept = *kept_bytes += resident_bytes(fresh);
+    if (all_kept <= memory_budget() / 2) trace = fresh;
     return fresh;
   }
 

@@ -62,7 +62,8 @@ void transfer_all(Transfer transfer, std::span<Byte> bytes, uint64_t offset) {
 }  // namespace
 
 StoredBytes::StoredBytes(Column<std::byte> bytes) : size_(bytes.size()) {
-  if ((bytes_in_memory += size_) <= memory_budget()) {
+  const size_t all_in_memory = bytes_in_memory += size_;
+  if (all_in_memory <= memory_budget()) {
     in_memory_ = std::move(bytes);
     return;
   }
@@ -71,6 +72,7 @@ StoredBytes::StoredBytes(Column<std::byte> bytes) : size_(bytes.size()) {
   transfer_all(pwrite, std::span(bytes), file_offset_);
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): The constructor has opened the file already.
 StoredBytes::~StoredBytes() {
   if (in_memory_.size() == size_) {
     bytes_in_memory -= size_;

@@ -36,10 +36,11 @@ class TableFileTest : public testing::Test {
     sqlite3_close(handle);
   }
 
-  std::vector<TableRow> read_pages(RowidRange rowids = {}, size_t batch_rows = 50) const {
+  std::vector<TableRow> read_pages(RowidRange rowids = {}, size_t batch_rows = 50,
+                                   const std::string& text_column = "s") const {
     const Database database(path);
     const std::vector<std::string> columns{"rowid", "c", "a", "missing", "b"};
-    const TableFile table(database, "t", columns, "s", rowids, batch_rows);
+    const TableFile table(database, "t", columns, text_column, rowids, batch_rows);
     std::vector<TableRow> rows;
     RowBatch batch;
     for (size_t index = 0; index < table.batch_count(); ++index) {
@@ -49,7 +50,7 @@ class TableFileTest : public testing::Test {
         if (rowid < rowids.first || rowid > rowids.last) continue;
         auto& [numbers, text] = rows.emplace_back();
         for (const Column<int64_t>& column : batch.numbers) numbers.push_back(column[row]);
-        if (batch.texts[row].data() != nullptr) text = batch.texts[row];
+        if (!text_column.empty() && batch.texts[row].data() != nullptr) text = batch.texts[row];
       }
     }
     return rows;
@@ -67,6 +68,20 @@ class TableFileTest : public testing::Test {
                            if (row.number(5) == 0) text = row.text(6);
                          });
     return rows;
+  }
+
+  // Without a text column, records whose headers begin alike are decoded by a remembered layout.
+  void expect_same_as_library(std::span<const int64_t> rowids, std::mt19937_64& random) const {
+    std::vector<TableRow> expected = ask_library();
+    ASSERT_GT(expected.size(), 100U);
+    ASSERT_TRUE(read_pages({}, 1 + random() % 500) == expected);
+    for (auto& [numbers, text] : expected) text.reset();
+    ASSERT_TRUE(read_pages({}, 1 + random() % 500, "") == expected);
+    for (int i = 0; i < 6; ++i) {
+      const int64_t first = rowids[random() % rowids.size()];
+      const RowidRange range{first, i == 0 ? first : rowids[random() % rowids.size()]};
+      ASSERT_TRUE(read_pages(range) == ask_library(range));
+    }
   }
 
   std::string contents() const { return InputFile(path).head(1 << 20); }
@@ -141,15 +156,7 @@ TEST_F(TableFileTest, GivesWhatTheLibraryGives) {
     write(sql + "DELETE FROM t WHERE rowid % 5 = 1 OR rowid BETWEEN 20 AND 90; COMMIT", page_bytes,
           reserved_bytes);
     ASSERT_EQ(contents()[20], reserved_bytes);
-
-    const std::vector<TableRow> expected = ask_library();
-    ASSERT_GT(expected.size(), 100U);
-    ASSERT_TRUE(read_pages({}, 1 + random() % 500) == expected);
-    for (int i = 0; i < 6; ++i) {
-      const int64_t first = rowids[random() % rowids.size()];
-      const RowidRange range{first, i == 0 ? first : rowids[random() % rowids.size()]};
-      ASSERT_TRUE(read_pages(range) == ask_library(range));
-    }
+    expect_same_as_library(rowids, random);
   }
 }
 

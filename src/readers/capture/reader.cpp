@@ -77,8 +77,8 @@ StoredTrace read_rank(const fs::path& folder, const std::vector<ListedFile>& fil
 const ListedFile* supervisor_of(uint32_t rank, const ListedFile& sample,
                                 const std::vector<ListedFile>& supervisors) {
   const auto best = std::ranges::max_element(supervisors, {}, [&](const ListedFile& file) {
-    const bool same_host =
-        sample.header && text_in(file.header->host) == text_in(sample.header->host);
+    const bool same_host = sample.header && strncmp(file.header->host, sample.header->host,
+                                                    sizeof file.header->host) == 0;
     return std::pair(same_host, file.header->rank == static_cast<int64_t>(rank));
   });
   return best == supervisors.end() ? nullptr : &*best;
@@ -139,6 +139,17 @@ bool are_on_one_host(const std::map<uint32_t, std::vector<ListedFile>>& ranks) {
   return true;
 }
 
+decltype(Job::stored_result) stored_results_of(
+    const fs::path& folder, const std::map<uint32_t, std::vector<ListedFile>>& ranks,
+    int64_t job_start) {
+  using InOrder = std::vector<std::pair<uint32_t, std::vector<ListedFile>>>;
+  return [folder, job_start,
+          in_order = std::make_shared<const InOrder>(ranks.begin(), ranks.end())](size_t index) {
+    const auto& [rank, files] = (*in_order)[index];
+    return read_stored_result(rank_folder(folder, rank), files, job_start);
+  };
+}
+
 Job open_ranks(const fs::path& folder) {
   constexpr int32_t most_ranks = 1 << 22;
   std::map<uint32_t, std::vector<ListedFile>> ranks;  // the collectors' files
@@ -172,14 +183,7 @@ Job open_ranks(const fs::path& folder) {
     job.ranks.emplace_back(
         std::bind_front(read_rank, folder, files, rank, job_start, missing.are_lost));
   }
-  job.stored_result =
-      [folder, job_start,
-       in_order = std::make_shared<std::vector<std::pair<uint32_t, std::vector<ListedFile>>>>(
-           ranks.begin(), ranks.end())](size_t index) -> std::optional<StoredResult> {
-    if (in_order->empty()) return std::nullopt;
-    const auto& [rank, files] = (*in_order)[index];
-    return read_stored_result(rank_folder(folder, rank), files, job_start);
-  };
+  if (!ranks.empty()) job.stored_result = stored_results_of(folder, ranks, job_start);
   if (!missing.list.empty()) {
     job.warnings.push_back(
         fmt::format("Missing ranks, of {}: {}. They have not started, recorded nothing, or cannot "

@@ -158,7 +158,7 @@ Comparison compare_runs(const std::vector<RunCosts>& before, const std::vector<R
 }
 
 std::string describe(const Subject& subject) {
-  const std::string name = clipped(printable(subject.name), 80);
+  std::string name = clipped(printable(subject.name), 80);
   if (subject.sort == Subject::Sort::total) return name;
   return fmt::format("{} {}", sort_labels[static_cast<size_t>(subject.sort)], name);
 }

@@ -47,6 +47,8 @@ class Solver {
       check_work();
     }
   }
+  Solver(const Solver&) = delete;
+  Solver& operator=(const Solver&) = delete;
 
   // Returns false if it proves that nothing is valid.
   bool filter_domains(int64_t work) {

@@ -60,7 +60,7 @@ std::optional<Judgement> doubt_about(const Rule& rule, const Variation& variatio
                                  rule.description)};
   }
   if (!rule.tolerance.has_local_scale()) return std::nullopt;
-  const Judgement flattened{
+  Judgement flattened{
       failed,
       fmt::format("the errors are within {}, but as large as the differences between the golden's "
                   "values; if those are only noise, give an rtol",

@@ -156,12 +156,13 @@ ACCELKIT_WIDE_VECTORS Variation variation_of(const Block& errors, const Block& g
   const auto add = [&](size_t i, size_t lane) __attribute__((always_inline)) {
     const double value = golden[i + lane];
     const double error = std::abs(errors[i + lane]);
-    const double finite = value + (value - value);  // An infinity becomes NaN, which is skipped.
+    const double zero_or_nan = value * 0;  // An infinity becomes NaN, which is skipped.
+    const double finite = value + zero_or_nan;
     lowest[lane] = smaller(finite, lowest[lane]);
     highest[lane] = larger(finite, highest[lane]);
     largest[lane] = larger(error, largest[lane]);
     const double size = std::abs(sizes[i + lane]);
-    const uint64_t is_nonzero = size + (value - value) > 0;
+    const uint64_t is_nonzero = size + zero_or_nan > 0;
     nonzero[lane] += is_nonzero;
     unresolved[lane] += is_nonzero & uint64_t{error > 0.25 * size + underflow};
   };
