@@ -75,7 +75,7 @@ template <class Number>
   });
 }
 
-// Clang cannot build a template twice, so each type has a plain function.
+// Each type has a plain function, which is built for each kind of CPU.
 ACCELKIT_WIDE_VECTORS void encode(std::span<const int64_t> values, uint64_t min, size_t width,
                                   std::byte* bytes) {
   encode_as(values, min, width, bytes);
