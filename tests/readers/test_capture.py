@@ -71,6 +71,7 @@ def zero(file, offset, size=4096):
 
 
 @pytest.mark.parametrize("page", [0, 1, 2, 40])
+@pytest.mark.records
 def test_a_zeroed_page_costs_only_its_own_records(page):
     """Page 0 is the header, and page 1 holds the names and the device."""
     profile(program("launches"), 3000)
@@ -81,6 +82,7 @@ def test_a_zeroed_page_costs_only_its_own_records(page):
     assert list(counts) == ["tick"] and 3001 - 60 <= counts["tick"] <= 3001
 
 
+@pytest.mark.records
 def test_the_time_of_lost_records_is_not_idle_time():
     profile(program("launches"), 20000)
     before = rows("gpu_breakdown", "cap")[0]
@@ -91,6 +93,7 @@ def test_the_time_of_lost_records_is_not_idle_time():
     assert rows("gpu_breakdown", "cap")[0]["Idle (ns)"] <= before["Idle (ns)"]
 
 
+@pytest.mark.records
 def test_ranges_around_damage_keep_their_own_ends():
     profile(program("ranges"), "plain", 5000)
     before = set(table("range_list", ["Start (ns)", "Duration (ns)"], "cap"))
@@ -99,6 +102,7 @@ def test_ranges_around_damage_keep_their_own_ends():
     assert after < before and len(after) > 4900
 
 
+@pytest.mark.records
 def test_a_missing_file_is_named():
     profile(program("steps"), 3)
     file = next(Path("cap").glob("*/nvtx-*"))
@@ -112,6 +116,7 @@ def test_a_damaged_manifest_loses_nothing(capture):
     assert rows("work_list", capture) == rows("work_list", STORED)
 
 
+@pytest.mark.records
 def test_heavy_recording_is_estimated():
     assert "heavy" not in profile(program("ranges"), "plain", 100_000, flags=["-q"]).stderr
     # The same records in half a second, so that the test does not depend on this machine's speed.

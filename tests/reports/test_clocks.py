@@ -153,6 +153,7 @@ def record(clocks, hosts):
     profile("sh", "-ec", script, program("listed_collectives"))
 
 
+@pytest.mark.records
 def test_a_capture():
     record(CLOCKS, "abcd")
     accelkit("export", "-o", "out.sqlite", "cap")
@@ -163,6 +164,7 @@ def test_a_capture():
         assert row["Drift (ppm)"] == pytest.approx(clock.ppm, abs=0.5)
 
 
+@pytest.mark.records
 def test_a_capture_of_one_host_is_left_as_it_is():
     record([Clock(), Clock(300 * US)], "aa")
     assert table("clocks", ["Host", "Moved By (ns)", "Collectives"], "cap") == [("a", 0, 0)] * 2
