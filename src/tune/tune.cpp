@@ -22,7 +22,7 @@ constexpr size_t most_compared_cases = 500;
 
 Observation observation_of(const Point& point, const Trial& trial, const Measure& measure) {
   if (!trial.ok()) return {point};
-  return {point, (measure.maximize ? -1 : 1) * std::log(trial.median())};
+  return {point, (measure.maximize ? -1 : 1) * trial.median()};
 }
 
 class Tuner {

@@ -41,7 +41,7 @@ std::optional<double> bowl(const Point& point) {
   double cost = 1;
   for (size_t i = 0; i < point.size(); ++i)
     cost += std::pow(point[i] - 10.0 * static_cast<double>(i + 3), 2);
-  return std::log(cost);
+  return cost;
 }
 
 TEST(Search, ASpaceWithinTheBudgetIsExhausted) {
@@ -53,7 +53,7 @@ TEST(Search, ASpaceWithinTheBudgetIsExhausted) {
 TEST(Search, TheModelBeatsChanceInABillionPoints) {
   const Spec spec = grid(3, 1000, {"a + b < 1500"});
   const auto best = [&](Strategy strategy) {
-    return std::exp(*bowl(std::ranges::min(tried(spec, strategy, 60, bowl), {}, bowl)));
+    return *bowl(std::ranges::min(tried(spec, strategy, 60, bowl), {}, bowl));
   };
   EXPECT_LT(10 * best(Strategy::model), best(Strategy::random));
 }

@@ -36,6 +36,13 @@ std::vector<size_t> best_first(const std::vector<Observation>& history) {
   return order;
 }
 
+// Times and rates vary by factors, so costs of one sign are replaced by their logarithms.
+void take_logarithms(std::vector<double>& costs) {
+  const auto is_negative = [](double cost) { return cost < 0 || cost == INFINITY; };
+  if (std::ranges::min(costs) <= 0 && !std::ranges::all_of(costs, is_negative)) return;
+  for (double& cost : costs) cost = cost > 0 ? std::log(cost) : -std::log(-cost);
+}
+
 }  // namespace
 
 Advisor::Advisor(Space& space, Random& random, std::function<std::optional<Point>()> draw,
@@ -52,6 +59,7 @@ Advisor::Advisor(Space& space, Random& random, std::function<std::optional<Point
 std::vector<float> Advisor::targets(const std::vector<Observation>& history) const {
   std::vector<double> costs;
   for (const size_t index : modelled_) costs.push_back(cost_of(history[index]));
+  take_logarithms(costs);
   std::vector<double> finite = costs;
   std::erase(finite, INFINITY);
   const double least = std::ranges::min(finite);

@@ -8,7 +8,8 @@ namespace accelkit::tune {
 
 struct Observation {
   Point point;
-  std::optional<double> cost;  // The cost is a logarithm, and less is better. A failure has none.
+  // The cost is the score, negated where more is better, and may have any sign. A failure has none.
+  std::optional<double> cost;
 };
 
 // Picks the configuration that is expected to improve most on the best so far. It looks at a pool
