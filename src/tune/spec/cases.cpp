@@ -36,6 +36,29 @@ std::vector<size_t> columns_named(const csv::Header& header, const std::string& 
   return exact.empty() ? similar : exact;
 }
 
+size_t filled_cells(const csv::Header& row) {
+  return std::ranges::count_if(row.titles,
+                               [](const std::string& cell) { return !trimmed(cell).empty(); });
+}
+
+// With no name to look for, the header is the first of the fullest rows. A title above the table
+// fills fewer cells.
+csv::Header fullest_row(const std::string& path, const std::string& head) {
+  size_t most = 1;
+  csv::find_header(head, [&](const csv::Header& row) {
+    most = std::max(most, filled_cells(row));
+    return false;
+  });
+  const std::optional<csv::Header> header =
+      csv::find_header(head, [&](const csv::Header& row) { return filled_cells(row) == most; });
+  const auto is_number = [](const std::string& cell) {
+    return !std::holds_alternative<std::string>(parse_value(std::string(trimmed(cell))));
+  };
+  if (!header || std::ranges::any_of(header->titles, is_number))
+    throw Error("{}: it needs a header that names every column", path);
+  return *header;
+}
+
 csv::Header find_header(const std::string& path, const std::vector<std::string>& needed) {
   const InputFile file(path);
   if (file.size() > max_file_bytes)
@@ -43,6 +66,7 @@ csv::Header find_header(const std::string& path, const std::vector<std::string>&
   const std::string head = file.head(1 << 16);
   if (head.find('\0') != std::string::npos)
     throw Error("{}: not UTF-8 text; save it as CSV UTF-8", path);
+  if (needed.empty()) return fullest_row(path, head);
   std::vector<std::string> fewest_missing = needed;
   const std::optional<csv::Header> header = csv::find_header(head, [&](const csv::Header& row) {
     std::vector<std::string> missing = needed;
@@ -130,9 +154,14 @@ std::string name_of_title(const std::string& title) {
   return name;
 }
 
-Cases read_cases(const std::string& path, const std::vector<std::string>& needed) {
+Cases read_cases(const std::string& path, const std::vector<std::string>& needed, UsedColumns used) {
   const csv::Header header = find_header(path, needed);
-  Cases cases{columns_of(path, header, needed), {}};
+  Names names = needed;
+  for (const Cases::Column& column : columns_of(path, header, needed)) {
+    if (used == UsedColumns::all && !column.is_used && !column.title.empty())
+      names.push_back(column.name);
+  }
+  Cases cases{columns_of(path, header, names), {}};
   std::vector<size_t> lines;
   std::vector<std::string> warnings;
   csv::read_rows(path, header, warnings, [&](const csv::Row& row) {
@@ -145,8 +174,10 @@ Cases read_cases(const std::string& path, const std::vector<std::string>& needed
   drop_untitled_columns(cases);
   for (size_t row = 0; row < cases.rows.size(); ++row) {
     for (size_t i = 0; i < cases.columns.size(); ++i) {
-      if (cases.columns[i].is_used)
-        check_cell(path, lines[row], cases.columns[i].name, cases.rows[row][i], header.delimiter);
+      const Cases::Column& column = cases.columns[i];
+      const std::string& cell = cases.rows[row][i];
+      if (column.is_used && (!cell.empty() || std::ranges::count(needed, column.name) > 0))
+        check_cell(path, lines[row], column.name, cell, header.delimiter);
     }
   }
   if (!warnings.empty())

@@ -30,9 +30,12 @@ struct Cases {
 // Turns a title into a placeholder's name, so that "Transpose A" becomes Transpose_A.
 std::string name_of_title(const std::string& title);
 
+// A persistent program gets every column, so none of them can be taken for a note.
+enum class UsedColumns { needed, all };
+
 // Reads a CSV file as people save it. Its header is the first row that has all the `needed` names,
 // in any letter case, and every row must fill those columns. Throws Error, with the line.
-Cases read_cases(const std::string& path, const std::vector<std::string>& needed);
+Cases read_cases(const std::string& path, const std::vector<std::string>& needed, UsedColumns used = UsedColumns::needed);
 
 // Measures how much two rows differ. Numbers count by their ratio, and texts by whether they are
 // equal.

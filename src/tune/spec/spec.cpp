@@ -82,7 +82,8 @@ void check_parameters(const Spec& spec) {
     if (parameter.words.empty()) throw Error("the parameter {} has no values", parameter.name);
     if (std::set(parameter.words.begin(), parameter.words.end()).size() < parameter.words.size())
       throw Error("the parameter {} has a value twice", parameter.name);
-    if (parameter.words.size() > 1 && std::ranges::count(used, parameter.name) == 0)
+    if (!spec.is_persistent && parameter.words.size() > 1 &&
+        std::ranges::count(used, parameter.name) == 0)
       throw Error("the program never gets the parameter {0}; put {{{0}}} in command, env or build",
                   parameter.name);
     const auto given = spec.defaults.find(parameter.name);
@@ -94,25 +95,76 @@ void check_parameters(const Spec& spec) {
     throw Error("[default] has a name that is no parameter");
 }
 
+void check_seed(const Spec& spec, const Bindings& seed) {
+  for (const auto& [name, word] : seed) {
+    const auto parameter = std::ranges::find(spec.parameters, name, &Parameter::name);
+    if (parameter == spec.parameters.end())
+      throw Error("[[seeds]] has {}, which is no parameter", name);
+    if (std::ranges::count(parameter->words, word) == 0)
+      throw Error("[[seeds]] gives {} the value {}, which is not among its values", name, word);
+  }
+  for (const Parameter& parameter : spec.parameters) {
+    if (spec.defaults.empty() && parameter.words.size() > 1 && !seed.contains(parameter.name))
+      throw Error("without a [default], each of [[seeds]] must give {} a value", parameter.name);
+  }
+}
+
+void check_measure(const Spec& spec) {
+  const Measure& measure = spec.measure;
+  if (spec.is_persistent) {
+    if (measure.source != Measure::Source::wall || measure.skip > 0)
+      throw Error("a persistent program measures itself, so it takes no pattern, kernel, range or skip");
+    return;
+  }
+  if (measure.clears_cache) throw Error("clear_cache needs a persistent program or a [kernel]");
+  if (measure.maximize && measure.source != Measure::Source::pattern)
+    throw Error("only a pattern's number, or a persistent program's score, can be maximized");
+  if (measure.skip > 0 && measure.source == Measure::Source::wall)
+    throw Error("wall time cannot skip anything; measure a pattern, a kernel or a range");
+}
+
+void check_builders(const Spec& spec) {
+  if (spec.builders.value_or(1) == 1) return;
+  if (spec.build.empty() && !spec.is_persistent)
+    throw Error("builders needs a build command or a persistent program");
+  if (!spec.build.empty() && std::ranges::count(placeholders_in(spec.build), "build_dir") == 0)
+    throw Error("with builders, the build must write to {{build_dir}}, or builds would overwrite each other");
+  if (spec.build.empty() && (spec.ranks.value_or(1) > 1 || !spec.launcher.empty()))
+    throw Error("builders are single copies of the program, so they cannot go with ranks or a launcher");
+}
+
 // The output must be in {dir}, because a file elsewhere could be another trial's and pass for this
 // one's.
-void check_verification(const Verification& verification) {
+void check_verification(const Verification& verification, bool is_persistent) {
   if (!verification.command.empty()) {
     if (!verification.settings.empty())
       throw Error("[verify] takes a command or files, not both; for both, write [[verify]] twice");
     return;
   }
+  if (is_persistent && verification.is_for_declared_outputs()) return;
   for (const char* key : {"output", "golden"}) {
-    const auto setting =
-        std::ranges::find(verification.settings, key, &CheckSettings::value_type::first);
-    if (setting == verification.settings.end()) throw Error("[verify] needs {}, or a command", key);
-    if (setting->first == "output" && !setting->second.starts_with("{dir}"))
-      throw Error(
-          "[verify]'s output must start with {{dir}}, the folder that is fresh for each run");
+    if (!verification.setting(key)) throw Error("[verify] needs {}, or a command", key);
   }
+  if (!verification.setting("output")->starts_with("{dir}"))
+    throw Error("[verify]'s output must start with {{dir}}, the folder that is fresh for each run");
 }
 
 }  // namespace
+
+bool Parameter::is_boolean(size_t index) const {
+  return std::holds_alternative<int64_t>(values[index]) &&
+         (words[index] == "true" || words[index] == "false");
+}
+
+std::optional<std::string> Verification::setting(std::string_view key) const {
+  const auto found = std::ranges::find(settings, key, &CheckSettings::value_type::first);
+  return found == settings.end() ? std::nullopt : std::optional(found->second);
+}
+
+bool Verification::is_for_declared_outputs() const {
+  const std::optional<std::string> output = setting("output");
+  return command.empty() && (!output || is_name(*output));
+}
 
 std::vector<Command> Spec::commands() const {
   std::vector<Command> all{command, build, prepare};
@@ -152,13 +204,13 @@ void check_spec(const Spec& spec) {
         launcher);
   check_names(spec);
   check_parameters(spec);
-  std::ranges::for_each(spec.verifications, check_verification);
+  for (const Bindings& seed : spec.seeds) check_seed(spec, seed);
+  for (const Verification& verification : spec.verifications)
+    check_verification(verification, spec.is_persistent);
   if (std::set(spec.devices.begin(), spec.devices.end()).size() < spec.devices.size())
     throw Error("devices names one twice");
-  if (spec.measure.maximize && spec.measure.source != Measure::Source::pattern)
-    throw Error("only a pattern's number can be maximized");
-  if (spec.measure.skip > 0 && spec.measure.source == Measure::Source::wall)
-    throw Error("wall time cannot skip anything; measure a pattern, a kernel or a range");
+  check_measure(spec);
+  check_builders(spec);
 }
 
 }  // namespace accelkit::tune

@@ -16,6 +16,9 @@ struct Parameter {
   std::string name;
   std::vector<std::string> words;  // The values as the program gets them.
   std::vector<Value> values;       // The values as constraints see them.
+
+  // Returns whether a value is TOML's true or false, which constraints see as a number.
+  [[nodiscard]] bool is_boolean(size_t index) const;
 };
 
 // Makes a parameter, whose values are numbers wherever the words can be read as such.
@@ -27,7 +30,9 @@ struct Measure {
   Source source = Source::wall;
   std::string what;  // A regular expression, or a range's name.
   std::string backend;
+  std::string name;  // What a score is called in headings.
   bool maximize = false;
+  bool clears_cache = false;
   int skip = 0;    // The matches, launches or instances to leave out at the start of each run.
   int warmup = 1;  // These three count runs.
   int repeats = 3;
@@ -38,6 +43,11 @@ struct Measure {
 struct Verification {
   CheckSettings settings;
   Command command;
+
+  [[nodiscard]] std::optional<std::string> setting(std::string_view key) const;
+
+  // Returns whether it is about the outputs that a persistent program declares, and not about a file.
+  [[nodiscard]] bool is_for_declared_outputs() const;
 };
 
 struct Spec {
@@ -53,12 +63,16 @@ struct Spec {
   std::vector<std::string> watch;
   std::chrono::nanoseconds timeout = std::chrono::minutes(10);
   bool is_placed = true;  // This is false if the command places its ranks itself.
+  bool is_persistent = false;
+  // How many candidates are built at once. Zero stands for "auto", which is one on each CPU.
+  std::optional<int> builders;
 
   Cases cases;
   std::vector<Parameter> parameters;
   Variables derived;  // Each is a name with its expression.
   std::vector<std::string> constraints;
   Bindings defaults;  // Either every parameter has a default, or none has.
+  std::vector<Bindings> seeds;  // Each has the parameters that differ from the default.
   Measure measure;
   std::vector<Verification> verifications;
   // The files of the spec and of its cases, which may be edited without outdating the journal.

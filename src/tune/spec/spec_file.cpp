@@ -74,6 +74,11 @@ int count(Node node, int least) {
   return number;
 }
 
+bool flag(Node node) {
+  if (!node.is_boolean()) throw Error("it must be true or false");
+  return *node.value<bool>();
+}
+
 std::string expression(Node node) {
   names_in_expression(word(node));
   return word(node);
@@ -130,15 +135,13 @@ Measure measure(Node node) {
       result.what = word(value);
     };
   };
-  const auto maximize = [&](Node value) {
-    if (!value.is_boolean()) throw Error("it must be true or false");
-    result.maximize = *value.value<bool>();
-  };
   read_table(node, {{"pattern", source(Measure::Source::pattern)},
                     {"kernel", source(Measure::Source::kernel)},
                     {"range", source(Measure::Source::range)},
                     {"backend", [&](Node value) { result.backend = word(value); }},
-                    {"maximize", maximize},
+                    {"name", [&](Node value) { result.name = word(value); }},
+                    {"maximize", [&](Node value) { result.maximize = flag(value); }},
+                    {"clear_cache", [&](Node value) { result.clears_cache = flag(value); }},
                     {"skip", [&](Node value) { result.skip = count(value, 0); }},
                     {"warmup", [&](Node value) { result.warmup = count(value, 0); }},
                     {"repeats", [&](Node value) { result.repeats = count(value, 1); }},
@@ -158,6 +161,16 @@ void add_verifications(Node node, std::vector<Verification>& all) {
       verification.settings.emplace_back(key, word(value));
     });
   read_table(node, readers);
+}
+
+std::vector<Bindings> seeds(Node node) {
+  if (!node.is_array()) throw Error("write [[seeds]] before each configuration");
+  std::vector<Bindings> all;
+  for (Node element : *node.as_array()) {
+    Bindings& seed = all.emplace_back();
+    for_each_entry(element, [&](const std::string& name, Node value) { seed[name] = word(value); });
+  }
+  return all;
 }
 
 std::chrono::nanoseconds timeout(Node node) {
@@ -217,6 +230,8 @@ std::optional<std::string> read_keys(Node file, Spec& spec) {
           {"inputs", into(spec.inputs)},
           {"watch", into(spec.watch)},
           {"ranks", [&](Node value) { spec.ranks = count(value, 1); }},
+          {"persistent", [&](Node value) { spec.is_persistent = flag(value); }},
+          {"builders", [&](Node value) { spec.builders = word(value) == "auto" ? 0 : count(value, 1); }},
           {"timeout", [&](Node value) { spec.timeout = timeout(value); }},
           {"cases", [&](Node value) { cases = word(value); }},
           {"constraints",
@@ -231,6 +246,7 @@ std::optional<std::string> read_keys(Node file, Spec& spec) {
              spec.derived.emplace_back(name, expression(value));
            })},
           {"default", each([&](Name name, Node value) { spec.defaults[name] = word(value); })},
+          {"seeds", [&](Node value) { spec.seeds = seeds(value); }},
           {"measure", [&](Node value) { spec.measure = measure(value); }},
           {"verify", [&](Node value) { add_verifications(value, spec.verifications); }}};
   read_table(file, keys);
@@ -246,9 +262,9 @@ Spec read_spec(const std::string& path) {
   Spec spec{.folder = std::filesystem::absolute(path).parent_path(), .own_files = {path}};
   try {
     if (const std::optional<std::string> cases = read_keys(file, spec)) {
-      if (free_names(spec).empty())
+      if (free_names(spec).empty() && !spec.is_persistent)
         throw Error("no column of {} is used; put one in the command, as in {{M}}", *cases);
-      spec.cases = read_cases(folder / *cases, free_names(spec));
+      spec.cases = read_cases(folder / *cases, free_names(spec), spec.is_persistent ? UsedColumns::all : UsedColumns::needed);
       spec.own_files.push_back(folder / *cases);
     }
     if (!spec.ranks && spec.launcher.empty() && !spec.devices.empty())
