@@ -44,6 +44,9 @@ foreach(part analysis cli compat engine model place profile query readers render
   target_precompile_headers(accelkit_${part} REUSE_FROM accelkit_base)
 endforeach()
 
+configure_file(include/accelkit/trials.h ${PROJECT_BINARY_DIR}/lib/accelkit/include/accelkit/trials.h COPYONLY)
+install(DIRECTORY include DESTINATION lib/accelkit)
+
 add_subdirectory(python)
 add_subdirectory(symbolizer)
 

@@ -14,6 +14,14 @@
 namespace accelkit {
 namespace {
 
+std::set<pid_t> spared;
+
+std::vector<pid_t> unspared_children() {
+  std::vector<pid_t> children = own_children();
+  std::erase_if(children, [](pid_t child) { return spared.contains(child); });
+  return children;
+}
+
 // Being noexcept keeps an exception from unwinding into the child's copy of the parent's callers.
 [[noreturn]] void run_and_exit(const std::function<int()>& body) noexcept {
   _exit(body());
@@ -27,6 +35,7 @@ pid_t fork_child(std::string_view failure, OnParentDeath on_parent_death,
   const pid_t child = fork();
   if (child < 0) throw Error("{}: {}", failure, errno_text());
   if (child > 0) return child;
+  spared.clear();
   if (on_parent_death != OnParentDeath::nothing) {
     prctl(PR_SET_PDEATHSIG, on_parent_death == OnParentDeath::kill ? SIGKILL : SIGTERM);
     // The kernel sends nothing for a parent that died before the request.
@@ -54,13 +63,22 @@ std::optional<EndedChild> reap_child() {
   return EndedChild{child, ExitStatus::from_wait(status)};
 }
 
+void spare_child(pid_t child, bool is_spared) {
+  if (is_spared) {
+    spared.insert(child);
+  } else {
+    spared.erase(child);
+  }
+}
+
 bool has_children() {
+  if (!spared.empty()) return !unspared_children().empty();
   siginfo_t ignored{};
   return waitid(P_ALL, 0, &ignored, WEXITED | WNOHANG | WNOWAIT) == 0;
 }
 
 void end_children(std::set<pid_t>& told, bool is_late) {
-  for (const pid_t child : own_children()) {
+  for (const pid_t child : unspared_children()) {
     if (is_late || told.insert(child).second) kill(child, is_late ? SIGKILL : SIGTERM);
   }
 }

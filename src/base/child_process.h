@@ -35,6 +35,9 @@ struct EndedChild {
 // Reaps one child that has ended, if there is one. It does not block.
 std::optional<EndedChild> reap_child();
 
+// Makes the next two functions overlook a child, or no longer do so.
+void spare_child(pid_t child, bool is_spared);
+
 // Returns whether any child is running or has yet to be reaped.
 bool has_children();
 

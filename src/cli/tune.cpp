@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/message.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "cli/commands.h"
 #include "cli/destination.h"
 #include "cli/failure.h"
@@ -15,6 +16,7 @@
 #include "tune/journal/files.h"
 #include "tune/results/results.h"
 #include "tune/spec/runtime_tuning.h"
+#include "tune/trials/launches.h"
 #include "tune/trials/rank_agent.h"
 
 namespace accelkit {
@@ -25,6 +27,7 @@ using tune::Result;
 using tune::Spec;
 
 constexpr size_t runtime_budget = 30;
+constexpr size_t budget_with_time_limit = 100'000;
 
 void save_results(const Spec& spec, const Result& result, const std::string& folder,
                   bool guard_formulas = true) {
@@ -113,6 +116,24 @@ int find_preset(const Spec& spec, const Options& options) {
   return 0;
 }
 
+std::chrono::nanoseconds parse_time_limit(const std::string& text) {
+  const std::chrono::nanoseconds time(parse_nanoseconds(parse_count(text) ? text + 's' : text));
+  if (time < std::chrono::milliseconds(1))
+    throw UsageError("--time takes a time such as 90s or 10min");
+  return time;
+}
+
+size_t default_budget(const Options& options, bool is_runtime) {
+  if (is_runtime) return runtime_budget;
+  return options.time_limit ? budget_with_time_limit : Options().budget;
+}
+
+int print_header() {
+  const InputFile file(tune::own_folder("include") + "/accelkit/trials.h");
+  print(file.head(file.size()));
+  return 0;
+}
+
 std::string default_folder(const std::string& name) {
   return std::filesystem::path(name).stem().native() + ".tune";
 }
@@ -125,6 +146,7 @@ int tune_command(const Arguments& arguments) {
   Options options{.budget = 0};
   Format format;
   bool is_runtime = false;
+  bool prints_header = false;
   int ranks = 0;
   tune::Measure measure{.warmup = 0, .repeats = 2};
   const auto set = [](auto& option, auto value) {
@@ -137,6 +159,8 @@ int tune_command(const Arguments& arguments) {
       "a preset.",
       {{'b', "budget", "N", "trials for each case (100; with --runtime, 30)",
         [&](Text text) { options.budget = parse_positive("budget", text); }},
+       {0, "time", "TIME", "end after about this long, as in 90s or 10min",
+        [&](Text text) { options.time_limit = parse_time_limit(text); }},
        {'o', "output", "FOLDER", "for the journal and the results (SPEC.tune)",
         store(options.folder)},
        format_option(format),
@@ -160,6 +184,8 @@ int tune_command(const Arguments& arguments) {
         set(options.verbosity, tune::Verbosity::lines)},
        {'q', "quiet", nullptr, "print only the result",
         set(options.verbosity, tune::Verbosity::quiet)},
+       {0, "header", nullptr, "print the C header for programs that stay alive",
+        store(prints_header)},
        {0, "runtime", nullptr, "search allocator, OpenMP, threads, SMT and binding",
         store(is_runtime)},
        {'n', "ranks", "N", "with --runtime: start this many ranks",
@@ -169,10 +195,13 @@ int tune_command(const Arguments& arguments) {
        {0, "maximize", nullptr, "with --pattern: more is better", store(measure.maximize)}},
       std::ranges::count(arguments, "--runtime") > 0};
   const Arguments operands = parse(command_line, arguments);
+  if (prints_header) return print_header();
   if (operands.empty() || (!is_runtime && operands.size() > 1))
     throw UsageError("tune needs one spec, or --runtime and a program: accelkit tune SPEC.toml");
   if (options.folder.empty()) options.folder = default_folder(operands.front());
-  if (options.budget == 0) options.budget = is_runtime ? runtime_budget : Options().budget;
+  if (is_runtime && options.time_limit)
+    throw UsageError("--time goes with a spec; --runtime takes --budget");
+  if (options.budget == 0) options.budget = default_budget(options, is_runtime);
   make_children_use_decimal_points();  // we give them numbers, and read theirs
   if (!is_runtime) {
     if (ranks > 0 || !measure.what.empty() || measure.maximize)

@@ -12,11 +12,15 @@ install(TARGETS accelkit_python DESTINATION lib/accelkit/module)
 
 # Debian's Python searches this folder below /usr. pip puts the package in its own place.
 set(package lib/python3/dist-packages/accelkit)
+# `tune` puts this copy on a program's path, where the folder above would bring other packages too.
+set(own_copy lib/accelkit/trials/accelkit)
 file(GLOB files CONFIGURE_DEPENDS accelkit/*.py accelkit/py.typed)
 foreach(file ${files})
   get_filename_component(name ${file} NAME)
   configure_file(${file} ${PROJECT_BINARY_DIR}/${package}/${name} COPYONLY)
+  configure_file(${file} ${PROJECT_BINARY_DIR}/${own_copy}/${name} COPYONLY)
 endforeach()
+install(FILES ${files} DESTINATION ${own_copy})
 if(NOT SKBUILD)
   install(FILES ${files} DESTINATION ${package})
 endif()

@@ -3,12 +3,17 @@
 #include <algorithm>
 #include <cmath>
 #include <filesystem>
+#include <ranges>
+#include <utility>
 
 #include "base/child_process.h"
 #include "base/error.h"
 #include "base/message.h"
 #include "base/text.h"
 #include "tune/journal/fingerprint.h"
+#include "tune/picker.h"
+#include "tune/results/quantity.h"
+#include "tune/time_limit.h"
 #include "tune/trials/runner.h"
 #include "tune/trials/workers.h"
 
@@ -17,12 +22,23 @@ namespace {
 
 constexpr size_t most_reused_winners = 3;
 
+// A confidence interval needs two rounds, so the finals have these even when the time is up.
+constexpr int least_rounds = 2;
+
 // A case is compared with only this many before it, so that each costs the same.
 constexpr size_t most_compared_cases = 500;
 
 Observation observation_of(const Point& point, const Trial& trial, const Measure& measure) {
   if (!trial.ok()) return {point};
   return {point, (measure.maximize ? -1 : 1) * trial.median()};
+}
+
+// A parameter that the seed does not name has its default, or else its only value.
+Bindings completed(Bindings seed, const Spec& spec) {
+  seed.insert(spec.defaults.begin(), spec.defaults.end());
+  for (const Parameter& parameter : spec.parameters)
+    seed.emplace(parameter.name, parameter.words[0]);
+  return seed;
 }
 
 class Tuner {
@@ -33,8 +49,10 @@ class Tuner {
         folder_(std::filesystem::absolute(options.folder)),
         fingerprint_(spec, folder_),
         journal_(options.folder, spec.cases.used_names(), options.resume),
-        runner_(spec, folder_, signals_),
-        progress_(spec, options.verbosity) {}
+        workplace_{spec, folder_, signals_},
+        runner_(Runner::make(workplace_)),
+        time_limit_(options.time_limit),
+        progress_(spec, options.verbosity, time_limit_.end()) {}
 
   Result run() && {
     result_.folder = folder_;
@@ -43,15 +61,19 @@ class Tuner {
       resume();
       for (size_t index = 0; index < spec_.cases.rows.size() && result_.interrupt == 0; ++index)
         tune_case(index);
+      if (result_.interrupt == 0) runner_->end_programs();
     } catch (const Interrupted& interrupted) {
       result_.interrupt = interrupted.signal;
     } catch (const std::exception&) {
       review_files_quietly();
       throw;
     }
+    runner_.reset();
+    end_all_children(signals_);
+    result_.quantity = quantity_.value_or(quantity_of(spec_));
     review_files(false);
     std::error_code ignored;
-    std::filesystem::remove_all(folder_ + "/runs", ignored);
+    std::filesystem::remove_all(workplace_.runs(), ignored);
     return std::move(result_);
   }
 
@@ -65,7 +87,7 @@ class Tuner {
       for (const Contender& contender :
            contenders(journal_.of_case(spec_.cases.bindings(row)), space, spec_.measure)) {
         if (contender.search.outcome != Outcome::build_failed)
-          return runner_.has_build_changed(space.bindings(contender.point));
+          return runner_->has_build_changed(space.bindings(contender.point));
       }
     }
     return false;
@@ -113,6 +135,9 @@ class Tuner {
     if (!spec_.defaults.empty() && !result.default_point && options_.verbosity != Verbosity::quiet)
       tell(fmt::format("the constraints forbid the default in case {}, so no gain is given",
                        index + 1));
+    time_limit_.begin_case(spec_.cases.rows.size() - index);
+    runner_->begin_case(result.default_point ? std::optional(space.bindings(*result.default_point))
+                                             : std::nullopt);
     try {
       search(index, space, cells, result);
       hold_finals(space, cells, result);
@@ -127,8 +152,8 @@ class Tuner {
     result_.cases.push_back(std::move(result));
   }
 
-  // Returns the configurations to try first: the default, and then the winners of the most similar
-  // cases.
+  // Returns the configurations to try first: the default, the spec's seeds, and then the winners
+  // of the most similar cases.
   std::deque<Point> starts(size_t index, Space& space, const CaseResult& result) const {
     std::map<Point, double> nearest;
     for (size_t other = index - std::min(index, most_compared_cases); other < index; ++other) {
@@ -145,54 +170,114 @@ class Tuner {
       if (points.size() == most_reused_winners || options_.strategy == Strategy::random) break;
       if (space.has(point)) points.push_back(point);
     }
+    for (const Bindings& seed : spec_.seeds | std::views::reverse) {
+      if (const std::optional<Point> point = space.find(completed(seed, spec_)))
+        points.push_front(*point);
+    }
     if (result.default_point) points.push_front(*result.default_point);
     return points;
   }
 
+  // Times by different clocks, or times and scores, cannot be ranked together.
+  void note_quantity(const Trial& trial) {
+    if (!trial.quantity) return;
+    if (quantity_.value_or(*trial.quantity) != trial.quantity)
+      throw Error(
+          "the program gave '{}' values in one trial and '{}' values in another, which cannot be "
+          "compared",
+          name_of(*quantity_), name_of(*trial.quantity));
+    if (spec_.measure.maximize && trial.quantity != Quantity::score)
+      throw Error("the spec says maximize, but the program gives times; give a score instead");
+    quantity_ = trial.quantity;
+  }
+
   void record(Entry entry) {
+    note_quantity(entry.trial);
     review_files(entry.trial.outcome != Outcome::build_failed);
     ++(entry.final.empty() ? result_.new_trials : result_.new_final_runs);
     progress_.note(entry, true);
     journal_.add(std::move(entry));
   }
 
+  std::vector<Observation> earlier_trials(Space& space, const Bindings& cells) {
+    std::vector<Observation> earlier;
+    for (const Entry& entry : journal_.of_case(cells)) {
+      const std::optional<Point> point = space.find(entry.parameters);
+      if (!point) continue;
+      note_quantity(entry.trial);
+      progress_.note(entry, false);
+      if (entry.final.empty())
+        earlier.push_back(observation_of(*point, entry.trial, spec_.measure));
+    }
+    return earlier;
+  }
+
+  Entry run_trial(Space& space, const Bindings& cells, const Point& point) {
+    const Measure& measure = spec_.measure;
+    Repetition repetition{measure.warmup, measure.repeats, progress_.best()};
+    if (const std::optional<Point> best = space.find(progress_.best_parameters());
+        best && repetition.best)
+      repetition.witness = space.bindings(*best);
+    const auto start = TimeLimit::Clock::now();
+    Trial trial = runner_->run(space.bindings(point), repetition);
+    // The finalists are about as fast as a trial that was worth all its repeats.
+    if (std::ssize(trial.values) == measure.repeats) {
+      const int runs = spec_.is_persistent ? 1 : measure.warmup + measure.repeats;
+      time_limit_.expect_finals((TimeLimit::Clock::now() - start) / runs * usual_finalists *
+                                measure.finals);
+    }
+    return {cells, words_of(spec_, point), "", std::move(trial)};
+  }
+
+  void build_ahead(Space& space, const std::vector<Point>& batch) {
+    if (batch.size() < 2) return;
+    std::vector<Bindings> configurations;
+    for (const Point& point : batch) configurations.push_back(space.bindings(point));
+    runner_->build_ahead(std::move(configurations));
+  }
+
   void search(size_t index, Space& space, const Bindings& cells, CaseResult& result) {
     check_interrupt(signals_);
     space.solve(options_.budget, [&] { check_interrupt(signals_); });
-    Search search(space, options_.strategy, options_.budget, options_.seed + index);
-    result.is_exhaustive = search.is_exhaustive();
-    progress_.begin_case(index, search.length());
-    for (const Entry& entry : journal_.of_case(cells)) {
-      const std::optional<Point> point = space.find(entry.parameters);
-      if (point) progress_.note(entry, false);
-      if (point && entry.final.empty())
-        search.tell(observation_of(*point, entry.trial, spec_.measure));
-    }
-    if (search.is_done()) return;
-    search.start_with(starts(index, space, result));
-    Workers workers(options_.jobs, folder_ + "/runs", signals_, [&](Entry entry) {
-      search.tell(observation_of(*space.find(entry.parameters), entry.trial, spec_.measure));
+    progress_.begin_case(index);
+    const std::vector<Observation> earlier = earlier_trials(space, cells);
+    Picker picker(space,
+                  {options_.strategy, options_.budget, options_.seed + index,
+                   options_.jobs > 1 ? 1 : runner_->builders(), starts(index, space, result)},
+                  earlier);
+    result.is_exhaustive = picker.search().is_exhaustive();
+    progress_.expect_trials(picker.search().length());
+    Workers workers(options_.jobs, workplace_.runs(), signals_, [&](Entry entry) {
+      picker.tell(observation_of(*space.find(entry.parameters), entry.trial, spec_.measure));
       record(std::move(entry));
     });
-    while (const std::optional<Point> point = search.next()) {
-      Bindings bindings = space.bindings(*point);
+    bool has_a_trial = !earlier.empty();
+    const auto goes_on = [&] {
+      result.has_run_out_of_time = has_a_trial && time_limit_.is_search_over();
+      return !result.has_run_out_of_time;
+    };
+    for (std::vector<Point> batch; !(batch = picker.next_batch()).empty() && goes_on();) {
       // The case is prepared before forking, so that the workers find it done.
-      runner_.prepare(bindings);
-      workers.start([&] {
-        return Entry{
-            cells, words_of(spec_, *point), "",
-            runner_.run(bindings, {spec_.measure.warmup, spec_.measure.repeats, progress_.best()})};
-      });
+      Bindings bindings = space.bindings(batch.front());
+      runner_->prepare(bindings);
+      build_ahead(space, batch);
+      for (const Point& point : batch) {
+        if (!goes_on()) break;
+        workers.start([&] { return run_trial(space, cells, point); });
+        has_a_trial = true;
+      }
+      if (result.has_run_out_of_time) break;
     }
     workers.finish();
-    result.is_search_incomplete = !search.is_done();
+    result.is_exhaustive &= !result.has_run_out_of_time;
+    result.is_search_incomplete = !picker.search().is_done() && !result.has_run_out_of_time;
   }
 
   // Each round runs every finalist once, in a new order. A finalist that fails once is dropped.
   void hold_finals(Space& space, const Bindings& cells, CaseResult& result) {
     if (spec_.measure.finals == 0) return;
     Random random(options_.seed);
-    for (;;) {
+    for (bool has_begun = false;; has_begun = true) {
       std::vector<Contender> all = contenders(journal_.of_case(cells), space, spec_.measure);
       Final final = choose_final(all, result.default_point);
       if (final.finalists.empty()) return;
@@ -201,17 +286,20 @@ class Tuner {
                                                       : 0;
       };
       const auto round = rounds(std::ranges::min(final.finalists, {}, rounds));
-      if (round >= spec_.measure.finals) {
-        result.winner =
-            pick_winner(final, result.default_point, spec_.measure, options_.confidence);
+      if (round >= (time_limit_.is_case_over() ? least_rounds : spec_.measure.finals)) {
+        result.winner = pick_winner(final, result.default_point, spec_, options_.confidence);
         return;
       }
+      if (!has_begun) runner_->end_programs();
       std::ranges::shuffle(final.finalists, random);
       for (const Contender* contender : final.finalists) {
         if (rounds(contender) > round) continue;
+        Repetition repetition{.warmup = round == 0 ? spec_.measure.warmup : 0,
+                              .checks_for_damage = round == 0};
+        if (const Contender* witness = witness_for(*contender, all, result.default_point))
+          repetition.witness = space.bindings(witness->point);
         record({cells, words_of(spec_, contender->point), final.name,
-                runner_.run(space.bindings(contender->point),
-                            {.warmup = round == 0 ? spec_.measure.warmup : 0})});
+                runner_->run(space.bindings(contender->point), repetition)});
       }
     }
   }
@@ -223,7 +311,10 @@ class Tuner {
   Journal journal_;
   bool is_journal_open_ = false;
   const HeldSignals signals_;
-  Runner runner_;
+  const Workplace workplace_;
+  std::unique_ptr<Runner> runner_;
+  TimeLimit time_limit_;
+  std::optional<Quantity> quantity_;  // What a persistent program has measured so far.
   Progress progress_;
   Result result_;
 };
@@ -231,6 +322,9 @@ class Tuner {
 }  // namespace
 
 Result tune(const Spec& spec, const Options& options) {
+  if (options.jobs > 1 && spec.is_persistent)
+    throw UsageError(
+        "--jobs starts a program for each trial, so it cannot go with a persistent one");
   if (options.jobs > 1 && spec.launcher.empty())
     throw UsageError(
         "--jobs needs a launcher such as srun, or the trials would share cores and slow each "

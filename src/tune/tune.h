@@ -8,7 +8,8 @@ namespace accelkit::tune {
 
 struct Options {
   std::string folder;
-  size_t budget = 100;  // The number of trials for each case.
+  size_t budget = 100;                                 // The number of trials for each case.
+  std::optional<std::chrono::nanoseconds> time_limit;  // This one is for all cases together.
   uint64_t seed = 1;
   Strategy strategy = Strategy::model;
   size_t jobs = 1;
@@ -28,12 +29,14 @@ struct CaseResult {
   bool is_exhaustive = false;  // Whether the search is proven to cover every configuration.
   // Whether the search found fewer configurations than the budget, although there may be more.
   bool is_search_incomplete = false;
+  bool has_run_out_of_time = false;
 };
 
 struct Result {
   std::vector<CaseResult> cases;  // The cases that were begun, in the spec's order.
   int interrupt = 0;              // The signal that ended the tuning early, or 0.
   std::string folder = {};
+  Quantity quantity = Quantity::wall_time;
   bool is_resumed = false;  // Whether the journal had trials already.
   int64_t new_trials = 0;
   int64_t new_final_runs = 0;

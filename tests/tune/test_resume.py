@@ -131,7 +131,7 @@ def test_a_torn_line_is_dropped_and_a_damaged_one_named():
 def test_a_journal_of_a_later_format_is_not_called_damaged():
     write_spec(SCRIPT, {"x": [1]})
     Path("spec.tune").mkdir()
-    text = '{"accelkit_journal":2}\n{"outcome":"out of memory"}\n'
+    text = '{"accelkit_journal":3}\n{"outcome":"out of memory"}\n'
     Path("spec.tune/journal.jsonl").write_text(text)
     assert "a later accelkit wrote it" in tune(status=1).stderr
     assert Path("spec.tune/journal.jsonl").read_text() == text

@@ -177,7 +177,7 @@ Spec spec_of(const Job& job) {
   // Each shape's data replaces the last one's, so that many shapes need no more disk than one.
   spec.prepare = example_command(job, data_program(), {"ranks={ranks}"});
   // The program repeats its launches itself.
-  spec.measure = {.warmup = 0, .repeats = 1, .finals = job.is_timed ? 3 : 0};
+  spec.measure = {.prints_times = true, .warmup = 0, .repeats = 1, .finals = job.is_timed ? 3 : 0};
   add_space(job, spec);
   add_checks(job, spec);
   if (job.program.empty()) {

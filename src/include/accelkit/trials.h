@@ -205,6 +205,11 @@ static inline void accelkit_device_time(accelkit_trial* trial, double millisecon
   accelkit_private_value(trial, "device", milliseconds);
 }
 
+// Starts this call's time anew, after something that must not count, such as a barrier.
+static inline void accelkit_restart_clock(accelkit_trial* trial) {
+  clock_gettime(CLOCK_MONOTONIC, &trial->start);
+}
+
 // Gives a number of the program's own for this call, in place of its time.
 static inline void accelkit_score(accelkit_trial* trial, double score) {
   accelkit_private_value(trial, "score", score);
@@ -316,7 +321,7 @@ static inline int accelkit_next_call(accelkit_trial* trial) {
   accelkit_private_reset(trial);
   trial->is_calling = 1;
   trial->has_own_value = 0;
-  clock_gettime(CLOCK_MONOTONIC, &trial->start);
+  accelkit_restart_clock(trial);
   return 1;
 }
 

@@ -2,15 +2,32 @@
 
 trace = accelkit.load("run.accelkit")
 work = polars.DataFrame(trace.table("work"))
+
+It also lets a program stay alive between the trials of `accelkit tune`.
+
+for trial in accelkit.trials():
+    trial.measure(build(**trial.parameters))
 """
 
 from typing import TYPE_CHECKING
 
 from accelkit._errors import Error, TraceWarning, UsageError
 from accelkit._library import version as _version
+from accelkit._operands import RETURNED
 from accelkit._traces import Table, Trace, load
+from accelkit._trials import Trial, trials
 
-__all__ = ["Error", "Table", "Trace", "TraceWarning", "UsageError", "load"]
+__all__ = [
+    "RETURNED",
+    "Error",
+    "Table",
+    "Trace",
+    "TraceWarning",
+    "Trial",
+    "UsageError",
+    "load",
+    "trials",
+]
 
 
 __version__: str

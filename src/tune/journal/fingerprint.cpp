@@ -8,6 +8,7 @@
 #include "place/placement.h"
 #include "tune/journal/files.h"
 #include "tune/journal/used_files.h"
+#include "tune/trials/launches.h"
 #include "tune/trials/step.h"
 
 namespace accelkit::tune {
@@ -50,6 +51,9 @@ Bindings parts_of_spec(const Spec& spec) {
                  {"measure", fmt::format("{} {} {} {} {} {} {}", static_cast<int>(measure.source),
                                          measure.what, measure.backend, measure.maximize,
                                          measure.skip, measure.warmup, measure.repeats)}};
+  // Specs without these keys keep the checksums that stored journals have.
+  if (spec.is_persistent) parts["command"] += " (persistent)";
+  if (measure.clears_cache) parts["measure"] += " (clear_cache)";
   // Only checksums are stored, because values may be secret and people share journals.
   for (auto& [part, text] : parts) text = checksum_of(text);
   return parts;
@@ -57,7 +61,7 @@ Bindings parts_of_spec(const Spec& spec) {
 
 // The machine is left out under srun, which runs the trials on other nodes than this one.
 void add_machine(const Spec& spec, Bindings& parts) {
-  if (!spec.launcher.empty() && fs::path(spec.launcher[0]).filename() == "srun") return;
+  if (runs_elsewhere(spec)) return;
   const place::Machine machine = place::allowed_machine();
   parts["the number of CPUs"] = checksum_of(std::to_string(place::usable_cpus(machine).size()));
   std::vector<std::string> gpus;

@@ -21,7 +21,7 @@ namespace {
 namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
-constexpr int64_t format_version = 1;
+constexpr int64_t format_version = 2;
 constexpr const char* journal_name = "/journal.jsonl";
 constexpr const char* lock_name = "/lock";
 
@@ -49,6 +49,12 @@ std::string bytes_member(const Bindings& cells) {
   return members.empty() ? "" : R"(,"case_bytes":{)" + join(members, ",") + '}';
 }
 
+std::string persistent_members(const Trial& trial) {
+  if (!trial.quantity) return "";
+  return fmt::format(R"(,"measured":"{}","verified":{})", name_of(*trial.quantity),
+                     trial.is_verified);
+}
+
 Bindings cells_in(simdjson::dom::element entry) {
   Bindings cells = bindings_in(entry["case"]);
   simdjson::dom::object exact;
@@ -62,14 +68,20 @@ Bindings cells_in(simdjson::dom::element entry) {
   return cells;
 }
 
-Bindings fingerprint_in(const std::string& line, const std::string& path) {
+struct JournalHeader {
+  int64_t version;
+  Bindings fingerprint;
+};
+
+JournalHeader parse_header(const std::string& line, const std::string& path) {
   simdjson::dom::parser parser;
   const simdjson::dom::element header = parser.parse(line);
-  if (const int64_t version = header["accelkit_journal"]; version > format_version)
+  const int64_t version = header["accelkit_journal"];
+  if (version > format_version)
     throw Error(
         "{}: a later accelkit wrote it, in format {}; upgrade accelkit, or give -o another folder",
         path, version);
-  return bindings_in(header["fingerprint"]);
+  return {version, bindings_in(header["fingerprint"])};
 }
 
 // A run that was killed a moment ago may still be ending its trial.
@@ -101,11 +113,11 @@ void move_aside(const std::string& folder) {
 
 std::string entry_line(const Entry& entry) {
   return fmt::format(
-      R"({{"case":{}{},"parameters":{},"final":{},"outcome":"{}","values":[{}],"ranks":{},"detail":{}}})"
+      R"({{"case":{}{},"parameters":{},"final":{},"outcome":"{}","values":[{}],"ranks":{},"detail":{}{}}})"
       "\n",
       object_of(entry.cells), bytes_member(entry.cells), object_of(entry.parameters),
       json_string(entry.final), name_of(entry.trial.outcome), fmt::join(entry.trial.values, ","),
-      entry.trial.ranks, json_string(entry.trial.detail));
+      entry.trial.ranks, json_string(entry.trial.detail), persistent_members(entry.trial));
 }
 
 Entry parse_entry(const std::string& line) {
@@ -121,8 +133,11 @@ Entry parse_entry(const std::string& line) {
   std::vector<double>& values = entry.trial.values;
   for (const simdjson::dom::element value : simdjson::dom::array(object["values"]))
     values.push_back(double(value));
-  if (name == outcome_names.end() ||
-      (entry.trial.ok() && (values.empty() || std::ranges::min(values) <= 0)))
+  if (std::string_view measured; object["measured"].get(measured) == simdjson::SUCCESS) {
+    entry.trial.quantity = parse_quantity(measured);
+    entry.trial.is_verified = bool(object["verified"]);
+  }
+  if (name == outcome_names.end() || (entry.trial.ok() && values.empty()))
     throw simdjson::simdjson_error(simdjson::INCORRECT_TYPE);
   return entry;
 }
@@ -147,7 +162,12 @@ void Journal::load(Resume resume) {
   size_t number = 0;
   try {
     // The header comes first, since it says whether the other lines can be understood.
-    if (!lines.empty()) fingerprint_ = fingerprint_in(lines[0], path_);
+    if (!lines.empty()) {
+      JournalHeader header = parse_header(lines[0], path_);
+      fingerprint_ = std::move(header.fingerprint);
+      // The trials of format 1 are valid in format 2, so only the header is rewritten.
+      is_file_current_ &= header.version == format_version;
+    }
     while (++number < lines.size()) {
       Entry entry = parse_entry(lines[number]);
       // A result that was wrong once may be a race, which a second try would hide.

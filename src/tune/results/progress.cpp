@@ -5,14 +5,13 @@
 #include "base/error.h"
 #include "base/message.h"
 #include "base/text.h"
-#include "base/units.h"
+#include "tune/results/quantity.h"
+#include "tune/results/standings.h"
 
 namespace accelkit::tune {
 namespace {
 
 using Clock = std::chrono::steady_clock;
-
-constexpr size_t usual_finalists = 4;
 
 std::string rough_time(double seconds) {
   if (seconds < 90) return fmt::format("{:.0f} s", seconds);
@@ -31,16 +30,11 @@ std::string spelled(const Spec& spec, const Bindings& parameters) {
   return words.empty() ? "the command" : join(words, " ");
 }
 
-std::string readable_value(const Measure& measure, double value) {
-  return measure.source == Measure::Source::pattern ? fmt::format("{:.4g}", value)
-                                                    : readable_time(value * 1e6);
-}
+Progress::Progress(const Spec& spec, Verbosity verbosity, std::optional<Clock::time_point> end)
+    : spec_(spec), verbosity_(verbosity), end_(end), quantity_(quantity_of(spec)) {}
 
-Progress::Progress(const Spec& spec, Verbosity verbosity) : spec_(spec), verbosity_(verbosity) {}
-
-void Progress::begin_case(size_t index, size_t trials) {
+void Progress::begin_case(size_t index) {
   case_ = index;
-  trials_ = trials;
   tried_ = final_runs_ = 0;
   best_.reset();
 }
@@ -49,27 +43,35 @@ std::string Progress::line() const {
   const size_t cases = spec_.cases.rows.size();
   const size_t trial_runs = spec_.measure.warmup + spec_.measure.repeats;
   const size_t case_runs =
-      trials_ * trial_runs + std::min(usual_finalists, trials_) * spec_.measure.finals;
+      trials_ * trial_runs + std::min<size_t>(usual_finalists, trials_) * spec_.measure.finals;
   const size_t runs_left =
       (cases - case_) * case_runs - std::min(case_runs, tried_ * trial_runs + final_runs_);
-  const double seconds = std::chrono::duration<double>(Clock::now() - start_).count() / new_runs_ *
-                         static_cast<double>(runs_left);
-  return fmt::format(
-      "{}{}, {} left{}", cases > 1 ? fmt::format("case {} of {}, ", case_ + 1, cases) : "",
-      tried_ < trials_ || final_runs_ == 0 ? fmt::format("trial {} of {}", tried_, trials_)
-                                           : "finalists",
-      rough_time(seconds),
-      best_ ? fmt::format("; best {} with {}", readable_value(spec_.measure, *best_), best_name_)
-            : "");
+  double seconds = std::chrono::duration<double>(Clock::now() - start_).count() / new_runs_ *
+                   static_cast<double>(runs_left);
+  std::string trial = fmt::format("trial {} of {}", tried_, trials_);
+  if (const double left =
+          end_ ? std::chrono::duration<double>(*end_ - Clock::now()).count() : seconds;
+      left < seconds) {
+    seconds = std::max(0.0, left);
+    trial = fmt::format("trial {}", tried_);
+  }
+  return fmt::format("{}{}, {} left{}",
+                     cases > 1 ? fmt::format("case {} of {}, ", case_ + 1, cases) : "",
+                     is_in_finals_ ? "finalists" : trial, rough_time(seconds),
+                     best_ ? fmt::format("; best {} with {}", readable_value(quantity_, *best_),
+                                         spelled(spec_, best_parameters_))
+                           : "");
 }
 
 void Progress::note(const Entry& entry, bool is_new) {
   const Trial& trial = entry.trial;
   ++(entry.final.empty() ? tried_ : final_runs_);
+  is_in_finals_ = !entry.final.empty();
+  quantity_ = trial.quantity.value_or(quantity_);
   if (trial.ok() && entry.final.empty() &&
       (!best_ || (trial.median() > *best_) == spec_.measure.maximize)) {
     best_ = trial.median();
-    best_name_ = spelled(spec_, entry.parameters);
+    best_parameters_ = entry.parameters;
   }
   if (!is_new || verbosity_ == Verbosity::quiet) return;
   new_runs_ += entry.final.empty() ? spec_.measure.warmup + spec_.measure.repeats : 1;

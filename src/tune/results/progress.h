@@ -18,27 +18,30 @@ enum class Verbosity {
 // Returns a text such as "tile=16 unroll=2", with the parameters in the spec's order.
 std::string spelled(const Spec& spec, const Bindings& parameters);
 
-// Formats a time with a suitable unit, or a program's own number without one.
-std::string readable_value(const Measure& measure, double value);
-
 // Reports the tuning's progress on stderr.
 class Progress {
  public:
-  Progress(const Spec& spec, Verbosity verbosity);
+  // `end` is when the tuning's time limit ends, if it has one.
+  Progress(const Spec& spec, Verbosity verbosity,
+           std::optional<std::chrono::steady_clock::time_point> end);
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
   ~Progress() { clear_status(); }
 
-  void begin_case(size_t index, size_t trials);
+  void begin_case(size_t index);
+  void expect_trials(size_t trials) { trials_ = trials; }
   void note(const Entry& entry, bool is_new);
 
   [[nodiscard]] std::optional<double> best() const { return best_; }
+  [[nodiscard]] const Bindings& best_parameters() const { return best_parameters_; }
 
  private:
   [[nodiscard]] std::string line() const;
 
   const Spec& spec_;
   Verbosity verbosity_;
+  std::optional<std::chrono::steady_clock::time_point> end_;
+  Quantity quantity_;
   std::set<Outcome> told_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   std::chrono::steady_clock::time_point shown_at_;
@@ -47,8 +50,9 @@ class Progress {
   size_t trials_ = 0;
   size_t tried_ = 0;
   size_t final_runs_ = 0;
+  bool is_in_finals_ = false;
   std::optional<double> best_;
-  std::string best_name_;
+  Bindings best_parameters_;
 };
 
 }  // namespace accelkit::tune

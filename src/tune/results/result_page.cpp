@@ -5,8 +5,9 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "tune/results/quantity.h"
 #include "tune/results/results.h"
-#include "tune/trials/runner.h"
+#include "tune/trials/workplace.h"
 
 namespace accelkit::tune {
 namespace {
@@ -25,27 +26,23 @@ struct Success {
   std::string label;
 };
 
-bool is_time(const Spec& spec) {
-  return spec.measure.source != Measure::Source::pattern;
-}
-
 bool is_better(const Spec& spec, double value, double other) {
   return spec.measure.maximize ? value > other : value < other;
 }
 
-Plot::Axis value_axis(const Spec& spec) {
-  return is_time(spec) ? Plot::Axis{measure_title(spec.measure), Unit::duration}
-                       : Plot::Axis{"Value"};
+Plot::Axis value_axis(const Spec& spec, Quantity quantity) {
+  const std::string title = long_title(spec, quantity);
+  return quantity == Quantity::score ? Plot::Axis{title} : Plot::Axis{title, Unit::duration};
 }
 
-std::vector<Success> successes_of(const Spec& spec, const CaseResult& result) {
+std::vector<Success> successes_of(const Spec& spec, const CaseResult& result, Quantity quantity) {
   std::map<Point, size_t> trials;
   for (const Point& point : result.order) trials.emplace(point, trials.size() + 1);
   std::vector<Success> all;
   for (const Contender& contender : result.tried) {
     if (!contender.verdict().ok()) continue;
     all.push_back({&contender.point, trials[contender.point],
-                   contender.search.median() * (is_time(spec) ? 1e6 : 1),
+                   contender.search.median() * (quantity == Quantity::score ? 1 : 1e6),
                    clipped(printable(spelled(spec, contender.parameters)), 120)});
   }
   std::ranges::sort(all, {}, &Success::trial);
@@ -54,7 +51,7 @@ std::vector<Success> successes_of(const Spec& spec, const CaseResult& result) {
 
 // The plot has a dot for every `stride`th success, but its line is drawn from all of them.
 Plot convergence(const Spec& spec, const CaseResult& result, const std::vector<Success>& all,
-                 size_t stride) {
+                 size_t stride, const Plot::Axis& axis) {
   Plot::Series dots{"Trials that did not fail", Plot::Style::dots, Tone::compute};
   Plot::Series best{"The best so far", Plot::Style::steps, Tone::good};
   Plot::Series usual{"The default", Plot::Style::line, Tone::communication};
@@ -67,12 +64,13 @@ Plot convergence(const Spec& spec, const CaseResult& result, const std::vector<S
       usual.points = {{1, point.y, point.label}, {last, point.y, point.label}};
   }
   best.points.push_back({last, best.points.back().y, best.points.back().label});
-  Plot plot{"Convergence", {"Trial"}, value_axis(spec), {dots, best}};
+  Plot plot{"Convergence", {"Trial"}, axis, {dots, best}};
   if (!usual.points.empty()) plot.series.push_back(usual);
   return plot;
 }
 
-Plot effect_of(const Spec& spec, size_t parameter, const std::vector<Success>& all, size_t stride) {
+Plot effect_of(const Spec& spec, size_t parameter, const std::vector<Success>& all, size_t stride,
+               const Plot::Axis& axis) {
   std::map<size_t, const Success*> best_by_word;
   for (const Success& success : all) {
     const Success*& best = best_by_word[(*success.point)[parameter]];
@@ -81,7 +79,7 @@ Plot effect_of(const Spec& spec, size_t parameter, const std::vector<Success>& a
   Plot plot{
       spec.parameters[parameter].name,
       {},
-      value_axis(spec),
+      axis,
       {{"Trials", Plot::Style::dots, Tone::compute}, {"The best", Plot::Style::line, Tone::good}},
       true};
   std::map<size_t, double> places;
@@ -138,16 +136,17 @@ void add_failed_outputs(const Spec& spec, const Result& result, Page& page) {
 
 Page result_page(const Spec& spec, const Result& result) {
   Page page{summary(spec, result)};
+  const Plot::Axis axis = value_axis(spec, result.quantity);
   const size_t cases = std::min(result.cases.size(), most_drawn_cases);
   for (size_t index = 0; index < cases; ++index) {
-    const std::vector<Success> all = successes_of(spec, result.cases[index]);
+    const std::vector<Success> all = successes_of(spec, result.cases[index], result.quantity);
     if (all.empty()) continue;
     const size_t stride = 1 + all.size() * (spec.parameters.size() + 1) * cases / most_dots;
     page.insert(page.end(), {SectionTitle{case_title(spec, index)},
-                             convergence(spec, result.cases[index], all, stride)});
+                             convergence(spec, result.cases[index], all, stride, axis)});
     for (size_t parameter = 0; parameter < spec.parameters.size(); ++parameter) {
       if (spec.parameters[parameter].words.size() > 1)
-        page.emplace_back(effect_of(spec, parameter, all, stride));
+        page.emplace_back(effect_of(spec, parameter, all, stride, axis));
     }
     page.emplace_back(
         Caption{fmt::format("The dots are {}the trials that did not fail. A parameter's line "

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "tune/results/quantity.h"
 
 namespace accelkit::tune {
 namespace {
@@ -21,9 +22,23 @@ Cell word_cell(const std::string& word) {
              : Cell(word);
 }
 
-std::string value_title(const Spec& spec, const char* title = nullptr) {
-  if (spec.measure.source == Measure::Source::pattern) return title != nullptr ? title : "Value";
-  return fmt::format("{} (ms)", title != nullptr ? title : "Time");
+std::string with_unit(const Result& result, const std::string& title) {
+  return result.quantity == Quantity::score ? title : title + " (ms)";
+}
+
+std::string readable_estimate(Quantity quantity, const Estimate& estimate) {
+  const double margin = (estimate.high - estimate.low) / 2;
+  const std::string value = readable_value(quantity, estimate.value);
+  return estimate.low > 0 ? fmt::format("{} ±{:.1f}%", value, margin / estimate.value * 100)
+                          : fmt::format("{} ±{:.2g}", value, margin);
+}
+
+std::string readable_gain(const Winner& winner) {
+  if (const std::optional<Estimate>& gain = winner.gain)
+    return fmt::format("{:.2f}x ({:.2f} to {:.2f})", gain->value, gain->low, gain->high);
+  if (const std::optional<Estimate>& lead = winner.lead)
+    return fmt::format("{:.4g} better ({:.4g} to {:.4g})", lead->value, lead->low, lead->high);
+  return "";
 }
 
 std::vector<Heading> headings(const Spec& spec, const std::vector<Heading>& more) {
@@ -56,7 +71,7 @@ std::string verdict_of(const Spec& spec, const CaseResult& result, bool is_inter
   const std::string best =
       result.winner->point == result.default_point ? "the default is best" : "best";
   return (ties.empty() ? best : "tie with " + join(ties, ", and with ")) +
-         (spec.verifications.empty() ? "; unverified" : "; verified");
+         (result.winner->is_verified ? "; verified" : "; unverified");
 }
 
 bool is_interrupted(const Result& result, size_t index) {
@@ -97,11 +112,6 @@ std::string what_ran_now(const Result& result) {
                      count_tried(result) - result.new_trials);
 }
 
-std::string measure_title(const Measure& measure) {
-  if (measure.source == Measure::Source::kernel) return "Time (sum of all launches)";
-  return measure.source == Measure::Source::pattern ? "Value" : "Time";
-}
-
 Document all_results(const Spec& spec, const Result& result) {
   std::vector<Row> rows;
   for (size_t index = 0; index < result.cases.size(); ++index) {
@@ -115,10 +125,11 @@ Document all_results(const Spec& spec, const Result& result) {
                              name_of(trial.outcome), trial.detail}));
     }
   }
-  return document_of(
-      headings(spec,
-               {{value_title(spec)}, {"Runs"}, {"Outcome", Unit::text}, {"Detail", Unit::text}}),
-      stored_rows(rows));
+  return document_of(headings(spec, {{short_title(spec, result.quantity)},
+                                     {"Runs"},
+                                     {"Outcome", Unit::text},
+                                     {"Detail", Unit::text}}),
+                     stored_rows(rows));
 }
 
 Document best_results(const Spec& spec, const Result& result) {
@@ -135,9 +146,9 @@ Document best_results(const Spec& spec, const Result& result) {
     row.emplace_back(verdict_of(spec, result.cases[index], is_interrupted(result, index)));
     rows.push_back(std::move(row));
   }
-  return document_of(headings(spec, {{value_title(spec)},
-                                     {value_title(spec, "Low")},
-                                     {value_title(spec, "High")},
+  return document_of(headings(spec, {{short_title(spec, result.quantity)},
+                                     {with_unit(result, "Low")},
+                                     {with_unit(result, "High")},
                                      {"Gain"},
                                      {"Gain Low"},
                                      {"Gain High"},
@@ -150,21 +161,18 @@ Document summary(const Spec& spec, const Result& result) {
   for (size_t index = 0; index < result.cases.size(); ++index) {
     const std::optional<Winner>& winner = result.cases[index].winner;
     Row cells(2);
-    if (winner) {
-      cells[0] = fmt::format("{} ±{:.1f}%", readable_value(spec.measure, winner->value.value),
-                             (winner->value.high - winner->value.low) / winner->value.value * 50);
-    }
-    if (winner && winner->gain)
-      cells[1] = fmt::format("{:.2f}x ({:.2f} to {:.2f})", winner->gain->value, winner->gain->low,
-                             winner->gain->high);
+    if (winner) cells[0] = readable_estimate(result.quantity, winner->value);
+    if (winner && (winner->gain || winner->lead)) cells[1] = readable_gain(*winner);
     if (spec.defaults.empty()) cells.pop_back();
     cells.emplace_back(verdict_of(spec, result.cases[index], is_interrupted(result, index)));
     rows.push_back(row_of(spec, index, winner ? &winner->point : nullptr, cells));
   }
-  std::vector<Heading> more{{measure_title(spec.measure)}, {"Verdict", Unit::text}};
+  std::vector<Heading> more{{long_title(spec, result.quantity)}, {"Verdict", Unit::text}};
   if (!spec.defaults.empty()) more.insert(more.begin() + 1, {"Gain on the default"});
   Document document = document_of(headings(spec, more), stored_rows(rows));
   document.lead = {tally(result)};
+  if (std::ranges::any_of(result.cases, &CaseResult::has_run_out_of_time))
+    document.lead.emplace_back("The time limit ended the search; the same command searches on.");
   if (result.is_resumed) document.lead.push_back(what_ran_now(result));
   if (std::ranges::any_of(result.cases, &CaseResult::is_search_incomplete))
     document.lead.emplace_back(incomplete_search_note);

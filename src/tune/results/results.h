@@ -20,9 +20,6 @@ Document best_results(const Spec& spec, const Result& result);
 // resumed.
 std::string what_ran_now(const Result& result);
 
-// Returns the column title for what the spec measures.
-std::string measure_title(const Measure& measure);
-
 // Lists the winners for people to read, with counts of the trials that failed.
 Document summary(const Spec& spec, const Result& result);
 

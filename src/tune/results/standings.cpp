@@ -32,6 +32,7 @@ std::vector<Contender> contenders(const std::vector<Entry>& entries, Space& spac
     const Trial trial = unless_ranks_are_missing(entry.trial, most_ranks);
     Contender& contender =
         by_point.try_emplace(*point, Contender{*point, entry.parameters, trial}).first->second;
+    contender.is_verified = trial.is_verified;
     if (entry.final.empty()) continue;
     if (!trial.ok()) contender.latest_failure = trial;
     std::ranges::copy(trial.values, std::back_inserter(contender.finals[entry.final]));
@@ -65,25 +66,43 @@ Final choose_final(const std::vector<Contender>& all, const std::optional<Point>
   return final;
 }
 
-Winner pick_winner(const Final& final, const std::optional<Point>& default_point,
-                   const Measure& measure, double confidence) {
+const Contender* witness_for(const Contender& contender, const std::vector<Contender>& all,
+                             const std::optional<Point>& default_point) {
+  std::vector<const Contender*> passed;
+  for (const Contender& other : all) {
+    if (&other == &contender || !other.verdict().ok()) continue;
+    if (other.point == default_point) return &other;
+    passed.push_back(&other);
+  }
+  // One from just behind the finalists is quick, too.
+  return passed.empty() ? nullptr : passed[std::min<size_t>(usual_finalists, passed.size()) - 1];
+}
+
+Winner pick_winner(const Final& final, const std::optional<Point>& default_point, const Spec& spec,
+                   double confidence) {
+  const bool maximize = spec.measure.maximize;
   const auto values = [&](const Contender* contender) -> const std::vector<double>& {
     return contender->finals.at(final.name);
   };
-  const Contender* best = std::ranges::min(final.finalists, {}, [&](const Contender* contender) {
-    const double mean = geometric_mean(values(contender), confidence).value;
-    return std::pair(measure.maximize ? -mean : mean, contender->point != default_point);
+  const bool has_ratios = std::ranges::all_of(final.finalists, [&](const Contender* contender) {
+    return std::ranges::min(values(contender)) > 0;
   });
-  Winner winner{best->point, geometric_mean(values(best), confidence)};
+  const auto mean_of = has_ratios ? geometric_mean : arithmetic_mean;
+  const auto compare = has_ratios ? paired_ratio : paired_difference;
+  const Contender* best = std::ranges::min(final.finalists, {}, [&](const Contender* contender) {
+    const double mean = mean_of(values(contender), confidence).value;
+    return std::pair(maximize ? -mean : mean, contender->point != default_point);
+  });
+  Winner winner{best->point, mean_of(values(best), confidence)};
+  winner.is_verified = spec.is_persistent ? best->is_verified : !spec.verifications.empty();
   // The best of several had several chances to be lucky, so Bonferroni's correction is applied.
   const double pair_confidence =
       1 - (1 - confidence) / static_cast<double>(std::max<size_t>(1, final.finalists.size() - 1));
   for (const Contender* other : final.finalists) {
-    const Estimate gain = measure.maximize
-                              ? paired_ratio(values(best), values(other), pair_confidence)
-                              : paired_ratio(values(other), values(best), pair_confidence);
-    if (other->point == default_point) winner.gain = gain;
-    if (other != best && gain.low <= 1) winner.ties.push_back(other->point);
+    const Estimate advantage = maximize ? compare(values(best), values(other), pair_confidence)
+                                        : compare(values(other), values(best), pair_confidence);
+    if (other->point == default_point) (has_ratios ? winner.gain : winner.lead) = advantage;
+    if (other != best && advantage.low <= (has_ratios ? 1 : 0)) winner.ties.push_back(other->point);
   }
   return winner;
 }

@@ -15,6 +15,8 @@ struct Contender {
   Trial latest_failure = {};
   // The measured values, by the name of the final.
   std::map<std::string, std::vector<double>> finals = {};
+  // Whether a persistent program's outputs were verified in the latest trial.
+  bool is_verified = false;
 
   [[nodiscard]] const Trial& verdict() const {
     return latest_failure.ok() ? search : latest_failure;
@@ -38,16 +40,28 @@ struct Final {
 // may be no finalists.
 Final choose_final(const std::vector<Contender>& all, const std::optional<Point>& default_point);
 
+// The finals usually have this many, with the default.
+inline constexpr int usual_finalists = 4;
+
+// Returns another configuration that has passed, or null. The default is preferred, since it is the
+// least likely to share a fault with the fastest.
+const Contender* witness_for(const Contender& contender, const std::vector<Contender>& all,
+                             const std::optional<Point>& default_point);
+
 struct Winner {
   Point point;
   Estimate value;
   // The gain is how many times better than the default the winner is.
   std::optional<Estimate> gain;
   std::vector<Point> ties;  // The finalists that may be as good as the winner.
+  // Scores of zero or less have no ratio. The winner then has this lead on the default, and no
+  // gain.
+  std::optional<Estimate> lead;
+  bool is_verified = false;
 };
 
-// Every finalist must have run all its rounds.
-Winner pick_winner(const Final& final, const std::optional<Point>& default_point,
-                   const Measure& measure, double confidence);
+// Every finalist must have run at least two rounds.
+Winner pick_winner(const Final& final, const std::optional<Point>& default_point, const Spec& spec,
+                   double confidence);
 
 }  // namespace accelkit::tune

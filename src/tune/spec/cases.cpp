@@ -154,7 +154,8 @@ std::string name_of_title(const std::string& title) {
   return name;
 }
 
-Cases read_cases(const std::string& path, const std::vector<std::string>& needed, UsedColumns used) {
+Cases read_cases(const std::string& path, const std::vector<std::string>& needed,
+                 UsedColumns used) {
   const csv::Header header = find_header(path, needed);
   Names names = needed;
   for (const Cases::Column& column : columns_of(path, header, needed)) {

@@ -35,7 +35,8 @@ enum class UsedColumns { needed, all };
 
 // Reads a CSV file as people save it. Its header is the first row that has all the `needed` names,
 // in any letter case, and every row must fill those columns. Throws Error, with the line.
-Cases read_cases(const std::string& path, const std::vector<std::string>& needed, UsedColumns used = UsedColumns::needed);
+Cases read_cases(const std::string& path, const std::vector<std::string>& needed,
+                 UsedColumns used = UsedColumns::needed);
 
 // Measures how much two rows differ. Numbers count by their ratio, and texts by whether they are
 // equal.

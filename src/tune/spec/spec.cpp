@@ -113,7 +113,8 @@ void check_measure(const Spec& spec) {
   const Measure& measure = spec.measure;
   if (spec.is_persistent) {
     if (measure.source != Measure::Source::wall || measure.skip > 0)
-      throw Error("a persistent program measures itself, so it takes no pattern, kernel, range or skip");
+      throw Error(
+          "a persistent program measures itself, so it takes no pattern, kernel, range or skip");
     return;
   }
   if (measure.clears_cache) throw Error("clear_cache needs a persistent program or a [kernel]");
@@ -128,9 +129,12 @@ void check_builders(const Spec& spec) {
   if (spec.build.empty() && !spec.is_persistent)
     throw Error("builders needs a build command or a persistent program");
   if (!spec.build.empty() && std::ranges::count(placeholders_in(spec.build), "build_dir") == 0)
-    throw Error("with builders, the build must write to {{build_dir}}, or builds would overwrite each other");
+    throw Error(
+        "with builders, the build must write to {{build_dir}}, or builds would overwrite each "
+        "other");
   if (spec.build.empty() && (spec.ranks.value_or(1) > 1 || !spec.launcher.empty()))
-    throw Error("builders are single copies of the program, so they cannot go with ranks or a launcher");
+    throw Error(
+        "builders are single copies of the program, so they cannot go with ranks or a launcher");
 }
 
 // The output must be in {dir}, because a file elsewhere could be another trial's and pass for this

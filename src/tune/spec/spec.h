@@ -32,6 +32,7 @@ struct Measure {
   std::string backend;
   std::string name;  // What a score is called in headings.
   bool maximize = false;
+  bool prints_times = false;  // Whether the pattern's numbers are times, which are above zero.
   bool clears_cache = false;
   int skip = 0;    // The matches, launches or instances to leave out at the start of each run.
   int warmup = 1;  // These three count runs.
@@ -46,7 +47,8 @@ struct Verification {
 
   [[nodiscard]] std::optional<std::string> setting(std::string_view key) const;
 
-  // Returns whether it is about the outputs that a persistent program declares, and not about a file.
+  // Returns whether it is about the outputs that a persistent program declares, and not about a
+  // file.
   [[nodiscard]] bool is_for_declared_outputs() const;
 };
 
@@ -71,7 +73,7 @@ struct Spec {
   std::vector<Parameter> parameters;
   Variables derived;  // Each is a name with its expression.
   std::vector<std::string> constraints;
-  Bindings defaults;  // Either every parameter has a default, or none has.
+  Bindings defaults;            // Either every parameter has a default, or none has.
   std::vector<Bindings> seeds;  // Each has the parameters that differ from the default.
   Measure measure;
   std::vector<Verification> verifications;

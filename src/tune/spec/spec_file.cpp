@@ -231,7 +231,8 @@ std::optional<std::string> read_keys(Node file, Spec& spec) {
           {"watch", into(spec.watch)},
           {"ranks", [&](Node value) { spec.ranks = count(value, 1); }},
           {"persistent", [&](Node value) { spec.is_persistent = flag(value); }},
-          {"builders", [&](Node value) { spec.builders = word(value) == "auto" ? 0 : count(value, 1); }},
+          {"builders",
+           [&](Node value) { spec.builders = word(value) == "auto" ? 0 : count(value, 1); }},
           {"timeout", [&](Node value) { spec.timeout = timeout(value); }},
           {"cases", [&](Node value) { cases = word(value); }},
           {"constraints",
@@ -264,7 +265,8 @@ Spec read_spec(const std::string& path) {
     if (const std::optional<std::string> cases = read_keys(file, spec)) {
       if (free_names(spec).empty() && !spec.is_persistent)
         throw Error("no column of {} is used; put one in the command, as in {{M}}", *cases);
-      spec.cases = read_cases(folder / *cases, free_names(spec), spec.is_persistent ? UsedColumns::all : UsedColumns::needed);
+      spec.cases = read_cases(folder / *cases, free_names(spec),
+                              spec.is_persistent ? UsedColumns::all : UsedColumns::needed);
       spec.own_files.push_back(folder / *cases);
     }
     if (!spec.ranks && spec.launcher.empty() && !spec.devices.empty())

@@ -45,6 +45,15 @@ std::vector<std::string> matched_numerals(const std::string& line, const Regex& 
   return numerals;
 }
 
+// A program whose launch has failed often prints a time of zero, which must not win. So a number
+// that the pattern calls a time must be above zero, while any other score may be zero or negative.
+bool names_a_time(const std::string& pattern) {
+  static const Regex words(
+      R"((^|[^a-zA-Z\\]|\\[a-zA-Z])([mun]?s(ecs?)?|(milli|micro|nano)?seconds)($|[^a-zA-Z])|[Tt]ime|[Ll]atency|[Ee]lapsed|[Dd]uration)",
+      Regex::Syntax::ecmascript);
+  return words.is_found_in(pattern);
+}
+
 // Returns the lengths of all intervals but the first `skip`, in milliseconds.
 std::vector<double> after_skipping(std::vector<Interval> intervals, int skip) {
   if (std::ssize(intervals) <= skip)
@@ -85,6 +94,7 @@ std::optional<double> range_time(const Trace& trace, const std::string& name, in
 
 Meter::Meter(const Measure& measure) : measure_(measure) {
   if (measure.source != Source::pattern && measure.source != Source::kernel) return;
+  measure_.prints_times |= !measure.maximize && names_a_time(measure.what);
   pattern_.emplace(measure.what, Regex::Syntax::ecmascript);
   if (measure.source == Source::pattern && !pattern_->has_groups())
     throw Error(R"(the pattern '{}' needs brackets around the number, as in 'ms=(\S+)')",
@@ -111,8 +121,9 @@ std::vector<double> Meter::printed(const std::string& log) const {
       for (const std::string& numeral : matched_numerals(line, *pattern_)) {
         if (to_skip-- > 0) continue;
         const std::optional<double> number = parse_printed_number(numeral);
-        if (number.value_or(0) <= 0)
-          throw NoTime("it printed '{}', which is not a number above zero", numeral);
+        if (!number) throw NoTime("it printed '{}', which is not a number", numeral);
+        if (measure_.prints_times && *number <= 0)
+          throw NoTime("it printed '{}', which is not a time above zero", numeral);
         numbers.push_back(*number);
       }
     }

@@ -55,6 +55,13 @@ size_t start_of_exponent(std::string_view line, size_t start) {
   return start;
 }
 
+// A hyphen after a word or a number, as in run-3, is no sign.
+bool has_minus_sign(std::string_view line, size_t start) {
+  return start > 0 && line[start - 1] == '-' &&
+         (start == 1 ||
+          std::string_view(" \t=:([").find(line[start - 2]) != std::string_view::npos);
+}
+
 }  // namespace
 
 std::optional<double> parse_printed_number(std::string_view text) {
@@ -76,6 +83,7 @@ std::string_view whole_numeral(std::string_view line, size_t start, size_t lengt
   if (may_grow_left) start = start_of_exponent(line, start);
   while (may_grow_left && continues_number(line, start - 1)) --start;
   while (may_grow_right && continues_number(line, end)) ++end;
+  if (may_grow_left && has_minus_sign(line, start)) --start;
   if (may_grow_right) end = end_of_exponent(line, end);
   const std::string_view whole = line.substr(start, end - start);
   return parse_printed_number(whole) ? whole : part;

@@ -1,9 +1,12 @@
 #include "tune/trials/processes.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <atomic>
 #include <map>
 #include <set>
 
@@ -20,6 +23,11 @@ using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
 constexpr auto grace = 5s;
+
+// Held signals do not interrupt poll(), so a wait looks for them this often.
+constexpr auto signal_interval = 50ms;
+
+std::atomic<bool> was_suspended = false;
 
 // Runs in the child, and returns only if the command cannot be executed.
 int become(const Launch& launch, const std::string& folder, int log, const HeldSignals& signals) {
@@ -86,9 +94,7 @@ Ended run_all(const std::vector<Launch>& launches, const std::string& folder,
     throw;
   }
   end_all_children(signals);
-  // A scheduler signals a job's processes one by one, and may come to us after the program.
-  const int number = ended.status.signal != 0 ? ended.status.signal : ended.status.code - 128;
-  if (ended.failed) check_interrupt(signals, means_end(number) || number == SIGKILL ? 200ms : 0ms);
+  if (ended.failed) check_interrupt_after(ended.status, signals);
   return ended;
 }
 
@@ -109,6 +115,29 @@ void check_interrupt(const HeldSignals& signals, std::chrono::nanoseconds patien
   for (int number = 0; (number = signals.next(patience).si_signo) != 0;) {
     if (means_end(number)) throw Interrupted{number};
   }
+}
+
+void check_interrupt_after(ExitStatus failure, const HeldSignals& signals) {
+  const int number = failure.signal != 0 ? failure.signal : failure.code - 128;
+  check_interrupt(signals, means_end(number) || number == SIGKILL ? 200ms : 0ms);
+}
+
+void wait_for_input(std::span<const int> descriptors, std::chrono::nanoseconds patience,
+                    const HeldSignals& signals) {
+  std::vector<pollfd> inputs;
+  for (const int descriptor : descriptors) inputs.push_back({descriptor, POLLIN});
+  const timespec time{0,
+                      std::clamp<std::chrono::nanoseconds>(patience, {}, signal_interval).count()};
+  ppoll(inputs.data(), inputs.size(), &time, nullptr);
+  check_interrupt(signals);
+}
+
+void watch_for_suspension() {
+  signal(SIGCONT, [](int) { was_suspended = true; });
+}
+
+bool take_suspension() {
+  return was_suspended.exchange(false);
 }
 
 }  // namespace accelkit::tune

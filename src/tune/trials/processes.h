@@ -1,7 +1,9 @@
-// Runs a trial's processes to their end. This process must be a subreaper with no other children.
+// Runs a trial's processes to their end. This process must be a subreaper, whose only other
+// children are keepers.
 #pragma once
 
 #include <chrono>
+#include <span>
 
 #include "base/held_signals.h"
 #include "base/process.h"
@@ -42,5 +44,19 @@ void end_all_children(const HeldSignals& signals);
 
 // Throws Interrupted if a signal to end is waiting, or comes within `patience`.
 void check_interrupt(const HeldSignals& signals, std::chrono::nanoseconds patience = {});
+
+// Does the same after a program's failure. A scheduler signals a job's processes one by one, and
+// may come to this one after the program.
+void check_interrupt_after(ExitStatus failure, const HeldSignals& signals);
+
+// Waits until a descriptor can be read or `patience` has passed, and may return earlier. Throws
+// Interrupted.
+void wait_for_input(std::span<const int> descriptors, std::chrono::nanoseconds patience,
+                    const HeldSignals& signals);
+
+// A run that Ctrl-Z or a scheduler has suspended is repeated, because its time means nothing. The
+// second function returns whether this process has been suspended since it was last called.
+void watch_for_suspension();
+bool take_suspension();
 
 }  // namespace accelkit::tune

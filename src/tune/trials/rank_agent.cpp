@@ -14,6 +14,7 @@
 #include "base/text.h"
 #include "place/launcher.h"
 #include "tune/journal/files.h"
+#include "tune/persistent/relay.h"
 
 namespace accelkit::tune {
 namespace {
@@ -38,6 +39,7 @@ AgentSettings read_settings(const std::string& dir) {
     if (words[i] == "word") settings.command.push_back(words[i + 2]);
     if (words[i] == "device") settings.devices.push_back(words[i + 2]);
     if (words[i] == "variable") settings.variables.emplace_back(words[i + 1], words[i + 2]);
+    if (words[i] == "persistent") settings.is_persistent = true;
     if (words[i] == "binding") settings.bindings.emplace(words[i + 1], words[i + 2]);
   }
   return settings;
@@ -67,6 +69,7 @@ Command prepare_agents(const std::string& dir, const AgentSettings& settings) {
   for (const std::string& device : settings.devices) add("device", "", device);
   for (const auto& [name, value] : settings.variables) add("variable", name, value);
   for (const auto& [name, value] : settings.bindings) add("binding", name, value);
+  if (settings.is_persistent) add("persistent", "", "");
   write_file(settings_file(dir), text);
   return {own_executable(), "run",  "--quiet", "--gpu-mask", "off", "--",
           own_executable(), "tune", "--agent", dir};
@@ -104,6 +107,8 @@ void act_as_agent(const std::string& dir) {
   for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) dup2(log.get(), stream);
 
   const Command command = filled(settings.command, bindings);
+  if (settings.is_persistent)
+    exit_like(relay({command, path, variables}, dir, rank.number, std::max(1, rank.count)));
   const auto start = std::chrono::steady_clock::now();
   const Ending ending = supervise(command, variables);
   const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start;

@@ -13,6 +13,7 @@ struct AgentSettings {
   Variables variables;
   std::vector<std::string> devices;
   Bindings bindings;  // All bindings except those that for_rank() adds.
+  bool is_persistent = false;
 };
 
 // Adds {rank}, {ranks} and {device}.

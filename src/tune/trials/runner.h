@@ -1,7 +1,11 @@
 #pragma once
 
-#include "tune/trials/meter.h"
+#include <memory>
+#include <span>
+
 #include "tune/trials/step.h"
+#include "tune/trials/throttling.h"
+#include "tune/trials/workplace.h"
 
 namespace accelkit::tune {
 
@@ -10,16 +14,25 @@ struct Repetition {
   int repeats = 1;
   // The best value so far. A trial that is far behind it is not repeated.
   std::optional<double> best = {};
+  // Another configuration of the case, which has passed. If it fails in a persistent program, that
+  // process has been damaged.
+  std::optional<Bindings> witness = {};
+  // Whether the witness must also pass after a trial that has passed.
+  bool checks_for_damage = false;
 };
 
-// Returns the last lines of a failed trial's output, if the tuning's folder has them.
-std::string kept_output(const std::string& folder, const Trial& trial);
+// Returns whether a trial with these values is so far behind that noise cannot explain it.
+bool cannot_win(std::span<const double> values, std::optional<double> best, bool maximize);
 
 // Builds, runs, measures and verifies configurations.
 class Runner {
  public:
-  // `folder` is the tuning's own, as an absolute path. Throws Error.
-  Runner(const Spec& spec, std::string folder, const HeldSignals& signals);
+  // Throws Error.
+  static std::unique_ptr<Runner> make(const Workplace& workplace);
+
+  Runner(const Runner&) = delete;
+  Runner& operator=(const Runner&) = delete;
+  virtual ~Runner() = default;
 
   // Runs the case's `prepare` step if need be, and adds {case_dir}. Throws Error if that fails.
   void prepare(Bindings& bindings);
@@ -27,30 +40,41 @@ class Runner {
   // Returns whether the configuration's build now produces other files than when it first ran.
   bool has_build_changed(Bindings bindings);
 
+  // Returns how many configurations build_ahead() builds at once.
+  [[nodiscard]] size_t builders() const { return builders_; }
+
+  // Builds configurations side by side, so that run() finds them built. It returns only when all
+  // builds have ended, since one that went on would disturb a measurement.
+  virtual void build_ahead(std::vector<Bindings> configurations);
+
+  // Must be called before a case's first trial, with its default configuration if it has one.
+  virtual void begin_case(const std::optional<Bindings>& /*standard*/) {}
+
+  // Lets a persistent program end, so that the next trial gets a fresh process.
+  virtual void end_programs() {}
+
   // A failure of the program is returned as the trial's outcome. A failure of tune, or a full disk,
   // throws Error.
-  Trial run(Bindings bindings, const Repetition& repetition);
+  Trial run(const Bindings& bindings, const Repetition& repetition);
+
+ protected:
+  explicit Runner(const Workplace& workplace);
+
+  // Prepares and builds if need be, and adds {case_dir} and {build_dir}. The trial that it returns
+  // is ok unless the build has failed.
+  Trial build(Bindings& bindings);
+
+  [[nodiscard]] const Workplace& workplace() const { return workplace_; }
+  [[nodiscard]] const Spec& spec() const { return workplace_.spec; }
 
  private:
-  struct Run;
+  virtual Trial measure(Bindings bindings, const Repetition& repetition) = 0;
 
-  [[nodiscard]] std::vector<Launch> launches(const Run& run) const;
-  Trial execute(Run& run) const;
-  Trial verify_one(const Verification& verification, const Bindings& bindings, Run& run) const;
-  Trial verify(Run& run) const;
-  Trial judge(Run& run, bool is_measured) const;
-  Trial run_once(Run& run, bool is_measured) const;
-  [[nodiscard]] Trial run_reliably(const Bindings& bindings, bool is_measured) const;
-  [[nodiscard]] Trial failure(Outcome outcome, const std::string& detail,
-                              const std::string& log) const;
-
-  const Spec& spec_;
-  std::string folder_;
-  const HeldSignals& signals_;
-  Meter meter_;
+  const Workplace& workplace_;
   Step prepare_;
   Step build_;
-  std::vector<Launch> local_ranks_;  // Each has only its placement and its thread counts.
+  size_t builders_;
+  Throttling throttling_;
 };
 
 }  // namespace accelkit::tune

@@ -10,6 +10,7 @@
 #include "tune/journal/files.h"
 #include "tune/journal/used_files.h"
 #include "tune/trials/full_disk.h"
+#include "tune/trials/launches.h"
 
 namespace accelkit::tune {
 namespace {
@@ -28,6 +29,12 @@ std::optional<std::string> first_error_in(const std::string& log) {
     if (line.find("error: ") != std::string::npos) return std::string(trimmed(line));
   }
   return std::nullopt;
+}
+
+// Compilers say "Killed signal terminated program", "died due to signal 9" or "out of memory".
+bool may_have_lacked_memory(const std::string& reason) {
+  return reason.find("signal") != std::string::npos || reason.find("Killed") != std::string::npos ||
+         reason.find("memory") != std::string::npos;
 }
 
 // The file has names and checksums in turn, each ended by a zero byte.
@@ -92,6 +99,7 @@ std::optional<std::string> Step::run(const std::string& folder, const Bindings& 
   // have to be repeated for each.
   std::ranges::copy_if(spec_.env, std::back_inserter(launch.variables),
                        [](const auto& entry) { return placeholders_in({entry.second}).empty(); });
+  if (spec_.is_persistent) add_own_folder(launch.variables, "CPATH", "include");
   // A compiler, or the making of a golden result, may take far longer than a run.
   const auto timeout = std::max<std::chrono::nanoseconds>(spec_.timeout, std::chrono::hours(1));
   const Ended ended = run_all({launch}, spec_.folder, timeout, signals_);
@@ -146,7 +154,7 @@ bool Step::has_other_products(Bindings bindings) {
   return false;
 }
 
-std::optional<std::string> Step::ensure(Bindings& bindings) {
+std::optional<std::string> Step::ensure(Bindings& bindings, Company company) {
   if (command_.empty()) return std::nullopt;
   const std::string folder = add_folder(bindings);
   if (folder == last_done_) return std::nullopt;
@@ -164,7 +172,8 @@ std::optional<std::string> Step::ensure(Bindings& bindings) {
   }
   if (works_in_place(command_, folder_name_) || !fs::exists(done)) {
     if (std::optional<std::string> reason = run(folder, bindings)) {
-      write_file(failed, stamp_ + *reason);
+      if (company == Company::alone || !may_have_lacked_memory(*reason))
+        write_file(failed, stamp_ + *reason);
       return reason;
     }
     if (folder_name_ == "build_dir" && !fs::exists(folder + ".products"))

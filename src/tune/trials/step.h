@@ -22,8 +22,14 @@ class Step {
   Step(const Spec& spec, Command command, std::string folder_name, std::string store,
        const HeldSignals& signals);
 
-  // Adds the folder to the bindings. Returns why the step failed, if it did.
-  std::optional<std::string> ensure(Bindings& bindings);
+  enum class Company { alone, beside_others };
+
+  // Adds the step's folder to the bindings, and returns it.
+  std::string add_folder(Bindings& bindings) const;
+
+  // Adds the folder to the bindings. Returns why the step failed, if it did. A step that has run
+  // out of memory beside others runs again at the next call.
+  std::optional<std::string> ensure(Bindings& bindings, Company company = Company::alone);
 
   // Runs a build again that an earlier tuning ran, and returns whether it now produces something
   // else. A file that differs from one build to the next is not compared. Throws Error if the build
@@ -33,7 +39,6 @@ class Step {
   [[nodiscard]] const std::string& log() const { return log_; }
 
  private:
-  std::string add_folder(Bindings& bindings) const;
   std::optional<std::string> run(const std::string& folder, const Bindings& bindings);
   [[nodiscard]] Bindings products(const std::string& folder, const Bindings& bindings) const;
 
