@@ -214,12 +214,9 @@ class Tuner {
 
   Entry run_trial(Space& space, const Bindings& cells, const Point& point) {
     const Measure& measure = spec_.measure;
-    Repetition repetition{measure.warmup, measure.repeats, progress_.best()};
-    if (const std::optional<Point> best = space.find(progress_.best_parameters());
-        best && repetition.best)
-      repetition.witness = space.bindings(*best);
     const auto start = TimeLimit::Clock::now();
-    Trial trial = runner_->run(space.bindings(point), repetition);
+    Trial trial =
+        runner_->run(space.bindings(point), {measure.warmup, measure.repeats, progress_.best()});
     // The finalists are about as fast as a trial that was worth all its repeats.
     if (std::ssize(trial.values) == measure.repeats) {
       const int runs = spec_.is_persistent ? 1 : measure.warmup + measure.repeats;
@@ -294,10 +291,9 @@ class Tuner {
       std::ranges::shuffle(final.finalists, random);
       for (const Contender* contender : final.finalists) {
         if (rounds(contender) > round) continue;
-        Repetition repetition{.warmup = round == 0 ? spec_.measure.warmup : 0,
-                              .checks_for_damage = round == 0};
-        if (const Contender* witness = witness_for(*contender, all, result.default_point))
-          repetition.witness = space.bindings(witness->point);
+        Repetition repetition{.warmup = round == 0 ? spec_.measure.warmup : 0};
+        const Contender* witness = witness_for(*contender, all, result.default_point);
+        if (witness != nullptr && round == 0) repetition.witness = space.bindings(witness->point);
         record({cells, words_of(spec_, contender->point), final.name,
                 runner_->run(space.bindings(contender->point), repetition)});
       }

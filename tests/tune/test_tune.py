@@ -10,19 +10,6 @@ import pytest
 from harness import ACCELKIT, ROOT, accelkit, program, run
 from specs import QUICK, journal, logged, outcomes, results, tune, winner, write_spec
 
-MPI = {
-    "local": {"ranks": 2},
-    "Open MPI": {
-        "launcher": ["mpirun.openmpi", "--allow-run-as-root", "--oversubscribe", "-n", "2"]
-    },
-    "MPICH": {"launcher": ["mpirun.mpich", "-n", "2"]},
-}
-
-
-@pytest.fixture(params=MPI)
-def two_ranks(request):
-    return MPI[request.param]
-
 
 def test_the_winner_its_interval_and_its_gain():
     write_spec("echo ms=$((x * x - 6 * x + 11))", {"x": [1, 2, 3, 4, 5, 6]}, default={"x": 6})

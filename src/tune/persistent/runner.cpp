@@ -46,6 +46,8 @@ void PersistentRunner::build_ahead(std::vector<Bindings> configurations) {
 void PersistentRunner::begin_case(const std::optional<Bindings>& standard) {
   default_ = standard;
   default_failure_.reset();
+  last_passed_.reset();
+  trusted_.reset();
   checker_.forget_reference();
 }
 
@@ -66,6 +68,7 @@ Trial PersistentRunner::start_program(const Bindings& bindings) {
   end_programs();
   program_ = std::make_unique<Program>(workplace(), launches_, bindings);
   trials_in_program_ = 0;
+  last_passed_.reset();
   Trial trial = program_->await(Outcome::crashed);
   if (trial.ok()) {
     for (int rank = 0; rank < program_->ranks(); ++rank)
@@ -77,12 +80,21 @@ Trial PersistentRunner::start_program(const Bindings& bindings) {
   throw Error("the program did not ask for trials, as accelkit.trials() does: it {}", trial.detail);
 }
 
+// A configuration that damages its process may well pass there itself. It is trusted only once
+// another has passed after it, or if it is the default, which the user runs today.
+void PersistentRunner::note_pass(const Bindings& bindings) {
+  if (is_default(bindings)) trusted_ = bindings;
+  if (!trusted_ && last_passed_ != bindings) trusted_ = last_passed_;
+  last_passed_ = bindings;
+}
+
 Trial PersistentRunner::run_in_program(Bindings bindings, const Repetition& repetition) {
   Trial trial = build_for_program(bindings);
   if (trial.ok() && (!program_ || program_->key() != Program::key_of(spec(), bindings)))
     trial = start_program(bindings);
   if (trial.ok())
     trial = measure_in(*program_, spec(), bindings, repetition, checker_, is_default(bindings));
+  if (trial.ok()) note_pass(bindings);
   if (!trial.ok()) require_room(workplace().folder);
   if (program_ && !program_->is_alive()) program_.reset();
   return trial;
@@ -127,21 +139,19 @@ bool PersistentRunner::can_testify(std::optional<Bindings> witness) {
 }
 
 // Ends the program unless the witness shows that it is sound.
-bool PersistentRunner::is_sound(const Repetition& repetition) {
-  if (can_testify(repetition.witness) &&
-      run_in_program(*repetition.witness, one_verified_call).ok())
-    return true;
+bool PersistentRunner::is_sound(const std::optional<Bindings>& witness) {
+  if (can_testify(witness) && run_in_program(*witness, one_verified_call).ok()) return true;
   program_.reset();
   return false;
 }
 
 // If the witness fails after the trial, both are run in a fresh process, to be sure of the cause.
-Trial PersistentRunner::check_for_damage(const Bindings& bindings, const Repetition& repetition) {
-  if (!can_testify(repetition.witness) || is_sound(repetition)) return {};
-  Trial trial = attempt(*repetition.witness, one_verified_call);
+Trial PersistentRunner::check_for_damage(const Bindings& bindings, const Bindings& witness) {
+  if (!can_testify(witness) || is_sound(witness)) return {};
+  Trial trial = attempt(witness, one_verified_call);
   const bool is_witness_right = trial.ok();
   if (is_witness_right) trial = attempt(bindings, {.warmup = 2, .repeats = 0});
-  if (trial.ok()) trial = attempt(*repetition.witness, one_verified_call);
+  if (trial.ok()) trial = attempt(witness, one_verified_call);
   if (!trial.ok()) program_.reset();
   if (trial.ok() || !is_witness_right) return {};
   return {Outcome::wrong, "it damages its process, where the next call fails: " + trial.detail};
@@ -153,15 +163,16 @@ Trial PersistentRunner::measure(Bindings bindings, const Repetition& repetition)
   Repetition own = repetition;
   own.warmup = spec().measure.warmup;
   Trial trial = attempt(bindings, own);
-  if (trial.ok() && own.checks_for_damage) {
-    if (Trial damage = check_for_damage(bindings, own); !damage.ok()) return damage;
+  if (trial.ok() && own.witness) {
+    if (Trial damage = check_for_damage(bindings, *own.witness); !damage.ok()) return damage;
   }
   const bool was_first = trials_in_program_ == 1;
-  if (trial.ok() || is_sound(own) || was_first || trial.outcome == Outcome::timed_out) return trial;
+  if (trial.ok() || is_sound(trusted_) || was_first || trial.outcome == Outcome::timed_out)
+    return trial;
   // A single call in a fresh process would pass a kernel that is right only on its first.
   own.warmup = std::max(own.warmup, 1);
   trial = attempt(bindings, own);
-  if (!trial.ok()) is_sound(own);
+  if (!trial.ok()) is_sound(trusted_);
   return trial;
 }
 

@@ -33,7 +33,6 @@ class Progress {
   void note(const Entry& entry, bool is_new);
 
   [[nodiscard]] std::optional<double> best() const { return best_; }
-  [[nodiscard]] const Bindings& best_parameters() const { return best_parameters_; }
 
  private:
   [[nodiscard]] std::string line() const;

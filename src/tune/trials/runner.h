@@ -14,11 +14,8 @@ struct Repetition {
   int repeats = 1;
   // The best value so far. A trial that is far behind it is not repeated.
   std::optional<double> best = {};
-  // Another configuration of the case, which has passed. If it fails in a persistent program, that
-  // process has been damaged.
+  // Another configuration of the case, which must still pass in a persistent program afterwards.
   std::optional<Bindings> witness = {};
-  // Whether the witness must also pass after a trial that has passed.
-  bool checks_for_damage = false;
 };
 
 // Returns whether a trial with these values is so far behind that noise cannot explain it.
