@@ -14,6 +14,8 @@
 #include "cli/program.h"
 #include "cli/run_options.h"
 #include "tune/journal/files.h"
+#include "tune/kernel/set_up.h"
+#include "tune/kernel/worker.h"
 #include "tune/results/results.h"
 #include "tune/spec/runtime_tuning.h"
 #include "tune/trials/launches.h"
@@ -123,9 +125,14 @@ std::chrono::nanoseconds parse_time_limit(const std::string& text) {
   return time;
 }
 
-size_t default_budget(const Options& options, bool is_runtime) {
-  if (is_runtime) return runtime_budget;
-  return options.time_limit ? budget_with_time_limit : Options().budget;
+// The command line's limits replace those of the spec.
+void set_limits(const Spec& spec, Options& options) {
+  if (options.budget > 0) return;
+  if (!options.time_limit) {
+    options.time_limit = spec.time_limit;
+    options.budget = spec.budget.value_or(0);
+  }
+  if (options.budget == 0) options.budget = options.time_limit ? budget_with_time_limit : Options().budget;
 }
 
 int print_header() {
@@ -143,6 +150,10 @@ std::string default_folder(const std::string& name) {
 int tune_command(const Arguments& arguments) {
   using Text = const std::string&;
   if (arguments.size() == 2 && arguments[0] == "--agent") tune::act_as_agent(arguments[1]);
+  if (arguments.size() == 3 && arguments[0] == tune::worker_option) {
+    tune::kernel::serve_trials(arguments[1], arguments[2]);
+    return 0;
+  }
   Options options{.budget = 0};
   Format format;
   bool is_runtime = false;
@@ -201,7 +212,6 @@ int tune_command(const Arguments& arguments) {
   if (options.folder.empty()) options.folder = default_folder(operands.front());
   if (is_runtime && options.time_limit)
     throw UsageError("--time goes with a spec; --runtime takes --budget");
-  if (options.budget == 0) options.budget = default_budget(options, is_runtime);
   make_children_use_decimal_points();  // we give them numbers, and read theirs
   if (!is_runtime) {
     if (ranks > 0 || !measure.what.empty() || measure.maximize)
@@ -209,12 +219,14 @@ int tune_command(const Arguments& arguments) {
     if (InputFile(operands.front()).head(4) == "\177ELF")
       throw UsageError("{} is a program, not a spec; `tune --runtime` takes one", operands.front());
     const Spec spec = tune::read_spec(operands.front());
+    set_limits(spec, options);
     exit_after([&] { return tune_spec(spec, options, format); });
   }
   if (measure.maximize && measure.what.empty()) throw UsageError("--maximize goes with --pattern");
   if (!measure.what.empty()) measure.source = tune::Measure::Source::pattern;
   if (const int status = check_program(operands.front())) return status;
   const Spec spec = tune::runtime_spec(operands, ranks, measure);
+  if (options.budget == 0) options.budget = runtime_budget;
   exit_after([&] { return find_preset(spec, options); });
 }
 

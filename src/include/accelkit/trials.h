@@ -113,6 +113,14 @@ static inline void accelkit_fail(accelkit_trial* trial, const char* reason) {
   trial->is_open = 0;
 }
 
+// Ends the whole tuning with this message, for a fault that no configuration can avoid.
+static inline void accelkit_stop(accelkit_trial* trial, const char* reason) {
+  if (!trial->is_open) return;
+  fprintf(trial->answers, "stop %.*s", (int)strcspn(reason, "\n"), reason);
+  accelkit_private_answer(trial, "");
+  trial->is_open = 0;
+}
+
 // Returns the value of a parameter, of a derived value, of a column of the cases, or of dir,
 // case_dir, build_dir, rank or ranks. The text lasts until the next trial.
 static inline const char* accelkit_text(const accelkit_trial* trial, const char* name) {

@@ -11,6 +11,9 @@ void write_all(int descriptor, std::string_view text, const std::string& path);
 // The file is replaced atomically.
 void write_file(const std::string& path, std::string_view text);
 
+// Returns a text file's content without a byte order mark. Throws Error.
+std::string read_text(const std::string& path, uint64_t most_megabytes);
+
 // Returns a file's last bytes, or "" if there is no such file.
 std::string tail_of(const std::string& path, size_t bytes);
 

@@ -4,10 +4,12 @@
 #include <filesystem>
 
 #include "base/error.h"
+#include "base/lists.h"
 #include "base/text.h"
 #include "place/placement.h"
 #include "tune/journal/files.h"
 #include "tune/journal/used_files.h"
+#include "tune/kernel/source.h"
 #include "tune/trials/launches.h"
 #include "tune/trials/step.h"
 
@@ -54,6 +56,10 @@ Bindings parts_of_spec(const Spec& spec) {
   // Specs without these keys keep the checksums that stored journals have.
   if (spec.is_persistent) parts["command"] += " (persistent)";
   if (measure.clears_cache) parts["measure"] += " (clear_cache)";
+  if (spec.kernel) {
+    parts["command"] = "(kernel)";  // The worker's command has the path of accelkit.
+    parts["kernel"] = spec.kernel->description();
+  }
   // Only checksums are stored, because values may be secret and people share journals.
   for (auto& [part, text] : parts) text = checksum_of(text);
   return parts;
@@ -82,6 +88,7 @@ Fingerprint::Fingerprint(const Spec& spec, const std::string& tuning_folder)
   add_machine(spec, parts_);
   add_data(spec);
   for (const std::string& name : spec.watch) add_file(spec, name);
+  for (const std::string& name : kernel::source_files(spec)) add_file(spec, name);
   add_code(spec, tuning_folder);
 }
 
@@ -93,6 +100,7 @@ void Fingerprint::add_data(const Spec& spec) {
   // Data that `prepare` makes in place differ from case to case, so they cannot be compared.
   if (works_in_place(spec.prepare, "case_dir")) return;
   std::vector<std::string> patterns = spec.inputs;
+  if (spec.kernel) append(patterns, spec.kernel->data_files());
   for (const Verification& verification : spec.verifications) {
     for (const auto& [key, value] : verification.settings) {
       if (key == "golden" || key == "baseline") patterns.push_back(value);

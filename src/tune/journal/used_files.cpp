@@ -111,26 +111,6 @@ Words values_of(const Spec& spec, const std::string& name) {
   return {cells.begin(), cells.end()};
 }
 
-// Returns every way to fill the text's placeholders, or none if it is a path in the tuning's own
-// folders.
-Words fillings_of(const Spec& spec, const std::string& text) {
-  std::vector<Bindings> ways(1);
-  for (const std::string& name : placeholders_in({text})) {
-    if (name == "dir" || name == "case_dir" || name == "build_dir") return {};
-    if (ways[0].contains(name)) continue;
-    Words values = values_of(spec, name);
-    if (values.size() * ways.size() > most_fillings) values = {{wildcard}};
-    std::vector<Bindings> longer;
-    for (const Bindings& way : ways) {
-      for (const std::string& value : values) longer.emplace_back(way)[name] = value;
-    }
-    ways = std::move(longer);
-  }
-  Words fillings;
-  for (const Bindings& way : ways) fillings.push_back(filled(text, way));
-  return fillings;
-}
-
 // A bare number or wildcard names a file only by chance.
 bool may_name_a_file(const std::string& pattern) {
   return std::ranges::any_of(fs::path(pattern).filename().native(), [](char c) {
@@ -320,6 +300,24 @@ class FileFinder {
 };
 
 }  // namespace
+
+std::vector<std::string> fillings_of(const Spec& spec, const std::string& text) {
+  std::vector<Bindings> ways(1);
+  for (const std::string& name : placeholders_in({text})) {
+    if (name == "dir" || name == "case_dir" || name == "build_dir") return {};
+    if (ways[0].contains(name)) continue;
+    Words values = values_of(spec, name);
+    if (values.size() * ways.size() > most_fillings) values = {{wildcard}};
+    std::vector<Bindings> longer;
+    for (const Bindings& way : ways) {
+      for (const std::string& value : values) longer.emplace_back(way)[name] = value;
+    }
+    ways = std::move(longer);
+  }
+  Words fillings;
+  for (const Bindings& way : ways) fillings.push_back(filled(text, way));
+  return fillings;
+}
 
 std::vector<std::string> files_matching(const Spec& spec, const std::string& pattern) {
   Words names;

@@ -20,6 +20,10 @@ struct UsedFile {
   [[nodiscard]] bool is_code() const { return kind == Kind::source || kind == Kind::binary; }
 };
 
+// Returns every way to fill the text's placeholders, or none if it is a path in the tuning's own
+// folders. A zero byte stands for a value that is not known, or for one of too many.
+std::vector<std::string> fillings_of(const Spec& spec, const std::string& text);
+
 // Returns the files that a path may mean for any values of its placeholders, as paths from the
 // spec's folder.
 std::vector<std::string> files_matching(const Spec& spec, const std::string& pattern);

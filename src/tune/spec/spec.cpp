@@ -171,7 +171,7 @@ bool Verification::is_for_declared_outputs() const {
 }
 
 std::vector<Command> Spec::commands() const {
-  std::vector<Command> all{command, build, prepare};
+  std::vector<Command> all{kernel ? Command() : command, build, prepare};
   for (const Verification& verification : verifications) all.push_back(verification.command);
   std::erase(all, Command());
   return all;
@@ -194,6 +194,7 @@ std::vector<std::string> free_names(const Spec& spec) {
   append(used, placeholders_in(words));
   for (const std::string& text : spec.constraints) append(used, names_in_expression(text));
   for (const auto& [name, text] : spec.derived) append(used, names_in_expression(text));
+  if (spec.kernel) append(used, spec.kernel->used_names());
   std::set<std::string> free(used.begin(), used.end());
   for (const std::string& name : own_names(spec)) free.erase(name);
   return {free.begin(), free.end()};
@@ -201,7 +202,7 @@ std::vector<std::string> free_names(const Spec& spec) {
 
 void check_spec(const Spec& spec) {
   if (spec.command.empty())
-    throw Error(R"(it needs a command, as in command = ["./app", "{{size}}"])");
+    throw Error(R"(it needs a command, as in command = ["./app", "{{size}}"], or a [kernel])");
   if (const std::string launcher = place::launcher_in(spec.command); !launcher.empty())
     throw Error(
         R"({0} belongs in a key of its own, so that ranks are told apart: launcher = ["{0}", ...])",

@@ -7,10 +7,13 @@
 #include "base/process.h"
 #include "tune/constraints/value.h"
 #include "tune/spec/cases.h"
+#include "tune/spec/kernel.h"
 #include "tune/spec/placeholders.h"
 #include "tune/verify/check.h"
 
 namespace accelkit::tune {
+
+inline constexpr size_t most_values = 100'000;  // The limit is for one parameter.
 
 struct Parameter {
   std::string name;
@@ -68,6 +71,10 @@ struct Spec {
   bool is_persistent = false;
   // How many candidates are built at once. Zero stands for "auto", which is one on each CPU.
   std::optional<int> builders;
+  // Only a T1 file gives these two, which count unless the command line has either.
+  std::optional<size_t> budget;
+  std::optional<std::chrono::nanoseconds> time_limit;
+  std::optional<Kernel> kernel;  // With a kernel, `command` starts accelkit's own worker.
 
   Cases cases;
   std::vector<Parameter> parameters;
@@ -80,7 +87,7 @@ struct Spec {
   // The files of the spec and of its cases, which may be edited without outdating the journal.
   std::vector<std::string> own_files;
 
-  // Returns the command, and those of the build, prepare and verify commands that are given.
+  // Returns the user's commands: the program's, and those for building, preparing and verifying.
   [[nodiscard]] std::vector<Command> commands() const;
 };
 

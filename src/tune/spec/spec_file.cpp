@@ -3,86 +3,31 @@
 #include <utility>
 
 #include "base/error.h"
-#include "base/numbers.h"
-#include "base/text.h"
-#include "base/toml_file.h"
 #include "base/units.h"
 #include "tune/constraints/expression.h"
+#include "tune/journal/files.h"
+#include "tune/kernel/set_up.h"
+#include "tune/spec/kernel_table.h"
 #include "tune/spec/spec.h"
+#include "tune/spec/t1_file.h"
+#include "tune/spec/toml_values.h"
 
 namespace accelkit::tune {
 namespace {
 
-using Node = const toml::node&;
-using Readers = std::vector<std::pair<std::string, std::function<void(Node)>>>;
+using toml_values::count;
+using toml_values::expression;
+using toml_values::flag;
+using toml_values::for_each_entry;
+using toml_values::LineError;
+using toml_values::Node;
+using toml_values::place_of_keys;
+using toml_values::read_table;
+using toml_values::Readers;
+using toml_values::word;
+using toml_values::words;
 
-constexpr size_t max_values = 100'000;
-constexpr const char* place_of_keys = "Keys of the whole spec stand above the first [heading]";
-
-// An error whose message names its line already.
-class LineError : public Error {
- public:
-  using Error::Error;
-};
-
-// Visits a table's entries in the file's order, which is also that of the results' columns.
-void for_each_entry(Node node, const std::function<void(const std::string&, Node)>& read) {
-  if (!node.is_table()) throw Error("it must be a table, with a [heading]");
-  std::vector<std::pair<std::string, const toml::node*>> entries;
-  for (const auto& [key, value] : *node.as_table()) entries.emplace_back(key.str(), &value);
-  std::ranges::stable_sort(entries, [](const auto& a, const auto& b) {
-    return a.second->source().begin < b.second->source().begin;
-  });
-  for (const auto& [key, value] : entries) {
-    try {
-      read(key, *value);
-    } catch (const LineError&) {
-      throw;
-    } catch (const Error& error) {
-      throw LineError("line {}, {}: {}", value->source().begin.line, key, error.what());
-    }
-  }
-}
-
-void read_table(Node node, const Readers& readers) {
-  for_each_entry(node, [&](const std::string& key, Node value) {
-    const auto reader = std::ranges::find(readers, key, &Readers::value_type::first);
-    if (reader != readers.end()) return reader->second(value);
-    std::vector<std::string> keys;
-    for (const auto& [known, read] : readers) keys.push_back(known);
-    throw Error("there is no such key here, only {}. {}", join(keys, ", "), place_of_keys);
-  });
-}
-
-std::string word(Node node) {
-  std::optional<std::string> text = as_word(node);
-  if (!text || text->find('\0') != std::string::npos) throw Error("it must be text or a number");
-  return *std::move(text);
-}
-
-std::vector<std::string> words(Node node) {
-  if (!node.is_array()) throw Error(R"(it must be a list, as in ["a", "b"]; no shell splits it)");
-  std::vector<std::string> all;
-  for (Node element : *node.as_array()) all.push_back(word(element));
-  return all;
-}
-
-int count(Node node, int least) {
-  const int number = parse_count(word(node)).value_or(-1);
-  if (number < least || number > max_number)
-    throw Error("it must be a whole number from {} to {}", least, max_number);
-  return number;
-}
-
-bool flag(Node node) {
-  if (!node.is_boolean()) throw Error("it must be true or false");
-  return *node.value<bool>();
-}
-
-std::string expression(Node node) {
-  names_in_expression(word(node));
-  return word(node);
-}
+constexpr uint64_t most_t1_megabytes = 4;
 
 // Expands a series such as { from = 16, to = 1024, times = 2 }, which may also have a `step`.
 std::vector<std::string> series(Node node) {
@@ -103,8 +48,8 @@ std::vector<std::string> series(Node node) {
     all.push_back(std::to_string(value));
     if (__builtin_mul_overflow(value, times, &next) || __builtin_add_overflow(next, step, &next))
       break;
-    if (next <= value || all.size() > max_values)
-      throw Error("a series must rise, in at most {} steps", max_values);
+    if (next <= value || all.size() > most_values)
+      throw Error("a series must rise, in at most {} steps", most_values);
   }
   return all;
 }
@@ -112,8 +57,8 @@ std::vector<std::string> series(Node node) {
 Parameter parameter(const std::string& name, Node node) {
   if (node.is_table()) return parameter_of(name, series(node));
   Parameter result{name, words(node)};
-  if (result.words.size() > max_values)
-    throw Error("a list may have at most {} values", max_values);
+  if (result.words.size() > most_values)
+    throw Error("a list may have at most {} values", most_values);
   for (Node element : *node.as_array()) {
     if (element.is_boolean()) {
       result.values.emplace_back(*element.value<bool>() ? 1 : 0);
@@ -247,6 +192,7 @@ std::optional<std::string> read_keys(Node file, Spec& spec) {
              spec.derived.emplace_back(name, expression(value));
            })},
           {"default", each([&](Name name, Node value) { spec.defaults[name] = word(value); })},
+          {"kernel", [&](Node value) { spec.kernel = read_kernel_table(value); }},
           {"seeds", [&](Node value) { spec.seeds = seeds(value); }},
           {"measure", [&](Node value) { spec.measure = measure(value); }},
           {"verify", [&](Node value) { add_verifications(value, spec.verifications); }}};
@@ -258,17 +204,24 @@ std::optional<std::string> read_keys(Node file, Spec& spec) {
 }  // namespace
 
 Spec read_spec(const std::string& path) {
-  const toml::table file = read_toml(path);
+  const bool is_t1 = std::filesystem::path(path).extension() == ".json";
+  const toml::table file = is_t1 ? toml::table() : read_toml(path);
   const std::filesystem::path folder = std::filesystem::path(path).parent_path();
   Spec spec{.folder = std::filesystem::absolute(path).parent_path(), .own_files = {path}};
+  const std::string t1_text = is_t1 ? read_text(path, most_t1_megabytes) : "";
   try {
-    if (const std::optional<std::string> cases = read_keys(file, spec)) {
-      if (free_names(spec).empty() && !spec.is_persistent)
-        throw Error("no column of {} is used; put one in the command, as in {{M}}", *cases);
+    if (is_t1) read_t1(t1_text, spec);
+    const std::optional<std::string> cases = read_keys(file, spec);
+    const bool gets_every_column = spec.is_persistent && !spec.kernel;
+    if (cases) {
+      if (free_names(spec).empty() && !gets_every_column)
+        throw Error("no column of {} is used; put one in {}", *cases,
+                    spec.kernel ? "a size, as in size = \"M\"" : "the command, as in {M}");
       spec.cases = read_cases(folder / *cases, free_names(spec),
-                              spec.is_persistent ? UsedColumns::all : UsedColumns::needed);
+                              gets_every_column ? UsedColumns::all : UsedColumns::needed);
       spec.own_files.push_back(folder / *cases);
     }
+    if (spec.kernel) set_up_worker(spec);
     if (!spec.ranks && spec.launcher.empty() && !spec.devices.empty())
       spec.ranks = std::ssize(spec.devices);
     check_spec(spec);

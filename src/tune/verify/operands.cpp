@@ -108,6 +108,10 @@ Operands in_fastest_order(Operands operands) {
 
 }  // namespace
 
+Tensor open_tensor(const std::string& path, ElementType type) {
+  return as_declared(open_file(path), type);
+}
+
 Operands open_operands(const Files& files) {
   // The golden and the baseline are opened first, so that a wrong output does not hide their
   // faults.

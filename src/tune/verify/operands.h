@@ -33,6 +33,9 @@ class WrongOutput : public Error {
   using Error::Error;
 };
 
+// Opens a raw or .npy file that must hold this type. Throws Error.
+Tensor open_tensor(const std::string& path, ElementType type);
+
 // Throws WrongOutput, UsageError, and Error for a golden or baseline that cannot be used.
 Operands open_operands(const Files& files);
 
