@@ -25,7 +25,7 @@ SECONDS_FOR_ALL = 540
 CANNOT_RUN = 3
 # If time runs out, the checks that matter most have been made.
 FIRST = ["program_checks", "hang_checks", "failure_checks", "overhead_checks"]
-LAST = ["memory_checks", "soak_checks"]
+LAST = ["memory_checks", "tuning_checks", "soak_checks"]
 
 Check = Callable[[], str]
 

@@ -61,6 +61,7 @@ class Tuner {
       resume();
       for (size_t index = 0; index < spec_.cases.rows.size() && result_.interrupt == 0; ++index)
         tune_case(index);
+      if (result_.interrupt == 0 && options_.cover > 0) cover_cases();
       if (result_.interrupt == 0) runner_->end_programs();
     } catch (const Interrupted& interrupted) {
       result_.interrupt = interrupted.signal;
@@ -126,6 +127,11 @@ class Tuner {
     }
   }
 
+  void begin_case(Space& space, const CaseResult& result) {
+    runner_->begin_case(result.default_point ? std::optional(space.bindings(*result.default_point))
+                                             : std::nullopt);
+  }
+
   void tune_case(size_t index) {
     const std::vector<std::string>& row = spec_.cases.rows[index];
     const Bindings cells = spec_.cases.bindings(row);
@@ -136,8 +142,7 @@ class Tuner {
       tell(fmt::format("the constraints forbid the default in case {}, so no gain is given",
                        index + 1));
     time_limit_.begin_case(spec_.cases.rows.size() - index);
-    runner_->begin_case(result.default_point ? std::optional(space.bindings(*result.default_point))
-                                             : std::nullopt);
+    begin_case(space, result);
     try {
       search(index, space, cells, result);
       hold_finals(space, cells, result);
@@ -300,6 +305,43 @@ class Tuner {
     }
   }
 
+  std::vector<Trial> run_for_cover(size_t index, const std::vector<Point>& points,
+                                   bool are_chosen) {
+    const CaseResult& result = result_.cases[index];
+    Space space(spec_, spec_.cases.rows[index]);
+    begin_case(space, result);
+    Bindings bindings = space.bindings(points.front());
+    runner_->prepare(bindings);
+    if (!are_chosen) build_ahead(space, points);
+    std::vector<Trial> trials;
+    for (const Point& point : points) {
+      Repetition repetition{.warmup = spec_.measure.warmup,
+                            .repeats = spec_.measure.repeats,
+                            .checks_for_damage = are_chosen};
+      if (result.winner && point != result.winner->point)
+        repetition.witness = space.bindings(result.winner->point);
+      trials.push_back(runner_->run(space.bindings(point), repetition));
+      note_quantity(trials.back());
+      Entry entry{spec_.cases.bindings(spec_.cases.rows[index]), words_of(spec_, point),
+                  std::string(cover_final), trials.back()};
+      progress_.note_for_cover(index, entry, are_chosen);
+      journal_.add(std::move(entry));
+    }
+    return trials;
+  }
+
+  void cover_cases() {
+    CoverSource source{
+        .entries =
+            [&](size_t index) {
+              return journal_.with_cover(spec_.cases.bindings(spec_.cases.rows[index]));
+            },
+        .run = std::bind_front(&Tuner::run_for_cover, this)};
+    for (const CaseResult& one : result_.cases)
+      source.winners.push_back(one.winner ? std::optional(one.winner->point) : std::nullopt);
+    result_.cover = find_cover(spec_, options_.cover, source);
+  }
+
   const Spec& spec_;
   const Options& options_;
   std::string folder_;
@@ -318,6 +360,8 @@ class Tuner {
 }  // namespace
 
 Result tune(const Spec& spec, const Options& options) {
+  if (options.cover > 0 && shapes_of(spec.cases).distinct.size() < 2)
+    throw UsageError("--cover needs a spec with at least two different cases");
   if (options.jobs > 1 && spec.is_persistent)
     throw UsageError(
         "--jobs starts a program for each trial, so it cannot go with a persistent one");

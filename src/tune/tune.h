@@ -1,5 +1,6 @@
 #pragma once
 
+#include "tune/cover/cover.h"
 #include "tune/results/progress.h"
 #include "tune/results/standings.h"
 #include "tune/search/search.h"
@@ -18,6 +19,7 @@ struct Options {
   bool accepts_changes = false;
   Verbosity verbosity = Verbosity::failures;
   double confidence = 0.95;
+  size_t cover = 0;  // If this is not 0, a cover of at most this many configurations is found.
 };
 
 struct CaseResult {
@@ -40,6 +42,7 @@ struct Result {
   bool is_resumed = false;  // Whether the journal had trials already.
   int64_t new_trials = 0;
   int64_t new_final_runs = 0;
+  std::optional<Cover> cover = {};
 };
 
 // Tunes the spec, continuing from the folder's journal. It takes over this process's signals, and

@@ -28,7 +28,13 @@ void append_value(std::string& text, const Value& value) {
 
 Evaluator::Evaluator(const Spec& spec, const std::map<std::string, Value>& constants)
     : nodes_(spec.parameters.size()) {
-  for (size_t i = 0; i < spec.parameters.size(); ++i) named_nodes_[spec.parameters[i].name] = i;
+  for (size_t i = 0; i < spec.parameters.size(); ++i) {
+    const Parameter& parameter = spec.parameters[i];
+    named_nodes_[parameter.name] = i;
+    nodes_[i].is_boolean = true;
+    for (size_t value = 0; value < parameter.values.size() && nodes_[i].is_boolean; ++value)
+      nodes_[i].is_boolean = parameter.is_boolean(value);
+  }
   for (const auto& [name, value] : constants) {
     named_nodes_[name] = nodes_.size();
     nodes_.push_back({.constant = value});
@@ -172,6 +178,10 @@ bool Evaluator::holds() {
 
 const Value& Evaluator::value_of(const std::string& name) const {
   return results_[named_nodes_.at(name)].value;
+}
+
+bool Evaluator::is_boolean(const std::string& name) const {
+  return nodes_[named_nodes_.at(name)].is_boolean;
 }
 
 std::vector<size_t> Evaluator::dependents(size_t parameter) {

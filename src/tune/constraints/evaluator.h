@@ -32,6 +32,9 @@ class Evaluator {
   // Returns the value of a constant or of a derived value, after holds() has returned true.
   [[nodiscard]] const Value& value_of(const std::string& name) const;
 
+  // Returns whether Python would give True or False where this value is 1 or 0.
+  [[nodiscard]] bool is_boolean(const std::string& name) const;
+
   [[nodiscard]] const std::vector<size_t>& all_nodes() const { return all_nodes_; }
 
   // Returns the parameter's own node and the nodes that depend on it, in order.

@@ -102,22 +102,31 @@ class Parser {
     return nodes_.size() - 1;
   }
 
-  size_t constant(Value value) { return add({.constant = std::move(value)}); }
+  size_t constant(const Value& value) { return add({.constant = value}); }
+  size_t truth(bool is_so) { return add({.constant = is_so ? 1 : 0, .is_boolean = true}); }
+
+  size_t compared(const std::string& symbol, size_t left, size_t right) {
+    const size_t node = applied(symbol, left, right);
+    nodes_[node].is_boolean = true;
+    return node;
+  }
 
   size_t applied(const std::string& symbol, size_t left, size_t right) {
     return add({kind_of(symbol), {left, right}, {operator_of(symbol)}});
   }
 
   size_t choice(size_t condition, size_t then, size_t otherwise) {
-    return add({Node::Kind::choice, {condition, then, otherwise}});
+    return add({.kind = Node::Kind::choice,
+                .operands = {condition, then, otherwise},
+                .is_boolean = nodes_[then].is_boolean && nodes_[otherwise].is_boolean});
   }
 
   size_t both(size_t left, size_t right) { return choice(left, right, left); }
   size_t either(size_t left, size_t right) { return choice(left, left, right); }
 
   size_t negated(size_t operand) {
-    const size_t zero = constant(0);
-    return choice(operand, zero, constant(1));
+    const size_t no = truth(false);
+    return choice(operand, no, truth(true));
   }
 
   size_t conditional() {
@@ -155,7 +164,7 @@ class Parser {
     for (std::string symbol = peek(); std::ranges::count(symbols, symbol) > 0; symbol = peek()) {
       ++position_;
       const size_t right = arithmetic(0);
-      const size_t link = applied(symbol, left, right);
+      const size_t link = compared(symbol, left, right);
       chain = chain ? both(*chain, link) : link;
       left = right;
     }
@@ -165,8 +174,8 @@ class Parser {
   size_t membership(size_t item) {
     const std::string close = take("[") ? "]" : take("{") ? "}" : ")";
     if (close == ")") expect("(");
-    size_t any = constant(0);
-    for (const size_t member : list(close)) any = either(any, applied("==", item, member));
+    size_t any = truth(false);
+    for (const size_t member : list(close)) any = either(any, compared("==", item, member));
     return any;
   }
 
@@ -218,7 +227,7 @@ class Parser {
     if (!is_quoted && (token.empty() || !is_word_character(token[0]))) fail();
     ++position_;
     if (is_quoted) return constant(token.substr(1, token.size() - 2));
-    if (token == "True" || token == "False") return constant(token == "True" ? 1 : 0);
+    if (token == "True" || token == "False") return truth(token == "True");
     if (!is_name(token.substr(0, 1))) return number(token);
     if (take("(")) return call(token.substr(token.rfind('.') + 1));  // math.ceil means ceil.
     return node_of_(token);
@@ -228,13 +237,15 @@ class Parser {
     std::erase(token, '_');
     char* end = nullptr;
     const int64_t hexadecimal = strtoll(token.c_str(), &end, 16);
-    Value value = token.starts_with("0x") && *end == '\0' ? Value(hexadecimal) : parse_value(token);
+    if (token.starts_with("0x") && *end == '\0') return constant(hexadecimal);
+    const Value value = parse_value(token);
     if (std::holds_alternative<std::string>(value)) throw Error("{} is not a number", token);
-    return constant(std::move(value));
+    return constant(value);
   }
 
   size_t call(const std::string& name) {
     Node node{.kind = Node::Kind::call, .operands = list(")"), .function_name = name};
+    node.is_boolean = name == "bool";
     node.function = find_function(name, node.operands.size());
     if (node.function == nullptr)
       throw Error("there is no function {} of {} values", name, node.operands.size());

@@ -31,6 +31,7 @@ struct Node {
   Value constant = 0;
   std::string function_name = {};
   Function function = nullptr;
+  bool is_boolean = false;  // Whether Python would always give True or False for its 1 or 0.
 };
 
 // Appends the expression's nodes, and returns the index of the one that has its value. `node_of`

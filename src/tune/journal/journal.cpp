@@ -10,6 +10,7 @@
 #include <thread>
 
 #include "base/error.h"
+#include "base/lists.h"
 #include "base/message.h"
 #include "base/system_files.h"
 #include "base/text.h"
@@ -102,8 +103,9 @@ void move_aside(const std::string& folder) {
   for (int number = 1; fs::exists(name = fmt::format("{}/earlier-{}", folder, number)); ++number)
     continue;
   fs::create_directory(name);
-  for (const char* own : {"builds", "cases", "failed", "pairs", "result.csv", "best_result.csv",
-                          "result.html", "kept", "trials.csv", "preset.toml", "journal.jsonl"}) {
+  for (const char* own :
+       {"builds", "cases", "failed", "pairs", "result.csv", "best_result.csv", "result.html",
+        "best.json", "best.py", "best.h", "kept", "trials.csv", "preset.toml", "journal.jsonl"}) {
     if (fs::exists(folder + '/' + own)) fs::rename(folder + '/' + own, name + '/' + own);
   }
   tell("the earlier trials are now in " + name);
@@ -154,6 +156,17 @@ Bindings Journal::key_of(Bindings cells) const {
   return cells;
 }
 
+void Journal::remember(Entry entry) {
+  auto& by_case = entry.final == cover_final ? cover_entries_ : entries_;
+  by_case[key_of(entry.cells)].push_back(std::move(entry));
+}
+
+std::vector<Entry> Journal::with_cover(const Bindings& cells) {
+  std::vector<Entry> all = of_case(cells);
+  append(all, cover_entries_[key_of(cells)]);
+  return all;
+}
+
 void Journal::load(Resume resume) {
   const InputFile file(path_);
   std::vector<std::string> lines = split(file.head(file.size()), '\n');
@@ -177,7 +190,7 @@ void Journal::load(Resume resume) {
         continue;
       }
       lines_ += lines[number] + '\n';
-      entries_[key_of(entry.cells)].push_back(std::move(entry));
+      remember(std::move(entry));
     }
   } catch (const simdjson::simdjson_error&) {
     throw Error("{}, line {}: damaged; {}start anew with --restart", path_, number + 1,
@@ -206,7 +219,7 @@ void Journal::add(Entry entry) {
     fdatasync(file_.get());
     synced_ = now;
   }
-  entries_[key_of(entry.cells)].push_back(std::move(entry));
+  remember(std::move(entry));
 }
 
 }  // namespace accelkit::tune

@@ -10,6 +10,9 @@
 
 namespace accelkit::tune {
 
+// The `final` of the trials that are run for a cover, which are no part of any search or final.
+inline constexpr std::string_view cover_final = "cover";
+
 struct Entry {
   Bindings cells;  // The case's row.
   Bindings parameters;
@@ -42,16 +45,20 @@ class Journal {
   // must come before add().
   void save(const Bindings& fingerprint);
 
-  // Returns the case's entries in order.
+  // Returns the case's entries in order, without those of a cover.
   [[nodiscard]] const std::vector<Entry>& of_case(const Bindings& cells) {
     return entries_[key_of(cells)];
   }
+
+  // Returns the same, followed by those of a cover.
+  [[nodiscard]] std::vector<Entry> with_cover(const Bindings& cells);
 
   void add(Entry entry);
 
  private:
   [[nodiscard]] Bindings key_of(Bindings cells) const;
   void load(Resume resume);
+  void remember(Entry entry);
 
   std::string path_;
   std::vector<std::string> case_names_;
@@ -62,6 +69,7 @@ class Journal {
   // A file that is current is not rewritten, which a full disk would have no room for.
   bool is_file_current_ = false;
   std::map<Bindings, std::vector<Entry>> entries_;
+  std::map<Bindings, std::vector<Entry>> cover_entries_;
   std::chrono::steady_clock::time_point synced_ = std::chrono::steady_clock::now();
 };
 

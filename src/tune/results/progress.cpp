@@ -75,13 +75,26 @@ void Progress::note(const Entry& entry, bool is_new) {
   }
   if (!is_new || verbosity_ == Verbosity::quiet) return;
   new_runs_ += entry.final.empty() ? spec_.measure.warmup + spec_.measure.repeats : 1;
+  show(entry, [&] { return line(); });
+}
+
+void Progress::note_for_cover(size_t case_index, const Entry& entry, bool is_chosen) {
+  if (verbosity_ == Verbosity::quiet) return;
+  show(entry, [&] {
+    return fmt::format("{} the cover, case {} of {}", is_chosen ? "checking" : "choosing",
+                       case_index + 1, spec_.cases.rows.size());
+  });
+}
+
+void Progress::show(const Entry& entry, const std::function<std::string()>& status) {
+  const Trial& trial = entry.trial;
   if (!trial.ok() && (told_.insert(trial.outcome).second || verbosity_ == Verbosity::lines)) {
     tell(fmt::format("{}: {}: {}", spelled(spec_, entry.parameters), name_of(trial.outcome),
                      trial.detail));
   }
-  if (verbosity_ == Verbosity::lines) return tell(line());
+  if (verbosity_ == Verbosity::lines) return tell(status());
   if (Clock::now() - shown_at_ < std::chrono::milliseconds(50)) return;
-  show_status(line());
+  show_status(status());
   shown_at_ = Clock::now();
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <set>
 
 #include "base/status_line.h"
@@ -31,11 +32,13 @@ class Progress {
   void begin_case(size_t index);
   void expect_trials(size_t trials) { trials_ = trials; }
   void note(const Entry& entry, bool is_new);
+  void note_for_cover(size_t case_index, const Entry& entry, bool is_chosen);
 
   [[nodiscard]] std::optional<double> best() const { return best_; }
 
  private:
   [[nodiscard]] std::string line() const;
+  void show(const Entry& entry, const std::function<std::string()>& status);
 
   const Spec& spec_;
   Verbosity verbosity_;

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "tune/cover/cover_summary.h"
 #include "tune/results/quantity.h"
 #include "tune/results/results.h"
 #include "tune/trials/workplace.h"

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "tune/cover/cover_summary.h"
 #include "tune/results/quantity.h"
 
 namespace accelkit::tune {
@@ -103,6 +104,10 @@ std::string tally(const Result& result) {
 
 std::string what_ran_now(const Result& result) {
   if (!result.is_resumed) return "";
+  if (result.new_trials == 0 && result.cover && result.cover->new_trials > 0) {
+    return fmt::format("{} ran now for the cover, and the search comes from the journal.",
+                       counted(result.cover->new_trials, "trial", "trials"));
+  }
   if (result.new_trials == 0) {
     return fmt::format("0 trials ran now{}: these results come from the journal.",
                        result.new_final_runs > 0 ? ", only the finalists" : "");
@@ -176,6 +181,7 @@ Document summary(const Spec& spec, const Result& result) {
   if (result.is_resumed) document.lead.push_back(what_ran_now(result));
   if (std::ranges::any_of(result.cases, &CaseResult::is_search_incomplete))
     document.lead.emplace_back(incomplete_search_note);
+  if (result.cover) add_cover_summary(spec, *result.cover, document);
   return document;
 }
 

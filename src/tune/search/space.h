@@ -37,6 +37,14 @@ class Space {
   // the space.
   Bindings bindings(const Point& point);
 
+  // These describe a derived value of the point that has() last accepted.
+  [[nodiscard]] const Value& value_of(const std::string& name) const {
+    return evaluator_.value_of(name);
+  }
+  [[nodiscard]] bool is_boolean(const std::string& name) const {
+    return evaluator_.is_boolean(name);
+  }
+
   // Returns the point that has these values, or nothing if the space has no such point.
   std::optional<Point> find(const Bindings& words);
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <filesystem>
 #include <utility>
 
@@ -62,6 +63,8 @@ Parameter parameter(const std::string& name, Node node) {
   for (Node element : *node.as_array()) {
     if (element.is_boolean()) {
       result.values.emplace_back(*element.value<bool>() ? 1 : 0);
+    } else if (element.is_floating_point() && std::isfinite(*element.value<double>())) {
+      result.values.emplace_back(*element.value<double>());
     } else {
       result.values.push_back(element.is_string() ? Value(word(element))
                                                   : parse_value(word(element)));
