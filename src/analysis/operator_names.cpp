@@ -18,9 +18,17 @@ bool does_operator_work(std::string_view domain, std::string_view name) {
           name.starts_with("## Call CompiledFxGraph"));
 }
 
+bool fetches_a_batch(std::string_view name) {
+  return name.starts_with("enumerate(DataLoader)");
+}
+
+bool waits_for_workers(std::string_view name) {
+  return fetches_a_batch(name) && name.find("#_MultiProcessing") != name.npos;
+}
+
 Phase phase_marked_by(std::string_view name) {
   if (is_autograd_node(name)) return Phase::backward;
-  if (name.starts_with("enumerate(DataLoader)")) return Phase::data;
+  if (fetches_a_batch(name)) return Phase::data;
   if (name.starts_with("Optimizer.")) return Phase::optimizer;
   constexpr size_t longest_label = 24;
   if (name.size() > longest_label) return Phase::other;

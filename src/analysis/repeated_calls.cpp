@@ -153,23 +153,98 @@ struct Site {
   size_t last_visit = 0;
 };
 
-// Each site of a loop's body occurs once a turn, so the commonest count is the number of turns.
-// Returns the first site of that body.
-std::optional<Site> opener_of_main_loop(std::span<const Site> sites, size_t Site::* turns) {
-  const auto extent_of = [](const Site& site) { return site.last_end - site.first.time.start; };
-  int64_t longest = 0;
-  for (const Site& site : sites) {
-    if (site.count >= least_turns) longest = std::max(longest, extent_of(site));
+// A loop's body is the sites that occur once a turn, and its anchor is one of them.
+struct LoopBody {
+  Site anchor;
+  size_t Site::* turns;
+  size_t slack;  // Where the recording cuts a turn, some sites occur once more than the anchor.
+
+  [[nodiscard]] bool has(const Site& site) const {
+    return site.*turns >= anchor.*turns && site.*turns <= anchor.*turns + slack;
   }
+};
+
+bool lacks_part_of_run(const TraceInfo& trace) {
+  return !trace.pauses.empty() || trace.chosen != all_time || trace.is_partial || trace.has_losses;
+}
+
+// The commonest count among the sites is the number of turns of the main loop.
+std::optional<LoopBody> main_loop(std::span<const Site> sites, size_t Site::* turns, size_t slack) {
+  const auto extent_of = [](const Site& site) {
+    return Interval{site.first.time.start, site.last_end};
+  };
+  Interval longest;
+  for (const Site& site : sites) {
+    if (site.count >= least_turns && extent_of(site).length() > longest.length())
+      longest = extent_of(site);
+  }
+  // The first turn may take most of the time, as when it compiles. The sites that follow that wait
+  // then span little, but they last as long as the others.
+  const auto is_lasting = [&](Interval extent) {
+    return extent.length() >= longest.length() / 2 ||
+           (extent.start < longest.end && extent.end >= longest.end);
+  };
   std::map<std::pair<size_t, uint32_t>, std::vector<const Site*>> bodies;  // by count and thread
   for (const Site& site : sites) {
-    if (site.*turns >= least_turns && extent_of(site) >= longest / 2)
+    if (site.*turns >= least_turns && is_lasting(extent_of(site)))
       bodies[{site.*turns, site.first.thread}].push_back(&site);
   }
-  const auto largest =
-      std::ranges::max_element(bodies, {}, [](const auto& body) { return body.second.size(); });
-  return largest == bodies.end() ? std::nullopt : std::optional(*largest->second.front());
+  const auto largest = std::ranges::max_element(bodies, {}, [&](const auto& body) {
+    const auto more = bodies.find({body.first.first + slack, body.first.second});
+    return body.second.size() + (slack > 0 && more != bodies.end() ? more->second.size() : 0);
+  });
+  if (largest == bodies.end()) return std::nullopt;
+  return LoopBody{*largest->second.front(), turns, slack};
 }
+
+// Divides a thread's actions into turns, one for each visit of the anchor. The sites that preceded
+// the first visit and come again, such as those of an inner loop, lead up to each visit.
+class TurnCutter {
+ public:
+  explicit TurnCutter(const LoopBody& body) : body_(body) {}
+
+  void add(const Action& action, const Site& site, bool visits_anchor) {
+    const Interval first_visit = body_.anchor.first.time;
+    if (visits_anchor) {
+      turns_.push_back(std::exchange(lead_, std::nullopt).value_or(Turn{action.time}));
+    } else if (body_.has(site)) {
+      // The body goes on, so what seemed to lead up to the next turn was part of this one.
+      if (lead_ && !turns_.empty()) turns_.back().actions += lead_->actions;
+      lead_.reset();
+    } else if (!lead_ && site.first.time.start < first_visit.start &&
+               site.last_end > first_visit.end) {
+      lead_ = Turn{action.time};
+    }
+    if (site.*body_.turns < body_.anchor.*body_.turns || (!lead_ && turns_.empty())) return;
+    Turn& turn = lead_ ? *lead_ : turns_.back();
+    turn.time.end = action.time.end;
+    ++turn.actions;
+  }
+
+  // If the recording began or ended inside the loop, its first or last turn may be only a part.
+  [[nodiscard]] std::vector<Interval> whole_turns() const {
+    std::span<const Turn> kept = turns_;
+    if (body_.slack > 0 && kept.size() >= least_turns + 2) {
+      const size_t least =
+          std::ranges::min(kept.subspan(1, kept.size() - 2), {}, &Turn::actions).actions;
+      if (kept.front().actions < least) kept = kept.subspan(1);
+      if (kept.back().actions < least) kept = kept.first(kept.size() - 1);
+    }
+    std::vector<Interval> times;
+    for (const Turn& turn : kept) times.push_back(turn.time);
+    return times;
+  }
+
+ private:
+  struct Turn {
+    Interval time;
+    size_t actions = 0;
+  };
+
+  const LoopBody& body_;
+  std::vector<Turn> turns_;
+  std::optional<Turn> lead_;
+};
 
 std::optional<RepeatedCalls> repeated_line(const StoredTrace& trace, std::span<const Kind> kinds) {
   const Stacks& stacks = trace.stacks;
@@ -201,24 +276,24 @@ std::optional<RepeatedCalls> repeated_line(const StoredTrace& trace, std::span<c
     site.visits += begins_visit(action, site) ? 1 : 0;
   });
   // A loop of a single line is visited only once.
-  const std::optional<Site> by_visits = opener_of_main_loop(sites, &Site::visits);
-  const auto turns = by_visits ? &Site::visits : &Site::count;
-  const std::optional<Site> opener = by_visits ? by_visits : opener_of_main_loop(sites, turns);
-  if (!opener) return std::nullopt;
+  const size_t slack = lacks_part_of_run(trace) ? 1 : 0;
+  const std::optional<LoopBody> by_visits = main_loop(sites, &Site::visits, slack);
+  const std::optional<LoopBody> body =
+      by_visits ? by_visits : main_loop(sites, &Site::count, slack);
+  if (!body) return std::nullopt;
 
-  const Action& first = opener->first;
-  RepeatedCalls loop{frame_text(stacks.top(stacks.up_to_user(first.stack))), first.thread};
+  const Action& first = body->anchor.first;
+  TurnCutter cutter(*body);
   visit_of_thread[first.thread].first = 0;
   for_each_action(trace, kinds, [&](const Action& action) {
     if (!is_users[action.stack] || action.thread != first.thread) return;
     Site& site = site_of(action);
-    const bool begins_turn = begins_visit(action, site) || !by_visits;
-    if (begins_turn && action.stack == first.stack && action.name == first.name)
-      loop.turns.push_back(action.time);
-    if (!loop.turns.empty() && site.*turns >= (*opener).*turns)
-      loop.turns.back().end = action.time.end;
+    const bool is_visit = begins_visit(action, site) || !by_visits;
+    cutter.add(action, site, is_visit && action.stack == first.stack && action.name == first.name);
   });
-  return loop;
+  return RepeatedCalls{.name = frame_text(stacks.top(stacks.up_to_user(first.stack))),
+                       .thread = first.thread,
+                       .turns = cutter.whole_turns()};
 }
 
 }  // namespace

@@ -12,7 +12,14 @@ namespace accelkit {
 // that were taken in it. A gap that has none goes to the stack of the last gap that lay between the
 // same two lines.
 //
-// It needs the times, threads and stacks of all four kinds, and the names of ranges.
+// The time that such a row gives up goes to the nearest row that was taken outside the gaps, so a
+// thread's total stays as it was.
 StoredTrace with_aligned_samples(StoredTrace trace);
+
+void add_sample_alignment_needs(Needs& needs);
+
+// Whether the samples are those of our own sampler, which alone records CPU time. PyTorch's rows
+// are exact, and Nsight samples every millisecond, so aligning would only blur theirs.
+bool has_coarse_samples(const StoredTrace& trace);
 
 }  // namespace accelkit

@@ -16,21 +16,76 @@ namespace {
 
 namespace fs = std::filesystem;
 
+struct Export {
+  std::vector<Input> jobs;
+  const PendingFile& file;
+  const std::string& name;
+  bool is_quiet;
+};
+
+enum class Times : uint8_t { any, from_zero };
+
+// Returns a sentence on how the ranks' clocks were aligned, if they were.
+std::string write_job(Input input, TraceWriter& writer, Times times) {
+  const Job job = input.job;
+  for (const std::string& text : job.warnings) writer.add_warning(text);
+  const ClockAlignment alignment(job);
+  const Needs columns = writer.columns();
+  if (times == Times::from_zero && job.ranks.size() > 1 && may_have_negative_times(job)) {
+    const Needs needs = Preparation(columns, input.options, {}).needs();
+    writer.set_earliest_time(alignment.earliest_time(needs));
+  } else {
+    writer.set_earliest_time(std::nullopt);
+  }
+  input.job = alignment.job();
+  input.for_each_rank(columns, [&](const Trace& trace) {
+    if (trace.is_instrumented) input.warn(instrumented_times_warning);
+    writer.add(trace, input.show_source ? fmt::format("{}, rank {}", job.source, trace.rank)
+                                        : fmt::format("Rank {}", trace.rank));
+  });
+  if (const std::string text = alignment.describe_unaligned(); !text.empty()) input.warn(text);
+  return alignment.describe_aligned();
+}
+
+void write_events(const Export& task, TraceWriter& writer, Times times) {
+  for (const Input& input : task.jobs) {
+    const std::string aligned = write_job(input, writer, times);
+    if (!aligned.empty() && !task.is_quiet)
+      tell(input.show_source ? input.job.source + ": " + aligned : aligned);
+  }
+  writer.finish();
+}
+
+void write_perfetto(const Export& task) {
+  write_events(task, *make_perfetto_writer(task.file, task.name), Times::from_zero);
+}
+
+void write_sqlite(const Export& task) {
+  write_events(task, *make_nsight_writer(task.file, task.name), Times::any);
+}
+
+void write_folded(const Export& task) {
+  Output text(task.file.descriptor(), task.name);
+  write_folded_stacks(task.jobs[0], text);
+  text.flush();
+}
+
 struct Target {
   std::string_view name;
   std::string_view extension;
-  // This is null for folded stacks, which are sums and not events.
-  std::unique_ptr<TraceWriter> (*make_writer)(const PendingFile&, const std::string&);
+  void (*write)(const Export&);
+  std::string_view noun;
   bool holds_several_jobs;
-  bool starts_at_zero;  // It cannot hold negative times.
   std::string_view advice;
 };
 
 constexpr std::array targets{
-    Target{"perfetto", ".pftrace", make_perfetto_writer, true, true, "open it at ui.perfetto.dev"},
-    Target{"sqlite", ".sqlite", make_nsight_writer, false, false,
+    Target{"perfetto", ".pftrace", write_perfetto, "a timeline", true,
+           "open it at ui.perfetto.dev"},
+    Target{"sqlite", ".sqlite", write_sqlite, "a database", false,
            "query it with sqlite3 or nsys stats"},
-    Target{"folded", ".folded", nullptr, false, false, "open it in a viewer of flame graphs"},
+    Target{"folded", ".folded", write_folded, "a file of stacks", false,
+           "open it in a viewer of flame graphs"},
 };
 
 Target choose_target(const std::string& name, const fs::path& output) {
@@ -56,28 +111,6 @@ void check_output(const std::string& output, const Arguments& inputs, bool overw
     }
   }
   if (!overwrite) throw Error("{} exists; give -o another name, or add --force-overwrite", output);
-}
-
-// Returns a sentence on how the ranks' clocks were aligned, if they were.
-std::string write_job(Input input, const Target& target, TraceWriter& writer) {
-  const Job job = input.job;
-  for (const std::string& text : job.warnings) writer.add_warning(text);
-  const ClockAlignment alignment(job);
-  const Needs columns = writer.columns();
-  if (target.starts_at_zero && job.ranks.size() > 1 && may_have_negative_times(job)) {
-    const Needs needs = Preparation(columns, input.options, {}).needs();
-    writer.set_earliest_time(alignment.earliest_time(needs));
-  } else {
-    writer.set_earliest_time(std::nullopt);
-  }
-  input.job = alignment.job();
-  input.for_each_rank(columns, [&](const Trace& trace) {
-    if (trace.is_instrumented) input.warn(instrumented_times_warning);
-    writer.add(trace, input.show_source ? fmt::format("{}, rank {}", job.source, trace.rank)
-                                        : fmt::format("Rank {}", trace.rank));
-  });
-  if (const std::string text = alignment.describe_unaligned(); !text.empty()) input.warn(text);
-  return alignment.describe_aligned();
 }
 
 }  // namespace
@@ -115,30 +148,20 @@ int export_command(const Arguments& arguments) {
   const bool several_jobs = jobs.size() > 1;
   if (several_jobs && !target.holds_several_jobs) {
     throw UsageError("{} and {} are different runs, and {} holds one; export each apart",
-                     jobs[0].source, jobs[1].source,
-                     target.make_writer != nullptr ? "a database" : "a file of stacks");
+                     jobs[0].source, jobs[1].source, target.noun);
   }
 
   allow_stages(!quiet);
   const auto warnings = std::make_shared<Warnings>();
   PendingFile file(output, overwrite ? IfExists::replace : IfExists::fail);
-  const auto input_of = [&](const Job& job) {
-    return Input{
-        .job = job, .options = {filter}, .show_source = several_jobs, .warnings = warnings};
-  };
-  std::unique_ptr<TraceWriter> writer;
-  if (target.make_writer == nullptr) {
-    Output text(file.descriptor(), output);
-    write_folded_stacks(input_of(jobs[0]), text);
-    text.flush();
-  } else {
-    writer = target.make_writer(file, output);
-    for (const Job& job : jobs) {
-      const std::string aligned = write_job(input_of(job), target, *writer);
-      if (!aligned.empty() && !quiet) tell(several_jobs ? job.source + ": " + aligned : aligned);
-    }
-    writer->finish();
+  Export task{{}, file, output, quiet};
+  for (const Job& job : jobs) {
+    task.jobs.push_back({.job = job,
+                         .options = {.filter = filter, .keeps_raw_samples = true},
+                         .show_source = several_jobs,
+                         .warnings = warnings});
   }
+  target.write(task);
   file.commit();
   warnings->tell_all();
   if (!quiet) tell(fmt::format("wrote {}; {}", output, target.advice));

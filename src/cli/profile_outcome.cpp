@@ -3,9 +3,9 @@
 #include <unistd.h>
 
 #include "base/message.h"
-#include "base/status_line.h"
-
 #include "base/paths.h"
+#include "base/status_line.h"
+#include "cli/report_writer.h"
 #include "profile/collectors.h"
 #include "profile/program_name.h"
 #include "readers/capture/reader.h"
@@ -98,7 +98,8 @@ void print_outcome(const ProfileResult& result, const ProfileRequest& request, b
       quiet && request.tool.detail == Detail::timeline && job.ranks.size() == 1;
   const std::string report(wants_kernels ? "kernels" : request.tool.report);
   allow_stages(!quiet);
-  Document document = make_report(parse_report_choice(report), {job}, {}, warnings);
+  const ReportView view({parse_report_choice(report)}, "", false, {});
+  Document document = make_report(view.task().choice, {job}, {}, warnings);
   const bool was_cut = keep_first_rows(document);
 
   Output output(STDERR_FILENO, "standard error");
@@ -112,7 +113,7 @@ void print_outcome(const ProfileResult& result, const ProfileRequest& request, b
     explain_empty_capture(request, result.ending.status, output);
   } else if (!quiet) {
     output.write("\n");
-    renderer.write(document);
+    ViewWriter(renderer, false, true).write(view, document);
     renderer.write_paragraph({fmt::format(
         "Saved in {0}. For {1}: accelkit report -r {2} {0}", path, was_cut ? "all rows" : "more",
         was_cut ? report : further_report(request.tool, document))});

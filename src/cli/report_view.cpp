@@ -114,9 +114,7 @@ ReportView::ReportView(ReportTask task, const std::string& format_text, bool has
 std::vector<size_t> ReportView::kernel_columns(const Table& table) const {
   static const std::set<std::string> titles{"Name", "Kernel", "Kernel Name", "Operation"};
   const ReportChoice& choice = task_.choice;
-  if (!choice.report->names_kernels || table.is_compact || choice.naming.with_range ||
-      choice.naming.spelling != KernelSpelling::demangled)
-    return {};
+  if (!choice.report->names_kernels || table.is_compact || !choice.naming.is_default()) return {};
   std::vector<size_t> columns;
   for (size_t i = 0; i < table.columns.size(); ++i) {
     if (titles.contains(table.columns[i].title)) columns.push_back(i);

@@ -41,7 +41,7 @@ void Input::scan_ranks(const Needs& needs, const ScanRank& scan, const Shortcut&
           fmt::format("reading rank {} of {} in {}", index + 2, job.ranks.size(), job.source));
     *is_instrumented |= trace.is_instrumented;
     for (const std::string& text : trace.warnings) {
-      if (text == no_end_warning) {
+      if (text == no_end_warning || text.starts_with(launcher_warning_start)) {
         warn(text);
       } else if (job.ranks.size() == 1 || !text.starts_with(coverage_warning_start)) {
         warn(trace, text);

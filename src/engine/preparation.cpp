@@ -2,10 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "analysis/attribution.h"
 #include "analysis/communication.h"
 #include "analysis/graph_captures.h"
 #include "analysis/range_launches.h"
+#include "analysis/sample_alignment.h"
 #include "base/statistics.h"
 #include "base/units.h"
 #include "model/kernel_names.h"
@@ -51,6 +54,12 @@ bool names_work(const Needs& needs) {
          !only_times_graphs;
 }
 
+// Samples are aligned to calls and operators, whose stacks come from the attribution.
+Needs with_sample_alignment(Needs needs) {
+  add_sample_alignment_needs(needs);
+  return needs;
+}
+
 }  // namespace
 
 Preparation::Preparation(const Needs& wanted, const ReportOptions& options, KernelNaming naming)
@@ -59,11 +68,13 @@ Preparation::Preparation(const Needs& wanted, const ReportOptions& options, Kern
       needs_(wanted),
       names_work_(names_work(wanted)),
       prefixes_kernels_(wanted[Kind::kernel].has(Ref::name) && naming.with_range),
-      marks_communication_(wanted[Kind::kernel].has(Ref::exchange)) {
+      marks_communication_(wanted[Kind::kernel].has(Ref::exchange)),
+      aligns_samples_(!wanted[Kind::sample].empty() && !options.keeps_raw_samples) {
+  if (aligns_samples_) add_sample_alignment_needs(needs_);
   needs_.spelling = naming.spelling;
   if (names_work_) needs_.add(Kind::graph, {Value::duration});
   if (prefixes_kernels_) RangeLaunches::add_needs(needs_, std::array{Kind::kernel});
-  if (wants_attribution(wanted)) add_attribution_needs(needs_);
+  if (aligns_samples_ || wants_attribution(wanted)) add_attribution_needs(needs_);
   options.filter.add_needs(needs_);
   if (!marks_communication_) return;
   add_communication_needs(needs_);
@@ -73,7 +84,12 @@ Preparation::Preparation(const Needs& wanted, const ReportOptions& options, Kern
 void Preparation::apply(StoredTrace& trace) const {
   if (marks_communication_) mark_communication(trace, options_.communication_pattern);
   if (options_.drops_call_ids && !names_a_call(options_.filter)) drop_call_ids(trace);
-  if (wants_attribution(wanted_)) attribute(wanted_, trace);
+  if (aligns_samples_ && has_coarse_samples(trace)) {
+    attribute(with_sample_alignment(wanted_), trace);
+    trace = with_aligned_samples(std::move(trace));
+  } else if (wants_attribution(wanted_)) {
+    attribute(wanted_, trace);
+  }
   // The filter comes after these, since it may drop the launch of a kernel that it keeps.
   if (prefixes_kernels_) prefix_kernels_with_ranges(trace);
   drop_graph_captures_in_pauses(trace);

@@ -9,6 +9,11 @@ namespace accelkit {
 struct KernelNaming {
   KernelSpelling spelling = KernelSpelling::demangled;
   bool with_range = false;  // "range/kernel"
+
+  // Reports shorten kernels' names unless the user has chosen a naming.
+  [[nodiscard]] bool is_default() const {
+    return spelling == KernelSpelling::demangled && !with_range;
+  }
 };
 
 // What the user chose for all reports of one command.
@@ -20,10 +25,13 @@ struct ReportOptions {
   // Whether ranges lose the ids that PyTorch's emit_nvtx() appends, so that they group by operator.
   bool drops_call_ids = false;
   std::vector<Scaling> scalings = {};  // for what_if
+  // Queries and exports give the samples as they were recorded, and not aligned.
+  bool keeps_raw_samples = false;
 };
 
-// Marks the kernels that communicate, credits events to stacks and operators, renames kernels and
-// ranges as the user asked, and applies the filter. It does only what the report's needs call for.
+// Marks the kernels that communicate, credits events to stacks and operators, aligns the samples,
+// renames kernels and ranges as the user asked, and applies the filter. It does only what the
+// report's needs call for.
 class Preparation {
  public:
   Preparation(const Needs& wanted, const ReportOptions& options, KernelNaming naming);
@@ -41,6 +49,7 @@ class Preparation {
   bool names_work_;
   bool prefixes_kernels_;
   bool marks_communication_;
+  bool aligns_samples_;
 };
 
 }  // namespace accelkit

@@ -266,8 +266,8 @@ void RankChunks::list_entries_for(const TableUse& use) {
 
 std::vector<Chunk> RankChunks::of(const TableUse& use) {
   const std::vector<Kind> kinds = kinds_of(use);
-  const bool has_ranges = !trace_[Kind::range].empty();
-  const bool finds_steps = has_ranges && use.has(ColumnSource::step);
+  const bool may_have_steps = !trace_[Kind::range].empty() || trace_.stacks.size() > 1;
+  const bool finds_steps = may_have_steps && use.has(ColumnSource::step);
   if (finds_steps && !steps_)
     steps_ = find_steps(trace_, survey_devices(trace_), options_.step_range);
   const bool joins = finds_steps && !steps_->list.empty();

@@ -29,6 +29,7 @@ TableStore::TableStore(const QueryInput& input, std::vector<TableUse> uses)
     : uses_(std::move(uses)), check_cancelled_(input.check_cancelled) {
   for (const TableUse& use : uses_) use.add_needs(needs_);
   ReportOptions options = input.options;
+  options.keeps_raw_samples = true;
   options.drops_call_ids = true;
   // Aligning clocks reads every rank, so it is done only if instants matter.
   const bool aligns = options.filter.window || std::ranges::any_of(uses_, has_timestamps);

@@ -1,6 +1,7 @@
 #include "replay/critical_path.h"
 
 #include <cstring>
+#include <utility>
 
 namespace accelkit::replay {
 namespace {
@@ -30,6 +31,12 @@ std::vector<std::vector<PortRef>> last_entries(const JobReplay& job) {
       last[exit.rank][exit.port] = partners.last_of_group[group];
   }
   return last;
+}
+
+std::vector<RankReplay> take_replays(std::span<LinkedRank> ranks) {
+  std::vector<RankReplay> replays;
+  for (LinkedRank& rank : ranks) replays.push_back(std::move(rank.replay));
+  return replays;
 }
 
 }  // namespace
@@ -67,8 +74,15 @@ Link PathLinks::link(NodeId node) const {
   return cached_[node - cached_first_];
 }
 
-void walk_critical_path(const JobReplay& job, std::span<const PathLinks> links,
-                        const std::function<void(uint32_t, const PathPiece&)>& visit) {
+LinkedRank::LinkedRank(const Graph& graph)
+    : replay(replay_rank(graph, {}, [this](const NodeBatch& batch) { links.add(batch); })),
+      lanes(graph.lanes().of_thread) {}
+
+CriticalPath::CriticalPath(std::vector<LinkedRank> ranks, bool shares_clock)
+    : ranks_(std::move(ranks)), job_(take_replays(ranks_), shares_clock) {}
+
+void CriticalPath::walk(const std::function<void(uint32_t, const PathPiece&)>& visit) const {
+  const JobReplay& job = job_;
   const std::vector<std::vector<PortRef>> last_entry = last_entries(job);
   uint32_t rank = 0;
   while (&job.ranks()[rank].outline != &job.slowest()) ++rank;
@@ -83,8 +97,8 @@ void walk_critical_path(const JobReplay& job, std::span<const PathLinks> links,
   };
   int64_t end = all_time.end;  // Kernels may overlap a little, and no time may count twice.
   size_t jumps_left = job.partners().waits.size();  // Wrongly inferred partners may form a cycle.
-  for (NodeId node = links[rank].node_of_mark(job.mark()); node != no_node && left > 0;) {
-    Link link = links[rank].link(node);
+  for (NodeId node = ranks_[rank].links.node_of_mark(job.mark()); node != no_node && left > 0;) {
+    Link link = ranks_[rank].links.link(node);
     if (link.port == no_port || link.time.length() == 0) {
       add(sort_of(link), {link.time.start, std::min(link.time.end, end)}, link);
     } else {
@@ -94,7 +108,7 @@ void walk_critical_path(const JobReplay& job, std::span<const PathLinks> links,
           entry != PortRef{rank, link.port} && jumps_left > 0) {
         --jumps_left;
         rank = entry.rank;
-        link = links[rank].link(links[rank].node_of_port(entry.port));
+        link = ranks_[rank].links.link(ranks_[rank].links.node_of_port(entry.port));
       }
     }
     const int64_t explained = link.time.start - link.unexplained;
@@ -103,7 +117,8 @@ void walk_critical_path(const JobReplay& job, std::span<const PathLinks> links,
     end = link.ready;
     node = link.source;
     if (!link.follows_host) continue;
-    const int64_t resumed = node == no_node ? link.ready - left : links[rank].link(node).time.end;
+    const int64_t resumed =
+        node == no_node ? link.ready - left : ranks_[rank].links.link(node).time.end;
     add(Sort::host, {resumed, link.ready}, link);
     end = std::min(end, resumed);
   }

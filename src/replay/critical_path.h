@@ -59,8 +59,28 @@ class PathLinks {
   mutable std::vector<Link> cached_;
 };
 
-// Calls visit(index of the rank, piece) from the end to the start. `links` has one for each rank.
-void walk_critical_path(const JobReplay& job, std::span<const PathLinks> links,
-                        const std::function<void(uint32_t, const PathPiece&)>& visit);
+// A rank's unchanged replay, with what the critical path needs of its graph.
+struct LinkedRank {
+  explicit LinkedRank(const Graph& graph);
+
+  PathLinks links;
+  RankReplay replay;
+  std::vector<LaneId> lanes;  // by thread
+};
+
+class CriticalPath {
+ public:
+  CriticalPath(std::vector<LinkedRank> ranks, bool shares_clock);
+
+  [[nodiscard]] const JobReplay& job() const { return job_; }
+  [[nodiscard]] std::span<const LaneId> lanes(size_t rank) const { return ranks_[rank].lanes; }
+
+  // Calls visit(index of the rank, piece) from the end to the start. The job must not be empty.
+  void walk(const std::function<void(uint32_t, const PathPiece&)>& visit) const;
+
+ private:
+  std::vector<LinkedRank> ranks_;  // Their replays have moved to the job.
+  JobReplay job_;
+};
 
 }  // namespace accelkit::replay

@@ -1,5 +1,6 @@
 #include "replay/hidden_waits.h"
 
+#include "analysis/operator_names.h"
 #include "replay/ports.h"
 
 namespace accelkit::replay {
@@ -130,13 +131,9 @@ void add_gloo(const StoredTrace& trace, const HostLanes& lanes, const Events& ca
   actions.insert(actions.end(), waits.begin(), waits.end());
 }
 
-bool is_wait_for_workers(const std::string& range) {
-  return range.starts_with("enumerate(DataLoader)#_MultiProcessing");
-}
-
 // Every batch has an action, so that the builder can tell how many lie between two slow ones.
 void add_batches(const StoredTrace& trace, std::vector<Action>& actions) {
-  NameCache<bool> is_batch(trace.names, is_wait_for_workers);
+  NameCache<bool> is_batch(trace.names, waits_for_workers);
   const bool has_stacks = trace[Kind::range].fields().has(Ref::stack);
   const Fields columns = range_columns | (has_stacks ? Fields{Ref::stack} : Fields());
   trace[Kind::range].for_each_batch(columns, [&](const Events& ranges) {
@@ -163,7 +160,7 @@ HiddenWaits::HiddenWaits(const StoredTrace& trace, const HostLanes& lanes) {
                                });
     add_gloo(trace, lanes, gloo_calls, actions);
   }
-  if (trace.names.any_of(is_wait_for_workers)) add_batches(trace, actions);
+  if (trace.names.any_of(waits_for_workers)) add_batches(trace, actions);
   std::ranges::stable_sort(actions, {}, [](const Action& action) { return action.call.start; });
 }
 

@@ -63,14 +63,10 @@ std::string stored_prefix(int64_t job_size) {
   return to_bytes(std::pair(build_id(), job_size));
 }
 
-bool has_default_naming(const Input& input) {
-  return input.naming.spelling == KernelSpelling::demangled && !input.naming.with_range;
-}
-
 bool has_default_options(const Input& input) {
   const ReportOptions& options = input.options;
   return !options.filter.is_set() && options.communication_pattern.empty() &&
-         options.step_range.empty() && options.device_limits.empty() && has_default_naming(input);
+         options.step_range.empty() && options.device_limits.empty() && input.naming.is_default();
 }
 
 std::optional<RankOverview> stored_overview(const Job& job, size_t index) {
@@ -111,8 +107,8 @@ Table headline_table(const TimeTotals& totals, const StepSummary& steps, const F
 }
 
 Document make(const Input& input) {
-  auto [totals, steps, document, findings] =
-      make_overview(input, {.shortens_kernels = has_default_naming(input)});
+  auto [totals, steps, document, findings, incident] =
+      make_overview(input, {.shortens_kernels = input.naming.is_default()});
   Table table = table_of(findings);
   table.name = "findings";
   table.title = "What to fix";
@@ -187,8 +183,8 @@ Overview make_overview(const Input& whole, const OverviewSize& size, const Furth
                          incident->sentences.end());
   append(document.tables, whole_run.tables);
   memory.finish(document);
-  return {std::move(totals), std::move(steps), std::move(document),
-          rules.finish(size.finding_rows)};
+  return {std::move(totals), std::move(steps), std::move(document), rules.finish(size.finding_rows),
+          incident};
 }
 
 std::optional<std::string> overview_to_store(const Job& one_rank, int64_t job_size) {

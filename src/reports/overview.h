@@ -1,6 +1,7 @@
 #pragma once
 
 #include "reports/findings/rule_runner.h"
+#include "reports/incidents/incident.h"
 #include "reports/step_summary.h"
 #include "reports/time_totals.h"
 
@@ -11,6 +12,7 @@ struct Overview {
   StepSummary steps;
   Document document;  // the headline and all tables but the findings
   Findings findings;
+  std::optional<Incident> incident;  // The document begins with its sentences.
 };
 
 // For a caller that wants more from each rank, without reading it again. The scan is as for

@@ -84,6 +84,9 @@ def test_the_rank_that_died_first_is_named(monkeypatch, mpi, inside, way, accoun
     launcher = [f"mpirun.{mpi}", "-n", 2]
     command = [*launcher, *PROFILE] if inside else [*PROFILE, *launcher]
     assert run(*command, program(f"dying_rank_{mpi}"), way, status=None).returncode != 0
+    warnings = accelkit("report", "cap").stderr
+    assert warnings.count("The launcher ") == (0 if inside else 1)
+    assert inside or "The program " not in warnings
     line = first_line()
     if way == "kill" and not inside and "the order is not certain" in line:
         return  # On a busy host, the launcher may end the other rank first.

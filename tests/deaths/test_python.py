@@ -106,6 +106,8 @@ def test_the_rank_whose_connection_broke_is_not_blamed(torch_python, way, accoun
     assert re.match(f"Rank 1 died first, in step 4: it {account}", line), line
     assert f"job.py:{line_with(text, 'job.py')} (misbehave)" in line
     assert line.endswith("Rank 0 ended after it.")
+    statuses = [text for text in accelkit("report", "cap").stderr.splitlines() if "status" in text]
+    assert statuses == ["accelkit: The launcher exited with status 1."]
 
 
 def test_a_loaders_worker_is_blamed_and_not_the_loop(torch_python):

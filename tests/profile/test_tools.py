@@ -8,16 +8,16 @@ import pytest
 
 from harness import kernel_counts, profile, program, table
 
-LIVE_MEGABYTES = ["0.016384", "0.032768", "0.049152", "0.180224", "0.196608", "0.262144"]
+LIVE_SIZES = ["16.4 kB", "32.8 kB", "49.2 kB", "180 kB", "197 kB", "262 kB"]
 WORKING_SETS = [
-    *[f"{launch} 12288 3 0.049152 0.262144 vadd" for launch in range(3)],
-    "3 12288 2 0.147456 0.262144 strided",
+    *[f"{launch} 12288 3 49.2 kB 262 kB vadd" for launch in range(3)],
+    "3 12288 2 147 kB 262 kB strided",
 ]
 # Lines, or their beginnings, with single spaces.
 PRINTED = {
     "memory": ["vadd 3 36,864", "strided 1 12,288"],
     "app_metric": ["Peak bytes 262,144", "Accesses 49,152", "vadd 3 3 36,864"],
-    "code_check": ["kernel 4", "release 5 0.245760", "[memcpy Host-to-Device] 3 0.049152"],
+    "code_check": ["kernel 4", "release 5 246 kB", "[memcpy Host-to-Device] 3 49.2 kB"],
     "hot_analysis": ["#0 16.4 kB 256 B 12,288", "#3 131 kB 2.05 kB 4,096", "#4 0 16.4 kB 64 128"],
     "time_hotness_cpu": ["#0 16.4 kB 12,288 ███·", "#3 131 kB 4,096 ···█", "#4 3 3 8,192"],
     "app_analysis": WORKING_SETS,
@@ -33,7 +33,11 @@ def printed(tool, *flags, command=None):
 
 
 def live_column(lines):
-    return [line.split()[-1] for line in lines if re.match(r"[\d,]+ (allocation|release) ", line)]
+    return [
+        " ".join(line.split()[-2:])
+        for line in lines
+        if re.match(r"[\d,. s]+ (allocation|release) ", line)
+    ]
 
 
 @pytest.mark.parametrize("tool", PRINTED)
@@ -46,7 +50,7 @@ def test_known_answers(tool):
 @pytest.mark.parametrize("tool", ["event_trace", "event_trace_mgpu"])
 def test_event_trace_runs_on_the_real_device(tool):
     live = live_column(printed(tool))
-    assert live[:6] == LIVE_MEGABYTES and len(live) == 11
+    assert live[:6] == LIVE_SIZES and len(live) == 11
     assert all(time > 0 for (time,) in table("kernels", ["Total Time (ns)"], "cap"))
 
 
@@ -66,9 +70,9 @@ def test_the_tools_that_need_no_accesses_on_rocm(vendor_job):
     def on_rocm(tool):
         return printed(tool, "-d", "rocm", "--force", command=[*vendor_job, 2])
 
-    assert {"kernel 2", "allocation 2 0.001024", "release 2 0.001024"} < set(on_rocm("code_check"))
+    assert {"kernel 2", "allocation 2 1.02 kB", "release 2 1.02 kB"} < set(on_rocm("code_check"))
     for tool in ["event_trace", "event_trace_mgpu"]:
-        assert live_column(on_rocm(tool)) == ["0.001000", "0.001024", "0.000024", "0.000000"]
+        assert live_column(on_rocm(tool)) == ["1.00 kB", "1.02 kB", "24 B", "0 B"]
     assert on_rocm("none") == []
 
 

@@ -11,13 +11,32 @@ import pytest
 
 from harness import BUILD, accelkit, profile, rows, run
 from hung_jobs import PROFILE, Job, wait_for
-from pages import chart_data, page_of, plot_titled, point_at, spans_of, view_of
+from lines import line_with
+from pages import chart_data, flame_paths, page_of, plot_titled, point_at, spans_of, view_of
 from sampled import profiling, script, wait_until
 from scripts import MS, US, Script
 from torch_job import Tensor, TorchJob, elementwise
 from vendors import Kineto
 
 DECODE = "data.py:41 (decode)"
+
+LOADING = """
+import sys, time, torch
+
+class Samples(torch.utils.data.Dataset):
+    def __len__(self):
+        return 40
+
+    def __getitem__(self, index):
+        time.sleep(0.04)
+        return torch.ones(4)
+
+if __name__ == "__main__":
+    loader = torch.utils.data.DataLoader(Samples(), num_workers=2, multiprocessing_context=sys.argv[1])
+    for batch in loader:
+        with torch.profiler.record_function("step"):
+            batch.sum()
+"""
 
 
 def training(path: str = "t.json", linear_time: int = 4 * MS, first_line: int = 20) -> object:
@@ -51,17 +70,6 @@ def ranks_in_step(ranks: int, steps: int, is_slow: Callable[[int, int], bool]) -
                 job.sync()
         job.write(f"job/rank{rank}.json")
     return "job"
-
-
-def flame_paths(title: str) -> dict[str, int]:
-    (graphs,) = chart_data("page.html", "flame")
-    (nodes,) = (graph["nodes"] for graph in graphs if graph["title"] == title)
-    path: list[str] = []
-    widths = {}
-    for depth, name, _tone, width, *_ in nodes:
-        path[depth:] = [name]
-        widths[";".join(path[1:])] = width
-    return widths
 
 
 def facts_of(browser) -> dict[str, str]:
@@ -98,6 +106,20 @@ def test_flame_graphs_keep_forward_and_backward_apart() -> None:
     assert by_line[f"backward;{lines};model.py:50 (norm)"] == 6 * MS
     assert by_module["forward;Net;Norm;aten::mul;work"] == 2 * MS
     assert by_module["backward;Net;Linear"] == 8 * MS
+
+
+@pytest.mark.records
+@pytest.mark.parametrize("start", ["fork", "spawn"])
+def test_a_loaders_workers_have_a_flame_graph_of_their_own(torch_python, start: str) -> None:
+    Path("job.py").write_text(LOADING)
+    profile(torch_python, "job.py", start)
+    page_of("cap")
+    sleep = f"job.py:{line_with('time.sleep', 'job.py')} (__getitem__)"
+    workers = flame_paths("DataLoader workers")
+    (in_sleep,) = (time for path, time in workers.items() if path.endswith(sleep))
+    # Each step's batch takes a worker at least 40 ms, though the two make a step half as long.
+    assert in_sleep > 30 * MS
+    assert not any(sleep in path for path in flame_paths("Host time by line"))
 
 
 def test_the_flame_graph_zooms_by_mouse_and_by_keys(browser) -> None:

@@ -1,11 +1,14 @@
 """Findings on real PyTorch jobs name the planted line."""
 
+import json
 import re
 from pathlib import Path
 
 import pytest
 
 from harness import accelkit, profile, table
+from lines import line_with
+from pages import flame_paths, page_of
 
 pytestmark = pytest.mark.records
 
@@ -20,6 +23,8 @@ class Data(torch.utils.data.Dataset):
     def __getitem__(self, index):
         if fault == "loader":
             time.sleep(0.05)  # loader
+        if fault == "decoding":
+            sum(range(3_000_000))  # decoding
         return torch.ones(8)
 
 model = torch.nn.Linear(8, 8)
@@ -34,6 +39,16 @@ for step, batch in enumerate(torch.utils.data.DataLoader(Data(), num_workers=fau
         time.sleep(0.5)  # saving
     if fault == "straggler" and os.environ["RANK"] == "1":
         time.sleep(0.08)  # straggler
+"""
+
+PAUSING = """
+import time, torch
+torch.set_num_threads(1)
+x = torch.ones(600, 600)
+for _ in range(60):
+    with torch.profiler.record_function("step"):
+        time.sleep(0.008)
+        x @ x
 """
 
 GENERATING = """
@@ -68,6 +83,34 @@ def test_a_planted_fault_gets_its_line(torch_python, fault, rule):
     profile(torch_python, *launcher, "train.py", fault)
     line = [text.endswith(f"# {fault}") for text in TRAINING.splitlines()].index(True) + 1
     assert re.search(rf"at train\.py:{line} ", places()[rule])
+
+
+@pytest.mark.parametrize(
+    ("fault", "advice"),
+    [
+        ("loader", "Remove the wait at {}, .* give the DataLoader more workers"),
+        ("decoding", "Make {} cheaper, .* give the DataLoader workers"),
+    ],
+)
+def test_the_advice_on_a_slow_loader_begins_with_its_slow_line(torch_python, fault, advice):
+    Path("train.py").write_text(TRAINING)
+    profile(torch_python, "train.py", fault)
+    line = re.escape(f"train.py:{line_with(f'# {fault}', 'train.py')} (__getitem__)")
+    assert re.match(
+        advice.format(line), dict(table("findings", ["Rule", "Advice"], "cap"))["slow-input"]
+    )
+
+
+def test_a_line_has_one_time_in_the_page_and_in_diff(torch_python):
+    Path("train.py").write_text(PAUSING)
+    profile(torch_python, "train.py")
+    number = line_with("time.sleep", "train.py")
+    line = f"train.py:{number} (<module>)"
+    page_of("cap")
+    in_page = flame_paths("Host time by line")[line]
+    compared = json.loads(accelkit("diff", "-f", "json", "cap", "cap").stdout)
+    (in_diff,) = (row["After (ns)"] for row in compared if row["Name"] == line)
+    assert in_page == pytest.approx(in_diff, rel=0.001)
 
 
 @pytest.mark.parametrize("mode", ["cache", "none"])

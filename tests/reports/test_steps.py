@@ -52,6 +52,9 @@ def test_a_loop_without_a_device_that_waits_for_its_input(export, wait, found):
         export.range(LOADER, start, start + wait * MS)
         export.range("step", start + wait * MS, start + 10 * MS)
     assert table("findings", ["Rule", "Cost"], export) == found
+    # No line is known to be slow, so only workers can be advised.
+    for (advice,) in table("findings", ["Advice"], export):
+        assert advice == "Give the DataLoader workers (num_workers), and cores for them."
 
 
 @pytest.mark.parametrize("name", ["MPI_Sendrecv", "MPI_Bcast"])

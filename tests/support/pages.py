@@ -50,3 +50,14 @@ def point_at(browser: Browser, time: float, lane: float = 0) -> tuple[float, flo
     y = box["y"] + RULER + (lane + 0.5) * LANE
     browser.mouse("mouseMoved", x, y)
     return x, y
+
+
+def flame_paths(title: str) -> dict[str, int]:
+    (graphs,) = chart_data("page.html", "flame")
+    (nodes,) = (graph["nodes"] for graph in graphs if graph["title"] == title)
+    path: list[str] = []
+    widths = {}
+    for depth, name, _tone, width, *_ in nodes:
+        path[depth:] = [name]
+        widths[";".join(path[1:])] = width
+    return widths

@@ -215,9 +215,7 @@ class Decoder {
     has_exit_ = true;
     if (text_in(file_.header.collector) != supervisor_name) return;
     trace_.recording = {file_.job_time(file_.header.anchor.time), time};
-    const ExitStatus status{record.code, record.signal};
-    rank_.has_failed = !status.ok();
-    if (!status.ok()) trace_.warnings.push_back(fmt::format("The program {}.", status.describe()));
+    if (const ExitStatus status{record.code, record.signal}; !status.ok()) rank_.failure = status;
   }
 
   // A record of one call ends before its count, which is then read as 0.

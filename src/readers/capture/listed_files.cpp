@@ -55,6 +55,10 @@ bool is_supervisors(const ListedFile& file) {
   return is_from(file, supervisor_name) || is_from(file, monitor_name);
 }
 
+bool ran_rank_itself(const FileHeader& supervisor, int64_t rank, int32_t rank_count) {
+  return rank_count == 0 || (supervisor.rank == rank && supervisor.rank_count >= rank_count);
+}
+
 std::vector<std::string> missing_files(const fs::path& rank_folder) {
   constexpr uint64_t most_bytes = 1 << 24;  // about half a million names
   if (!fs::is_regular_file(rank_folder / file_list_name)) return {};

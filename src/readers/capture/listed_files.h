@@ -24,6 +24,10 @@ bool is_from(const ListedFile& file, std::string_view collector);
 // Whether `profile` or its monitor wrote the file, and not a process of the program.
 bool is_supervisors(const ListedFile& file);
 
+// Whether the `profile` with this header ran the rank's program itself, and not its launcher. The
+// job has `rank_count` ranks, or 0 if no launcher says.
+bool ran_rank_itself(const FileHeader& supervisor, int64_t rank, int32_t rank_count);
+
 // The names in the folder's file list that are no longer in the folder.
 std::vector<std::string> missing_files(const std::filesystem::path& rank_folder);
 

@@ -113,6 +113,21 @@ void report_stops(const std::vector<ListedFile>& files, RankBuilder& rank) {
   }
 }
 
+// A launcher's status says that some rank failed, and not how each of them ended.
+std::string describe_failure(ExitStatus status, const std::vector<ListedFile>& files,
+                             int64_t rank) {
+  int32_t rank_count = 0;
+  for (const ListedFile& file : files) {
+    if (file.header && !is_supervisors(file))
+      rank_count = std::max(rank_count, file.header->rank_count);
+  }
+  const bool is_launchers = std::ranges::any_of(files, [&](const ListedFile& file) {
+    return is_from(file, supervisor_name) && !ran_rank_itself(*file.header, rank, rank_count);
+  });
+  return fmt::format("{}{}.", is_launchers ? launcher_warning_start : "The program ",
+                     status.describe());
+}
+
 }  // namespace
 
 void report_losses(const std::filesystem::path& rank_folder, const std::vector<ListedFile>& files,
@@ -142,7 +157,7 @@ void report_losses(const std::filesystem::path& rank_folder, const std::vector<L
     warn(fmt::format("The last moments of CUDA work may be missing from {} not exit normally.",
                      counted(rank.unflushed_processes, "process that did", "processes that did")));
   }
-  trace.has_losses |= rank.has_failed;
+  if (rank.failure) warn(describe_failure(*rank.failure, files, trace.rank));
   report_missing_files(rank_folder, files, rank);
   if (!trace.recording) {
     trace.warnings.emplace_back(no_end_warning);

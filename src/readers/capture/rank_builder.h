@@ -3,6 +3,7 @@
 #include <map>
 #include <string>
 
+#include "base/process.h"
 #include "model/trace_builder.h"
 #include "readers/capture/dropped_builder.h"
 #include "readers/capture/memory_builder.h"
@@ -56,7 +57,7 @@ class RankBuilder : public TraceBuilder {
   std::map<std::string, uint64_t> vendor_losses;     // by cause
   std::map<uint32_t, ProcessState> processes;
   std::map<uint32_t, Overhead> overhead_by_thread;
-  bool has_failed = false;       // the program was killed, or its exit status is not 0
+  std::optional<ExitStatus> failure;  // of the command that `profile` ran, which may be a launcher
   uint64_t further_threads = 0;  // summed over the files: the threads that wrote in it, less one
   int64_t ranges_begun = 0;
   int64_t commands_queued = 0;

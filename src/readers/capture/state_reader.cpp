@@ -129,7 +129,7 @@ class StateReader::RankReader {
       file.update(listed.path, header);
       rank.observed_until = std::max(rank.observed_until, last_sign_of_life(file, header, clock));
       if (is_from(listed, supervisor_name) && file.exit) {
-        const bool is_own = header.rank == rank.rank && header.rank_count >= capture.rank_count;
+        const bool is_own = ran_rank_itself(header, rank.rank, capture.rank_count);
         rank.command_end = {clock(file.exit->time), {file.exit->code, file.exit->signal}, is_own};
         for (const auto& [time, entry] : file.fatal_events)
           rank.command_end->stop = {FatalEvent::Cause::signal, clock(time), entry.first.number};

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "reports/diff/line_matching.h"
-#include "reports/findings/findings.h"
+#include "reports/findings/rule_runner.h"
 
 namespace accelkit {
 namespace {
@@ -66,12 +66,9 @@ std::vector<std::optional<size_t>> counterparts(const std::vector<SeenFinding>& 
 
 }  // namespace
 
-std::vector<SeenFinding> findings_of(const Input& input, const std::set<std::string>& hosts) {
-  // What the reader has to say of the trace has been said while its costs were measured.
-  Input silent = input;
-  silent.warnings = std::make_shared<Warnings>();
+std::vector<SeenFinding> findings_of(RuleRunner& rules, const std::set<std::string>& hosts) {
   std::vector<SeenFinding> seen;
-  for (const RankedFinding& finding : find_problems(silent, most_findings).list) {
+  for (const RankedFinding& finding : rules.finish(most_findings).list) {
     seen.push_back({std::string(finding.rule->name), without_hosts(finding.where, hosts),
                     finding.cost_text(), finding.advice, is_firm(finding)});
   }

@@ -8,6 +8,8 @@
 
 namespace accelkit {
 
+class RuleRunner;
+
 struct SeenFinding {
   std::string rule;
   std::string where;   // without the names of hosts
@@ -19,7 +21,8 @@ struct SeenFinding {
   int64_t runs = 1;  // how many runs of its side have it
 };
 
-std::vector<SeenFinding> findings_of(const Input& input, const std::set<std::string>& hosts);
+// Call this once the rules have seen all ranks.
+std::vector<SeenFinding> findings_of(RuleRunner& rules, const std::set<std::string>& hosts);
 
 // Adds a run's findings to those of its side's earlier runs.
 void merge_findings(std::vector<SeenFinding>& side, const std::vector<SeenFinding>& run);

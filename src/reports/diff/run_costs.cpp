@@ -9,6 +9,7 @@
 #include "model/kernel_names.h"
 #include "reports/diff/run_counts.h"
 #include "reports/diff/source_costs.h"
+#include "reports/findings/rule_runner.h"
 #include "reports/phases.h"
 
 namespace accelkit {
@@ -206,7 +207,7 @@ void add_to_shape(const TraceInfo& trace, const SteadyState& steady, RunShape& s
 }
 
 // Adds a rank's share of the run's costs. Returns whether it has enough steps for the batches.
-bool add_rank(const Input& input, StoredTrace& trace, const SteadyState& steady, double ranks,
+bool add_rank(const Input& input, const StoredTrace& trace, const SteadyState& steady, double ranks,
               RunCosts& run) {
   if (trace.is_instrumented) {
     throw Error(
@@ -223,7 +224,7 @@ bool add_rank(const Input& input, StoredTrace& trace, const SteadyState& steady,
   add_ranges(trace, tally);
   add_communication(trace, tally);
   tally.add_to(run, ranks);
-  add_source_costs(input.options, trace, steady, ranks, run);
+  add_source_costs(trace, steady, ranks, run);
   add_counts(trace, steady, ranks, run);
   return tally.has_batches();
 }
@@ -231,8 +232,7 @@ bool add_rank(const Input& input, StoredTrace& trace, const SteadyState& steady,
 }  // namespace
 
 RunCosts measure_run(const std::vector<Input>& jobs) {
-  Needs needs;
-  SteadyState::add_needs(needs);
+  Needs needs = RuleRunner::needs();
   RangeLaunches::add_needs(needs, device_work);
   needs.add(device_work, {Ref::name});
   add_source_cost_needs(needs);
@@ -243,13 +243,23 @@ RunCosts measure_run(const std::vector<Input>& jobs) {
   RunCosts run{jobs[0].job.source};
   bool has_batches = true;
   std::set<std::string> hosts;
+  RuleRunner rules(jobs[0], RuleRunner::Gains::left_out);
   for (const Input& input : jobs) {
     input.scan_ranks(needs, [&](StoredTrace& trace) {
-      const Devices devices = survey_devices(trace);
-      SteadyState steady = with_whole_prompts(
-          comparable_state(steady_state_of(input.options, trace, devices), trace, devices), trace);
-      return [&, steady = std::move(steady)] {
+      // Replicas are alike, so the findings are those of the first.
+      const auto timeline = &input == jobs.data() ? timeline_of(input.options, trace) : nullptr;
+      const Devices devices = timeline ? timeline->devices : survey_devices(trace);
+      SteadyState steady =
+          timeline ? timeline->steady : steady_state_of(input.options, trace, devices);
+      steady = with_whole_prompts(comparable_state(steady, trace, devices), trace);
+      std::optional<RankFindings> found;
+      if (timeline) {
+        StoredTrace copy = trace;  // What the rules could not observe does not bear on a diff.
+        found = rules.scan(copy, timeline.get(), std::ssize(input.job.ranks));
+      }
+      return [&, steady = std::move(steady), found = std::move(found)]() mutable {
         has_batches &= add_rank(input, trace, steady, ranks, run);
+        if (found) rules.merge(*std::move(found));
         for (const Process& process : trace.processes) hosts.insert(trace.names[process.host]);
       };
     });
@@ -261,7 +271,7 @@ RunCosts measure_run(const std::vector<Input>& jobs) {
   if (std::ranges::none_of(run.whole.costs, is_work))
     throw NothingToCompare("{}: it holds no device work, communication or range to compare",
                            run.source);
-  run.findings = findings_of(jobs[0], hosts);
+  run.findings = findings_of(rules, hosts);
   return run;
 }
 

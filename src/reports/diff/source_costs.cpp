@@ -1,5 +1,7 @@
 #include "reports/diff/source_costs.h"
 
+#include "analysis/autograd.h"
+#include "analysis/main_threads.h"
 #include "analysis/work_totals.h"
 #include "reports/findings/host_lines.h"
 #include "reports/findings/wording.h"
@@ -36,36 +38,23 @@ class SourceTally {
     }
   }
 
-  // Call this after add_work(). A sample stands for several milliseconds, so the stretch of a line
-  // that launches nothing, such as a sleep, is smeared over the operators next to it. Such a line
-  // gets its samples whole, and the other lines share what is left outside operators and calls.
+  // Call this after add_work().
   void add_main_thread(const std::vector<bool>& threads) {
-    const std::array window{window_};
     const std::array occasion{Occasion{window_, static_cast<double>(window_.length())}};
     const LineTimes all = by_line(lines_during(trace_, threads, occasion));
-    LineTimes sampled = by_line(sampled_time(trace_, threads, window, Sampled::everywhere).all);
-    LineTimes between =
-        by_line(sampled_time(trace_, threads, window, Sampled::outside_operators).all);
-    const auto launches_nothing = [&](const std::string& line) {
-      return all.at(line) <= 1.01 * between[line];
-    };
-    double left = 0;
-    double shares = 0;
-    for (const auto& [line, time] : all) {
-      left += between[line] - (launches_nothing(line) ? sampled[line] : 0);
-      shares += launches_nothing(line) ? 0 : between[line];
-    }
-    const double scale = left > 0 && shares > 0 ? left / shares : 0;
+    // The time of the host's operators is there already, with the backward pass at its forward
+    // line.
+    const LineTimes own =
+        has_host_operators_
+            ? by_line(sampled_time(trace_, threads, std::array{window_}, Sampled::outside_operators)
+                          .all)
+            : all;
     const Sort sort = trace_.has_any(device_work) ? Sort::host_line : Sort::line;
-    auto unknown = static_cast<double>(recorded_length(trace_, window_));
-    for (const auto& [line, time] : all) {
-      unknown -= time;
-      // The time of the host's operators is there already, with the backward pass at its forward
-      // line.
-      const double in_calls = has_host_operators_ ? 0 : time - between[line];
-      const double own = launches_nothing(line) ? sampled[line] : in_calls + scale * between[line];
-      if (own > 0) add({sort, line}, {own, 0});
+    for (const auto& [line, time] : own) {
+      if (time > 0) add({sort, line}, {time, 0});
     }
+    auto unknown = static_cast<double>(recorded_length(trace_, window_));
+    for (const auto& [line, time] : all) unknown -= time;
     // Native code is not sampled, so its time between calls has no line.
     if (unknown < 1) return;
     lines_.try_emplace(no_line, ComparedLine{"", 0, no_line});
@@ -116,15 +105,17 @@ class SourceTally {
 }  // namespace
 
 void add_source_cost_needs(Needs& needs) {
-  Timeline::add_needs(needs);
+  add_work_total_needs(needs);
+  add_host_line_needs(needs);
 }
 
-void add_source_costs(const ReportOptions& options, StoredTrace& trace, const SteadyState& steady,
-                      double ranks, RunCosts& run) {
+void add_source_costs(const StoredTrace& trace, const SteadyState& steady, double ranks,
+                      RunCosts& run) {
   const bool has_stacks = trace.stacks.size() > 1;
   if (!has_stacks && trace.has_any(device_work)) return;
   const std::vector<bool> threads =
-      has_stacks ? Timeline(options, trace).main_threads() : std::vector<bool>();
+      has_stacks ? find_main_threads(trace, steady.steps, find_backward_callers(trace))
+                 : std::vector<bool>();
   const auto add = [&](Interval window, int64_t steps, Figures& figures) {
     SourceTally tally(trace, window, ranks * static_cast<double>(steps), figures, run.lines);
     tally.add_work();

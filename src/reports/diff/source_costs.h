@@ -9,7 +9,7 @@ namespace accelkit {
 void add_source_cost_needs(Needs& needs);
 
 // Adds one rank's share. Without stacks, there are no lines or modules to add.
-void add_source_costs(const ReportOptions& options, StoredTrace& trace, const SteadyState& steady,
-                      double ranks, RunCosts& run);
+void add_source_costs(const StoredTrace& trace, const SteadyState& steady, double ranks,
+                      RunCosts& run);
 
 }  // namespace accelkit

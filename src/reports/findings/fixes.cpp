@@ -2,7 +2,6 @@
 
 #include <unordered_set>
 
-#include "analysis/sample_alignment.h"
 #include "reports/findings/timeline.h"
 #include "reports/replay/stretches.h"
 
@@ -152,7 +151,7 @@ Fix shorter_line(const Rank& rank, StackId stack, int64_t saved) {
     for (StackId other = 0; other < stacks.size(); ++other)
       factors.push_back(line_of(other) == line_of(stack) ? 0 : 1);
     Change change;
-    add_stretches(with_aligned_samples(graph.trace()), Kind::sample, Ref::stack, factors, change);
+    add_stretches(graph.trace(), Kind::sample, Ref::stack, factors, change);
     const std::vector<bool> is_main = rank.timeline->main_threads();
     std::erase_if(change.by_thread, [&](const auto& entry) { return !is_main[entry.first]; });
     int64_t sampled = 0;

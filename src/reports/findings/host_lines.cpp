@@ -109,7 +109,9 @@ StackCosts loader_lines(const StoredTrace& trace, std::span<const Occasion> occa
 }
 
 bool is_in_loader(const Stacks& stacks, StackId stack) {
-  return has_frame_in(stacks, stack, "torch/utils/data/dataloader.py");
+  // Only a forked worker has the frames of the process that started it.
+  return has_frame_in(stacks, stack, "torch/utils/data/dataloader.py") ||
+         has_frame_in(stacks, stack, "torch/utils/data/_utils/worker.py");
 }
 
 SampledTime sampled_time(const StoredTrace& trace, const std::vector<bool>& threads,
@@ -128,7 +130,7 @@ SampledTime sampled_time(const StoredTrace& trace, const std::vector<bool>& thre
   const OverlapIndex inside{IntervalSet(windows)};
   NameCache<bool> covers(trace.names, [&](const std::string& range) {
     return does_operator_work("PyTorch", range) ||
-           (where == Sampled::outside_loaders && range.starts_with("enumerate(DataLoader)"));
+           (where == Sampled::outside_loaders && fetches_a_batch(range));
   });
   Needs needs = needs_of(Kind::sample);
   if (where != Sampled::everywhere) add_host_line_needs(needs);
@@ -150,6 +152,21 @@ SampledTime sampled_time(const StoredTrace& trace, const std::vector<bool>& thre
     });
   });
   sweep.finish();
+  return times;
+}
+
+SampledTime summed_sampled_time(const StoredTrace& trace, const std::vector<bool>& threads,
+                                Interval window) {
+  SampledTime times;
+  for_each_slice(trace, needs_of(Kind::sample), [&](const Slice& slice) {
+    const Events& samples = slice[Kind::sample];
+    for (const RowIndex row : slice.rows(Kind::sample)) {
+      const auto time = static_cast<double>(overlap_length(samples.time(row), window));
+      if (time <= 0 || !threads[samples[Ref::thread][row]]) continue;
+      times.all[samples[Ref::stack][row]] += time;
+      if (is_waiting(slice, row)) times.waiting[samples[Ref::stack][row]] += time;
+    }
+  });
   return times;
 }
 

@@ -20,7 +20,7 @@ StackCosts lines_during(const StoredTrace& trace, const std::vector<bool>& threa
 StackCosts loader_lines(const StoredTrace& trace, std::span<const Occasion> occasions,
                         int64_t cost);
 
-// Whether a stack makes a DataLoader's batch or waits for one.
+// Whether a stack makes a DataLoader's batch, waits for one, or is that of a worker.
 bool is_in_loader(const Stacks& stacks, StackId stack);
 
 enum class Sampled : uint8_t {
@@ -34,8 +34,13 @@ struct SampledTime {
   StackCosts waiting;  // of that, the time in which the thread slept or was blocked
 };
 
-// Returns the time that the threads spent in each stack, within the windows.
+// Returns the time that the threads spent in each stack, within the windows. An instant counts
+// once.
 SampledTime sampled_time(const StoredTrace& trace, const std::vector<bool>& threads,
                          std::span<const Interval> windows, Sampled where);
+
+// The same for threads that work side by side, whose times add up.
+SampledTime summed_sampled_time(const StoredTrace& trace, const std::vector<bool>& threads,
+                                Interval window);
 
 }  // namespace accelkit

@@ -45,7 +45,7 @@ Needs RuleRunner::needs() {
   return needs;
 }
 
-RuleRunner::RuleRunner(const Input& input) : input_(input) {
+RuleRunner::RuleRunner(const Input& input, Gains gains) : input_(input), gains_(gains) {
   for (const Rule* rule : rules)
     job_checks_.push_back(rule->start_job_check != nullptr ? rule->start_job_check() : nullptr);
 }
@@ -79,7 +79,7 @@ RankFindings RuleRunner::scan(StoredTrace& trace, const Timeline* timeline,
         fixes[scenario_of(*rules[i], finding)] = std::move(fix);
     }
   }
-  found.replay = replay_fixes(rank, fixes, job_size);
+  if (gains_ == Gains::predicted) found.replay = replay_fixes(rank, fixes, job_size);
   return found;
 }
 
@@ -162,7 +162,7 @@ Findings RuleRunner::finish(size_t most) {
       .all_clear = has_device_work_
                        ? "No rule found anything to fix."
                        : "Most rules need device work; the others found nothing to fix."};
-  predict_gains(findings);
+  if (gains_ == Gains::predicted) predict_gains(findings);
   const std::vector<const Merged*> all = ranked();
   for (const Merged* merged : std::span(all).first(std::min(all.size(), most))) {
     const Finding& finding = merged->costliest;

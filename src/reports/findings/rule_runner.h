@@ -64,7 +64,9 @@ class RuleRunner {
  public:
   static Needs needs();
 
-  explicit RuleRunner(const Input& input);
+  enum class Gains : uint8_t { predicted, left_out };
+
+  explicit RuleRunner(const Input& input, Gains gains = Gains::predicted);
 
   // Any thread may call this. The timeline is null if the rank's times are instrumented.
   [[nodiscard]] RankFindings scan(StoredTrace& trace, const Timeline* timeline,
@@ -90,6 +92,7 @@ class RuleRunner {
   [[nodiscard]] std::string place_of(const Merged& merged) const;
 
   const Input& input_;
+  Gains gains_;
   std::vector<std::unique_ptr<JobCheck>> job_checks_;  // by rule; null for the others
   std::map<std::pair<std::string_view, std::string>, Merged> found_;  // by rule and key
   std::vector<replay::RankReplay> replays_;

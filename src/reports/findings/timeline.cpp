@@ -1,25 +1,13 @@
 #include "reports/findings/timeline.h"
 
 #include "analysis/autograd.h"
+#include "analysis/main_threads.h"
 #include "analysis/window_activity.h"
 #include "base/parallel.h"
 #include "reports/findings/host_lines.h"
 #include "reports/findings/rule.h"
 
 namespace accelkit {
-namespace {
-
-uint32_t busiest_thread(const StoredTrace& trace) {
-  std::vector<int64_t> events(trace.threads.size());
-  for (const Kind kind : {Kind::range, Kind::call, Kind::communication}) {
-    trace[kind].for_each_batch({Ref::thread}, [&](const Events& batch) {
-      for (const uint32_t thread : batch[Ref::thread]) ++events[thread];
-    });
-  }
-  return std::ranges::max_element(events) - events.begin();
-}
-
-}  // namespace
 
 void Timeline::add_needs(Needs& needs) {
   SteadyState::add_needs(needs);
@@ -77,13 +65,7 @@ std::vector<bool> Timeline::with_their_callers(std::span<const char> threads) co
 }
 
 std::vector<bool> Timeline::main_threads() const {
-  const std::span<const uint32_t> callers = backward_callers();
-  const uint32_t main =
-      steady.steps.list.empty() ? callers[busiest_thread(trace_)] : steady.steps.thread;
-  std::vector<bool> threads(callers.size());
-  for (size_t thread = 0; thread < callers.size(); ++thread)
-    threads[thread] = thread == main || callers[thread] == main;
-  return threads;
+  return find_main_threads(trace_, steady.steps, backward_callers());
 }
 
 bool Timeline::matters(int64_t cost) const {

@@ -133,16 +133,6 @@ std::string rate_of(const Account& account) {
                                                 static_cast<double>(account.work_time)));
 }
 
-std::string loader_advice(const TraceInfo& trace) {
-  const bool lacks_workers = !trace.names.any_of([](const std::string& name) {
-    return name.starts_with("enumerate(DataLoader)#_MultiProcessing");
-  });
-  return fmt::format(
-      "Give the DataLoader {}workers (num_workers), and cores for them{}.",
-      lacks_workers ? "" : "more ",
-      trace.stacks.size() > 1 ? "; or do that line's work once, before the loop" : "");
-}
-
 bool uses_pytorch(const TraceInfo& trace) {
   return trace.names.any_of([](const std::string& name) {
     return name.starts_with("aten::") || name.find("at::native::") != std::string::npos;

@@ -64,8 +64,6 @@ std::string copies_of(const Rank& rank, const Account& account);
 // Returns a phrase such as " at 12.0 GB/s", or nothing if the sizes of the copies are not known.
 std::string rate_of(const Account& account);
 
-std::string loader_advice(const TraceInfo& trace);
-
 bool uses_pytorch(const TraceInfo& trace);
 
 // A Rule::check_rank for a rule that words one account.

@@ -52,25 +52,18 @@ CriticalMarks::CriticalMarks(const Job& job)
 }
 
 Input::Merge CriticalMarks::scan(const StoredTrace& trace, const SteadyState& steady) {
-  const replay::Graph graph(trace, steady, limits_);
-  replay::PathLinks links;
-  replay::RankReplay rank =
-      replay::replay_rank(graph, {}, [&](const replay::NodeBatch& batch) { links.add(batch); });
-  return [this, rank = std::move(rank), links = std::move(links),
-          lanes = graph.lanes().of_thread]() mutable {
+  return [this, rank = replay::LinkedRank(replay::Graph(trace, steady, limits_))]() mutable {
     ranks_.push_back(std::move(rank));
-    links_.push_back(std::move(links));
-    lanes_of_threads_.push_back(std::move(lanes));
   };
 }
 
 std::string CriticalMarks::mark(std::span<TimeLanes::Lane> lanes,
                                 std::span<const LaneOwner> owners) {
   std::vector<RankPath> paths(ranks_.size());
-  const replay::JobReplay job(std::move(ranks_), shares_clock_);
-  if (job.empty()) return "";
+  const replay::CriticalPath whole(std::move(ranks_), shares_clock_);
+  if (whole.job().empty()) return "";
   std::optional<Interval> covered;
-  replay::walk_critical_path(job, links_, [&](uint32_t rank, const replay::PathPiece& piece) {
+  whole.walk([&](uint32_t rank, const replay::PathPiece& piece) {
     paths[rank].add(piece);
     covered = hull(covered.value_or(piece.time), piece.time);
   });
@@ -81,7 +74,7 @@ std::string CriticalMarks::mark(std::span<TimeLanes::Lane> lanes,
     for (TimeLanes::Span& span : lanes[i].spans) {
       span.is_critical =
           paths[rank].has_work(span) ||
-          (thread != 0 && paths[rank].has_host_time(lanes_of_threads_[rank][thread], span));
+          (thread != 0 && paths[rank].has_host_time(whole.lanes(rank)[thread], span));
     }
   }
   return fmt::format("The critical path was worked out from {} to {}.", time_text(covered->start),

@@ -28,9 +28,7 @@ class CriticalMarks {
  private:
   replay::Limits limits_;
   bool shares_clock_;
-  std::vector<replay::RankReplay> ranks_;
-  std::vector<replay::PathLinks> links_;
-  std::vector<std::vector<replay::LaneId>> lanes_of_threads_;  // by rank
+  std::vector<replay::LinkedRank> ranks_;
 };
 
 }  // namespace accelkit

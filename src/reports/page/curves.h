@@ -8,10 +8,10 @@ namespace accelkit {
 // each, so that no peak is lost. There must be a point, and they are in order of x.
 std::vector<Plot::Point> thinned(const std::vector<Plot::Point>& points, double columns);
 
-// Drops the last entry of a sorted container that has one too many.
+// Drops the last entries of a sorted container that has too many.
 template <class Ranking>
 void keep_first(size_t most, Ranking& ranking) {
-  if (ranking.size() > most) ranking.erase(std::prev(ranking.end()));
+  while (ranking.size() > most) ranking.erase(std::prev(ranking.end()));
 }
 
 }  // namespace accelkit

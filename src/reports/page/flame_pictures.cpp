@@ -39,7 +39,7 @@ void add_host_time(const Stacks& stacks, const StackCosts& costs, CallTree& tree
 StackCosts time_in_loaders(const StoredTrace& trace, std::vector<bool> main_threads,
                            Interval window) {
   main_threads.flip();
-  StackCosts costs = sampled_time(trace, main_threads, std::array{window}, Sampled::everywhere).all;
+  StackCosts costs = summed_sampled_time(trace, main_threads, window).all;
   std::erase_if(costs, [&](const auto& entry) { return !is_in_loader(trace.stacks, entry.first); });
   return costs;
 }

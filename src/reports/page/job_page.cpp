@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "base/units.h"
 #include "engine/clock_alignment.h"
-#include "reports/incidents/healthy_part.h"
 #include "reports/overview.h"
 #include "reports/page/counter_pictures.h"
 #include "reports/page/finding_links.h"
@@ -11,7 +10,6 @@
 #include "reports/page/memory_pictures.h"
 #include "reports/page/rank_grid_picture.h"
 #include "reports/page/roofline_picture.h"
-#include "reports/page/shown_names.h"
 #include "reports/page/step_picture.h"
 #include "reports/page/timeline_lanes.h"
 #include "reports/rank_times.h"
@@ -25,12 +23,10 @@ constexpr size_t most_cards = 12;
 constexpr size_t most_spans = 200'000;  // about 5 MB
 
 // The overview begins with the sentences on a hang or a death, which move to the alert.
-void add_alert(const Job& job, std::vector<std::string>& lead, Page& page) {
-  const std::optional<Incident> incident = find_incident(job);
-  if (!incident) return;
-  const auto end = lead.begin() + std::min(std::ssize(lead), std::ssize(incident->sentences));
+void add_alert(const Incident& incident, std::vector<std::string>& lead, Page& page) {
+  const auto end = lead.begin() + std::min(std::ssize(lead), std::ssize(incident.sentences));
   page.emplace_back(
-      Alert{incident->sort == Incident::Sort::hang ? "The job hung" : "The job did not end well",
+      Alert{incident.sort == Incident::Sort::hang ? "The job hung" : "The job did not end well",
             {lead.begin(), end}});
   lead.erase(lead.begin(), end);
 }
@@ -101,7 +97,7 @@ Page page_of(Input input, size_t spans) {
   const ClockAlignment alignment(input.job, input.options);
   input.job = alignment.job();
   TimelineLanes timeline(input, spans);
-  FlamePictures flames(shortens_kernels(input));
+  FlamePictures flames(input.naming.is_default());
   StepPicture step_times;
   RooflinePicture roofline;
   RankGridPicture rank_grid(input.job.ranks.size());
@@ -129,9 +125,14 @@ Page page_of(Input input, size_t spans) {
       for (const Input::Merge& merge : merges) merge();
     };
   };
-  const OverviewSize size{
-      most_rows, most_rows, most_rows, most_rows, most_cards, most_cards, shortens_kernels(input)};
-  auto [totals, steps, document, findings] = make_overview(input, size, pass);
+  const OverviewSize size{most_rows,
+                          most_rows,
+                          most_rows,
+                          most_rows,
+                          most_cards,
+                          most_cards,
+                          input.naming.is_default()};
+  auto [totals, steps, document, findings, incident] = make_overview(input, size, pass);
 
   Page pictures;
   flames.finish(pictures);
@@ -144,7 +145,7 @@ Page page_of(Input input, size_t spans) {
   counters.finish(pictures);
 
   Page page;
-  add_alert(input.job, document.lead, page);
+  if (incident) add_alert(*incident, document.lead, page);
   if (findings.list.empty() && !findings.steady_state.empty())
     append(document.lead, {findings.steady_state, findings.all_clear});
   page.emplace_back(Document{std::move(document.lead)});

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "base/statistics.h"
+#include "reports/page/curves.h"
 #include "reports/page/shown_names.h"
 #include "reports/page/tones.h"
 
@@ -53,7 +54,7 @@ void RooflinePicture::add_roofs(Plot& plot) const {
   }
   std::multimap<double, Roof, std::greater<>> by_time;
   for (const auto& [roof, time] : time_under_roof_) by_time.emplace(time, roof);
-  while (by_time.size() > most_roofs) by_time.erase(std::prev(by_time.end()));
+  keep_first(most_roofs, by_time);
   const auto ridge_of = [](const Roof& roof) {
     return roof.flops_per_second / roof.bytes_per_second;
   };
@@ -78,7 +79,7 @@ void RooflinePicture::finish(Page& page) const {
   for (const auto& entry : operators_) longest.push_back(&entry);
   std::ranges::stable_sort(longest, std::greater(),
                            [](const auto* entry) { return entry->second.time; });
-  longest.resize(std::min(longest.size(), most_dots));
+  keep_first(most_dots, longest);
 
   std::map<WorkClass, std::vector<Plot::Point>> dots;
   double shown_time = 0;

@@ -5,10 +5,6 @@
 
 namespace accelkit {
 
-bool shortens_kernels(const Input& input) {
-  return input.naming.spelling == KernelSpelling::demangled && !input.naming.with_range;
-}
-
 std::string shown_text(std::string_view text) {
   constexpr size_t longest = 300;
   return clipped(printable(text), longest);

@@ -5,9 +5,6 @@
 
 namespace accelkit {
 
-// Kernels get their short names unless the user has chosen a spelling.
-bool shortens_kernels(const Input& input);
-
 // Returns printable text of a length that a page can afford.
 std::string shown_text(std::string_view text);
 

@@ -236,7 +236,7 @@ void TimelineLanes::add_needs(Needs& needs) const {
 TimelineLanes::TimelineLanes(const Input& input, size_t most_spans)
     : ranks_(input.job.ranks.size()),
       spans_for_rank_(most_spans / std::clamp<size_t>(ranks_, 1, most_ranks)),
-      subjects_(most_spans * subject_bytes_for_span, shortens_kernels(input)),
+      subjects_(most_spans * subject_bytes_for_span, input.naming.is_default()),
       critical_(input.job) {}
 
 bool TimelineLanes::is_detailed() const {

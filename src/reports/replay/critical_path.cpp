@@ -5,7 +5,6 @@
 
 #include "analysis/operator_names.h"
 #include "analysis/roofline/short_names.h"
-#include "analysis/sample_alignment.h"
 #include "base/lists.h"
 #include "base/statistics.h"
 #include "base/text.h"
@@ -47,7 +46,7 @@ std::map<NameId, double> names_during(const StoredTrace& trace, const std::vecto
   constexpr std::array kinds{Kind::range, Kind::call, Kind::communication};
   NameCache<bool> is_work(trace.names, [](const std::string& range) {
     return (does_operator_work("PyTorch", range) && !range.starts_with("autograd::engine")) ||
-           range.starts_with("enumerate(DataLoader)");
+           fetches_a_batch(range);
   });
   const CostIndex index(occasions);
   std::map<NameId, double> times{{0, total_of(occasions)}};
@@ -72,7 +71,7 @@ std::map<NameId, double> names_during(const StoredTrace& trace, const std::vecto
 class PathTotals {
  public:
   void add(const RankPath& rank) {
-    const StoredTrace trace = rank.host.empty() ? rank.trace : with_aligned_samples(rank.trace);
+    const StoredTrace& trace = rank.trace;
     for (const auto& [key, time] : rank.times) {
       const auto [sort, name, stack] = key;
       add_name(trace, sort, name, time);
@@ -169,30 +168,24 @@ Document make(const Input& input) {
   replay::Graph::add_needs(needs);
   add_host_line_needs(needs);
   needs.add(device_work, {Ref::stack});
-  std::vector<replay::RankReplay> ranks;
-  std::vector<replay::PathLinks> links;
+  std::vector<replay::LinkedRank> ranks;
   std::vector<RankPath> paths;
   input.scan_ranks(needs, [&](StoredTrace& trace) -> Input::Merge {
     if (trace.is_instrumented) return [] {};
     const SteadyState steady = steady_state_of(input.options, trace, survey_devices(trace));
     const replay::Graph graph(trace, steady, limits_within_budget(input.job));
-    replay::PathLinks own;
-    replay::RankReplay rank =
-        replay::replay_rank(graph, {}, [&](const replay::NodeBatch& batch) { own.add(batch); });
-    return [&, rank = std::move(rank), own = std::move(own),
-            path = RankPath{graph.trace(), graph.lanes().of_thread}]() mutable {
+    return [&, rank = replay::LinkedRank(graph), part = graph.trace()]() mutable {
+      paths.push_back({std::move(part), rank.lanes});
       ranks.push_back(std::move(rank));
-      links.push_back(std::move(own));
-      paths.push_back(std::move(path));
     };
   });
   if (*input.is_instrumented) input.warn_of_instrumentation();
-  const replay::JobReplay job(std::move(ranks), input.job.shares_clock);
+  const replay::CriticalPath whole(std::move(ranks), input.job.shares_clock);
+  const replay::JobReplay& job = whole.job();
   Document document;
   PathTotals totals;
   if (!job.empty()) {
-    replay::walk_critical_path(
-        job, links, [&](uint32_t rank, const replay::PathPiece& piece) { paths[rank].add(piece); });
+    whole.walk([&](uint32_t rank, const replay::PathPiece& piece) { paths[rank].add(piece); });
     for (const RankPath& path : paths) totals.add(path);
     document.lead = {headline(job.slowest(), totals)};
     append(document.lead, trust_in(job));

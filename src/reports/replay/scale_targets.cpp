@@ -2,7 +2,6 @@
 
 #include "analysis/collectives.h"
 #include "analysis/roofline/short_names.h"
-#include "analysis/sample_alignment.h"
 #include "analysis/steps.h"
 #include "base/error.h"
 #include "base/nearest_names.h"
@@ -115,8 +114,8 @@ Change scale_lines(const Scaling& scaling, const replay::Graph& graph, TargetUse
   Change change{.effect = [factors, of_loader = loader_factor(graph, factors)](const Node& node) {
     return Effect{.factor = node.role == replay::Role::batch ? of_loader : factors[node.stack]};
   }};
-  const StoredTrace trace = with_aligned_samples(graph.trace());
-  for (const Kind kind : host_kinds) add_stretches(trace, kind, Ref::stack, factors, change);
+  for (const Kind kind : host_kinds)
+    add_stretches(graph.trace(), kind, Ref::stack, factors, change);
   return change;
 }
 

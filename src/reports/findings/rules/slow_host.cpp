@@ -1,4 +1,6 @@
 // The device has nothing to do, and no call of the host's is to blame.
+#include "reports/findings/host_lines.h"
+#include "reports/findings/loader_advice.h"
 #include "reports/findings/wording.h"
 
 namespace accelkit {
@@ -29,7 +31,7 @@ std::string advice(const Rank& rank, const Account& account, const Place& place)
         name);
   }
   if (place.name.find("DataLoader") != std::string::npos) {
-    return loader_advice(rank.trace);
+    return loader_advice(rank, loader_lines(rank.trace, account.occasions.occasions(), place.cost));
   }
   if (place.name.starts_with("GC generation")) {
     return "Call gc.freeze() after start-up, or gc.disable() and collect every Nth step.";

@@ -1,15 +1,13 @@
 // With a device, the rules on its idle time name the DataLoader. This is for a job without one.
+#include "analysis/operator_names.h"
 #include "model/interval_set.h"
 #include "reports/findings/host_lines.h"
+#include "reports/findings/loader_advice.h"
 #include "reports/findings/wording.h"
 #include "reports/replay/stretches.h"
 
 namespace accelkit {
 namespace {
-
-bool fetches_a_batch(const std::string& range) {
-  return range.starts_with("enumerate(DataLoader)");
-}
 
 replay::Change without_waits_for_batches(const replay::Graph& graph) {
   const Names& names = graph.trace().names;
@@ -40,11 +38,10 @@ std::vector<Finding> check(const Rank& rank) {
                    }
                  });
   if (!rank.timeline->matters(waits.length())) return {};
-  const std::string lines = at_lines(
-      rank.trace, loader_lines(rank.trace, occasions.occasions(), waits.length()), waits.length());
-  return {{waits.length(), "the DataLoader" + lines,
+  const StackCosts lines = loader_lines(rank.trace, occasions.occasions(), waits.length());
+  return {{waits.length(), "the DataLoader" + at_lines(rank.trace, lines, waits.length()),
            fmt::format("The loop waited for {}.", how_many(rank, batches, "batch", "batches")),
-           loader_advice(rank.trace), "the DataLoader", no_value, without_waits_for_batches,
+           loader_advice(rank, lines), "the DataLoader", no_value, without_waits_for_batches,
            std::nullopt, "every batch is ready in time"}};
 }
 

@@ -1,5 +1,4 @@
 // With a device, the rules on its idle time name slow Python. This is for a job without one.
-#include "analysis/sample_alignment.h"
 #include "reports/findings/host_lines.h"
 #include "reports/findings/wording.h"
 
@@ -35,8 +34,8 @@ std::vector<Finding> check(const Rank& rank) {
   if (!timeline.devices.empty() || timeline.steady.step_count() == 0 ||
       rank.trace[Kind::sample].empty())
     return {};
-  SampledTime sampled = sampled_time(with_aligned_samples(rank.trace), timeline.main_threads(),
-                                     judged_windows(timeline), Sampled::outside_loaders);
+  SampledTime sampled = sampled_time(rank.trace, timeline.main_threads(), judged_windows(timeline),
+                                     Sampled::outside_loaders);
   std::erase_if(sampled.all, [&](const auto& entry) {
     // A module's lines only pass tensors on, so their time is the cost of calling operators.
     return is_in_loader(stacks, entry.first) ||
