@@ -16,6 +16,7 @@
 #include "tune/journal/files.h"
 #include "tune/kernel/set_up.h"
 #include "tune/kernel/worker.h"
+#include "tune/results/loadable.h"
 #include "tune/results/results.h"
 #include "tune/spec/runtime_tuning.h"
 #include "tune/trials/launches.h"
@@ -39,6 +40,7 @@ void save_results(const Spec& spec, const Result& result, const std::string& fol
                  csv);
   write_document(tune::best_results(spec, result),
                  {Destination::Kind::file, folder + "/best_result.csv"}, csv);
+  tune::save_loadable_results(spec, result, folder);
   write_page(tune::result_page(spec, result), subject_of(folder),
              {Destination::Kind::file, folder + "/result.html"});
 }
@@ -185,6 +187,8 @@ int tune_command(const Arguments& arguments) {
         set(options.strategy, tune::Strategy::random)},
        {'j', "jobs", "N", "run this many trials side by side, under srun",
         [&](Text text) { options.jobs = parse_positive("jobs", text); }},
+       {0, "cover", "N", "also find at most N configurations for all cases",
+        [&](Text text) { options.cover = parse_positive("cover", text); }},
        {0, "retry", nullptr, "run again the trials that gave no result",
         set(options.resume, tune::Resume::retrying)},
        {0, "restart", nullptr, "move the earlier trials aside, and start anew",

@@ -315,10 +315,8 @@ class Tuner {
     if (!are_chosen) build_ahead(space, points);
     std::vector<Trial> trials;
     for (const Point& point : points) {
-      Repetition repetition{.warmup = spec_.measure.warmup,
-                            .repeats = spec_.measure.repeats,
-                            .checks_for_damage = are_chosen};
-      if (result.winner && point != result.winner->point)
+      Repetition repetition{spec_.measure.warmup, spec_.measure.repeats};
+      if (are_chosen && result.winner && point != result.winner->point)
         repetition.witness = space.bindings(result.winner->point);
       trials.push_back(runner_->run(space.bindings(point), repetition));
       note_quantity(trials.back());
