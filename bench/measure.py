@@ -27,12 +27,12 @@ def cap_memory() -> None:
     resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_CAP_BYTES, MEMORY_CAP_BYTES))
 
 
-def run(command: Command) -> Run:
+def run(command: Command, cap_seconds: int = TIME_CAP_SECONDS) -> Run:
     # GNU time gives the peak: a child forked from Python would start with Python's.
     with tempfile.NamedTemporaryFile("r") as peak:
         start = time.perf_counter()
         result = subprocess.run(
-            ["timeout", str(TIME_CAP_SECONDS), "time", "-f", "%M", "-o", peak.name, *command],
+            ["timeout", str(cap_seconds), "time", "-f", "%M", "-o", peak.name, *command],
             stdout=subprocess.PIPE,
             text=True,
             check=True,

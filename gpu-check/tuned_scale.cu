@@ -1,5 +1,5 @@
-// The kernel of kernel_checks.py: y = a * x + offset, through dynamic shared memory. Every fault but
-// 0 must keep a configuration from winning.
+// The kernel of kernel_checks.py: y = a * x + offset, through dynamic shared memory. Every fault
+// but 0 must keep a configuration from winning.
 #include <cuda_fp16.h>
 
 __constant__ float offset[1];

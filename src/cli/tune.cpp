@@ -134,7 +134,8 @@ void set_limits(const Spec& spec, Options& options) {
     options.time_limit = spec.time_limit;
     options.budget = spec.budget.value_or(0);
   }
-  if (options.budget == 0) options.budget = options.time_limit ? budget_with_time_limit : Options().budget;
+  if (options.budget == 0)
+    options.budget = options.time_limit ? budget_with_time_limit : Options().budget;
 }
 
 int print_header() {

@@ -85,7 +85,8 @@ Table Dashboard::rank_table(std::span<const RankState> ranks) const {
     RankGroup& group =
         is_alone ? groups.emplace_back(RankGroup{{}, status}) : groups[entry->second];
     group.ranks.push_back(rank.rank);
-    if (status.since != no_value)
+    // If the call's start is the last thing that the rank wrote, its length is not known yet.
+    if (status.since != no_value && rank.observed_until > status.since)
       group.wait = std::max(group.wait, rank.observed_until - status.since);
     if (rank.steps.finished > 0 && (group.step == no_value || rank.steps.current() < group.step))
       group.step = rank.steps.current();

@@ -49,7 +49,8 @@ std::string read_text(const std::string& path, uint64_t most_megabytes) {
   if (file.size() > most_megabytes << 20)
     throw Error("{}: larger than the limit of {} MB", path, most_megabytes);
   const std::string text = file.head(file.size());
-  if (text.find('\0') != std::string::npos) throw Error("{}: not UTF-8 text; save it as that", path);
+  if (text.find('\0') != std::string::npos)
+    throw Error("{}: not UTF-8 text; save it as that", path);
   constexpr std::string_view mark = "\xEF\xBB\xBF";
   return text.substr(text.starts_with(mark) ? mark.size() : 0);
 }

@@ -28,10 +28,13 @@ Buffers::Buffers(const Kernel& kernel, Device& device) : device_(device) {
 void Buffers::update(Buffer& buffer, const Configuration& configuration) {
   const Argument& argument = *buffer.argument;
   std::optional<size_t> count;
-  if (!argument.size.empty()) count = configuration.count(argument.size, "the size of " + argument.name, 1);
+  if (!argument.size.empty())
+    count = configuration.count(argument.size, "the size of " + argument.name, 1);
   const bool has_formula = argument.expected && argument.expected->kind == Contents::Kind::formula;
-  Buffer next{&argument, fmt::format("{} {} {}", count.value_or(0), identity_of(argument.contents, configuration),
-                                     has_formula ? identity_of(*argument.expected, configuration) : "")};
+  Buffer next{
+      &argument,
+      fmt::format("{} {} {}", count.value_or(0), identity_of(argument.contents, configuration),
+                  has_formula ? identity_of(*argument.expected, configuration) : "")};
   if (next.identity == buffer.identity) return;
   buffer = {&argument};
   const bool is_on_device = argument.role != Role::local && argument.role != Role::symbol;
@@ -42,7 +45,8 @@ void Buffers::update(Buffer& buffer, const Configuration& configuration) {
   next.bytes = count ? *count * argument.type.bytes : next.contents.size();
   if (is_on_device && !count) next.memory = device_.allocate(next.bytes);
   if (has_formula)
-    next.expected = contents_of(argument, *argument.expected, next.bytes / argument.type.bytes, configuration);
+    next.expected =
+        contents_of(argument, *argument.expected, next.bytes / argument.type.bytes, configuration);
   buffer = std::move(next);
   reset(buffer);
 }
@@ -55,7 +59,8 @@ void Buffers::update(const Configuration& configuration) {
 
 void Buffers::reset(const Buffer& buffer) {
   if (!buffer.memory) return;
-  if (buffer.argument->role != Role::output) return device_.write(buffer.memory.get(), buffer.contents);
+  if (buffer.argument->role != Role::output)
+    return device_.write(buffer.memory.get(), buffer.contents);
   // These are the bytes that trials.h writes, so that a reference leaves the same gaps as a trial.
   device_.fill(buffer.memory.get(), buffer.argument->type.is_integer() ? 0xA5 : 0xFF, buffer.bytes);
 }
@@ -76,7 +81,8 @@ std::vector<Operand> Buffers::operands(const KernelFunction& function,
   for (const size_t index : function.arguments) {
     const Buffer& buffer = buffers_[index];
     const Argument& argument = *buffer.argument;
-    Operand& operand = all.emplace_back(Operand{.argument = &argument, .buffer = buffer.memory.get()});
+    Operand& operand =
+        all.emplace_back(Operand{.argument = &argument, .buffer = buffer.memory.get()});
     if (argument.role == Role::local) operand.local_bytes = buffer.bytes;
     if (argument.role == Role::symbol) operand.bytes = buffer.contents;
     if (argument.role != Role::scalar) continue;

@@ -41,7 +41,8 @@ bool Builds::build(const Source& source) {
 }
 
 Function& Builds::load(const Source& source) {
-  const auto known = std::ranges::find_if(loaded_, [&](const auto& one) { return one.first == source.identity; });
+  const auto known =
+      std::ranges::find_if(loaded_, [&](const auto& one) { return one.first == source.identity; });
   if (known != loaded_.end()) {
     loaded_.splice(loaded_.begin(), loaded_, known);
     return *known->second;

@@ -79,7 +79,8 @@ Geometry Configuration::geometry(const KernelFunction& function) const {
   if (function.local.empty()) return geometry;
   Extent& local = geometry.local.emplace(Extent{1, 1, 1});
   for (size_t i = 0; i < function.local.size(); ++i) {
-    local.at(i) = count(function.local[i], function.counts_groups ? "the block" : "the local size", 1);
+    local.at(i) =
+        count(function.local[i], function.counts_groups ? "the block" : "the local size", 1);
     size_t& global = geometry.global.at(i);
     if (function.counts_groups) global = product(global, local.at(i));
     // Rounding up unasked would let a kernel without a guard write past its buffers.

@@ -128,7 +128,8 @@ std::string identity_of(const Contents& contents, const Configuration& configura
     return path + '\n' + stamp_of_file(path);
   }
   std::string identity;
-  for (const std::string& text : contents.text.empty() ? contents.range : std::vector{contents.text}) {
+  for (const std::string& text :
+       contents.text.empty() ? contents.range : std::vector{contents.text}) {
     for (const std::string& name : names_in_expression(text)) {
       if (name != "i") identity += configuration.words.at(name) + '\n';
     }

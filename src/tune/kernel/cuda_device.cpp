@@ -29,7 +29,8 @@ cuda_abi::DriverFunctions load_driver() {
 #undef ACCELKIT_BIND
   accelkit::bind(library, "cuFuncGetParamInfo", functions.cuFuncGetParamInfo);
   if (!accelkit::bind(library, "cuEventElapsedTime_v2", functions.cuEventElapsedTime_v2))
-    require_function(library, "libcuda.so.1", "cuEventElapsedTime", functions.cuEventElapsedTime_v2);
+    require_function(library, "libcuda.so.1", "cuEventElapsedTime",
+                     functions.cuEventElapsedTime_v2);
   return functions;
 }
 
@@ -42,7 +43,8 @@ void check(cuda_abi::Status status, std::string_view action) {
   if (status == 0) return;
   const char* text = nullptr;
   cu().cuGetErrorString(status, &text);
-  throw Error("{} failed: {} (CUDA's error {})", action, text == nullptr ? "unknown" : text, status);
+  throw Error("{} failed: {} (CUDA's error {})", action, text == nullptr ? "unknown" : text,
+              status);
 }
 
 // Calls a function whose first parameter receives its result.
@@ -74,8 +76,10 @@ int find_device(const std::string& choice) {
 
 struct LoadedKernel {
   explicit LoadedKernel(const Binary& binary)
-      : module(result_of("loading the binary", cu().cuModuleLoadData, binary.image.c_str()), cu().cuModuleUnload),
-        function(result_of("finding the kernel", cu().cuModuleGetFunction, module.get(), binary.symbol.c_str())) {}
+      : module(result_of("loading the binary", cu().cuModuleLoadData, binary.image.c_str()),
+               cu().cuModuleUnload),
+        function(result_of("finding the kernel", cu().cuModuleGetFunction, module.get(),
+                           binary.symbol.c_str())) {}
 
   std::shared_ptr<CUmod_st> module;
   cuda_abi::Function function;
@@ -90,7 +94,8 @@ class Stopwatch {
         end_(result_of("making an event", cu().cuEventCreate, 0)) {}
 
   void start() const {
-    check(cu().cuLaunchKernel(delay_.function, 1, 1, 1, 1, 1, 1, 0, nullptr, nullptr, nullptr), "the launch");
+    check(cu().cuLaunchKernel(delay_.function, 1, 1, 1, 1, 1, 1, 0, nullptr, nullptr, nullptr),
+          "the launch");
     check(cu().cuEventRecord(start_, nullptr), "the launch");
   }
 
@@ -115,13 +120,15 @@ class CudaFunction : public Function {
     for (const Operand& operand : operands) {
       if (operand.argument->role == Role::symbol) write_symbol(operand);
     }
-    std::erase_if(operands, [](const Operand& operand) { return operand.argument->role == Role::symbol; });
+    std::erase_if(operands,
+                  [](const Operand& operand) { return operand.argument->role == Role::symbol; });
     operands_ = std::move(operands);
     check_parameters();
     pointers_.clear();
     for (Operand& operand : operands_) {
-      pointers_.push_back(operand.argument->role == Role::scalar ? static_cast<void*>(operand.bytes.data())
-                                                                 : static_cast<void*>(&operand.buffer));
+      pointers_.push_back(operand.argument->role == Role::scalar
+                              ? static_cast<void*>(operand.bytes.data())
+                              : static_cast<void*>(&operand.buffer));
     }
     set_sizes(geometry);
   }
@@ -147,7 +154,8 @@ class CudaFunction : public Function {
           "finding the symbol " + name);
     if (operand.bytes.size() > bytes)
       throw Error("the symbol {} has {} bytes, but is given {}", name, bytes, operand.bytes.size());
-    check(cu().cuMemcpyHtoD_v2(address, operand.bytes.data(), operand.bytes.size()), "writing " + name);
+    check(cu().cuMemcpyHtoD_v2(address, operand.bytes.data(), operand.bytes.size()),
+          "writing " + name);
   }
 
   // A launch reads as many arguments, and as many bytes of each, as the kernel declares.
@@ -165,20 +173,23 @@ class CudaFunction : public Function {
       const Argument& argument = *operands_[i].argument;
       const size_t given = argument.role == Role::scalar ? argument.type.bytes : sizeof(Address);
       if (given != sizes[i])
-        throw Error("{} has {} bytes, but the kernel takes {} there", argument.name, given, sizes[i]);
+        throw Error("{} has {} bytes, but the kernel takes {} there", argument.name, given,
+                    sizes[i]);
     }
   }
 
   void set_sizes(const Geometry& geometry) {
     if (const size_t most = attribute(cuda_abi::most_threads); geometry.group_size() > most)
-      throw Error("a block has {} threads, but the device allows this kernel {}", geometry.group_size(), most);
+      throw Error("a block has {} threads, but the device allows this kernel {}",
+                  geometry.group_size(), most);
     const size_t needed = attribute(cuda_abi::static_shared_memory) + geometry.shared_bytes;
     if (const size_t most = attribute_of(device_, cuda_abi::device_shared_memory); needed > most)
       throw Error("it needs {} bytes of shared memory, but the device has {}", needed, most);
     shared_bytes_ = geometry.shared_bytes;
     // A kernel gets more than 48 kB only if it asks.
     if (shared_bytes_ > attribute(cuda_abi::dynamic_shared_memory)) {
-      check(cu().cuFuncSetAttribute(kernel_.function, cuda_abi::dynamic_shared_memory, static_cast<int>(shared_bytes_)),
+      check(cu().cuFuncSetAttribute(kernel_.function, cuda_abi::dynamic_shared_memory,
+                                    static_cast<int>(shared_bytes_)),
             "asking for shared memory");
     }
     for (size_t i = 0; i < grid_.size(); ++i) {
@@ -217,8 +228,10 @@ class CudaDevice : public Device {
 
   Memory allocate(size_t bytes) override {
     start_context();
-    const Address address = result_of(fmt::format("allocating {} bytes", bytes), cu().cuMemAlloc_v2, bytes);
-    return {std::bit_cast<void*>(address), [](void* buffer) { cu().cuMemFree_v2(address_of(buffer)); }};
+    const Address address =
+        result_of(fmt::format("allocating {} bytes", bytes), cu().cuMemAlloc_v2, bytes);
+    return {std::bit_cast<void*>(address),
+            [](void* buffer) { cu().cuMemFree_v2(address_of(buffer)); }};
   }
 
   void read(void* buffer, std::span<char> host) override {
@@ -244,9 +257,11 @@ class CudaDevice : public Device {
   const Stopwatch& start_context() {
     if (stopwatch_) return *stopwatch_;
     try {
-      check(cu().cuCtxSetCurrent(result_of("making a context", cu().cuDevicePrimaryCtxRetain, device_)),
+      check(cu().cuCtxSetCurrent(
+                result_of("making a context", cu().cuDevicePrimaryCtxRetain, device_)),
             "making a context");
-      return stopwatch_.emplace(nvrtc_.compile({.path = "delay.cu", .name = "accelkit_delay", .text = delay_kernel}));
+      return stopwatch_.emplace(
+          nvrtc_.compile({.path = "delay.cu", .name = "accelkit_delay", .text = delay_kernel}));
     } catch (const Error& error) {
       throw FatalError("{}", error.what());
     }

@@ -10,11 +10,13 @@ namespace accelkit::tune::kernel {
 namespace {
 
 std::string first_error(const std::string& log) {
-  static const Regex error(R"((?:^|[ :])[Ee]rror(?:\(s\)| #[\w-]+)? *(?::|while))", Regex::Syntax::ecmascript);
+  static const Regex error(R"((?:^|[ :])[Ee]rror(?:\(s\)| #[\w-]+)? *(?::|while))",
+                           Regex::Syntax::ecmascript);
   std::vector<std::string> lines = split(log, '\n');
   std::erase_if(lines, [](const std::string& line) { return trimmed(line).empty(); });
   if (lines.empty()) return "the compiler failed without a message";
-  auto first = std::ranges::find_if(lines, [](const std::string& line) { return error.is_found_in(line); });
+  auto first =
+      std::ranges::find_if(lines, [](const std::string& line) { return error.is_found_in(line); });
   if (first == lines.end()) first = lines.begin();
   // A linker names the symbol on the line after its heading.
   const bool is_heading = trimmed(*first).ends_with(':') && first + 1 != lines.end();

@@ -79,8 +79,10 @@ std::unique_ptr<Device> open_opencl_device(const Kernel& kernel);
 std::unique_ptr<Device> open_cuda_device(const Kernel& kernel);
 
 template <class Pointer>
-void require_function(void* library, const char* library_name, const char* name, Pointer& function) {
-  if (!accelkit::bind(library, name, function)) throw Error("{} is too old: it has no {}", library_name, name);
+void require_function(void* library, const char* library_name, const char* name,
+                      Pointer& function) {
+  if (!accelkit::bind(library, name, function))
+    throw Error("{} is too old: it has no {}", library_name, name);
 }
 
 // Returns the index that a spec's `device` means, which is a number or a part of a name.

@@ -30,7 +30,8 @@ void* find_library(int driver_major) {
                              int major = 0;
                              int minor = 0;
                              if (!accelkit::bind(library, "nvrtcVersion", functions.nvrtcVersion) ||
-                                 functions.nvrtcVersion(&major, &minor) != 0 || major > newest_major)
+                                 functions.nvrtcVersion(&major, &minor) != 0 ||
+                                 major > newest_major)
                                return false;
                              found = library;
                              return true;
@@ -48,8 +49,10 @@ std::vector<std::string> includes_beside(const void* function) {
   std::vector<std::string> folders;
   if (dladdr(function, &library) == 0) return folders;
   const fs::path root = fs::weakly_canonical(library.dli_fname).parent_path().parent_path();
-  for (const char* name : {"include", "include/cccl", "../cuda_runtime/include", "../cuda_cccl/include"}) {
-    if (std::error_code ignored; fs::is_directory(root / name, ignored)) folders.push_back(root / name);
+  for (const char* name :
+       {"include", "include/cccl", "../cuda_runtime/include", "../cuda_cccl/include"}) {
+    if (std::error_code ignored; fs::is_directory(root / name, ignored))
+      folders.push_back(root / name);
   }
   return folders;
 }
@@ -81,7 +84,8 @@ std::string Nvrtc::architecture_for(int capability) const {
   check(nvrtc_.nvrtcGetSupportedArchs(known.data()));
   std::erase_if(known, [&](int one) { return one > capability; });
   if (known.empty())
-    throw Error("this NVRTC is too new for a GPU of sm_{}; set ACCELKIT_NVRTC to that of CUDA 12", capability);
+    throw Error("this NVRTC is too new for a GPU of sm_{}; set ACCELKIT_NVRTC to that of CUDA 12",
+                capability);
   const int nearest = std::ranges::max(known);
   return fmt::format("{}_{}", nearest == capability ? "sm" : "compute", nearest);
 }
@@ -99,7 +103,8 @@ std::vector<std::string> Nvrtc::options_for(const Source& source) const {
 
 Binary Nvrtc::compile(const Source& source) const {
   cuda_abi::Program program = nullptr;
-  check(nvrtc_.nvrtcCreateProgram(&program, source.text.c_str(), source.path.c_str(), 0, nullptr, nullptr));
+  check(nvrtc_.nvrtcCreateProgram(&program, source.text.c_str(), source.path.c_str(), 0, nullptr,
+                                  nullptr));
   const std::shared_ptr<cuda_abi::Program> owner(&program, nvrtc_.nvrtcDestroyProgram);
   const auto fetch = [&](auto get_size, auto get) {
     size_t bytes = 0;
@@ -111,8 +116,8 @@ Binary Nvrtc::compile(const Source& source) const {
   // The name expression instantiates a template, and gives the mangled name.
   check(nvrtc_.nvrtcAddNameExpression(program, source.name.c_str()));
   const std::vector<std::string> options = options_for(source);
-  const cuda_abi::Status status = nvrtc_.nvrtcCompileProgram(program, static_cast<int>(options.size()),
-                                                             argument_vector(options).data());
+  const cuda_abi::Status status = nvrtc_.nvrtcCompileProgram(
+      program, static_cast<int>(options.size()), argument_vector(options).data());
   if (status == cuda_abi::compile_error || status == cuda_abi::invalid_option) {
     const std::string log = fetch(nvrtc_.nvrtcGetProgramLogSize, nvrtc_.nvrtcGetProgramLog);
     throw CompileError(log.substr(0, log.find('\0')));

@@ -75,9 +75,10 @@ std::string text_from(Query query, Arguments... arguments) {
 }
 
 std::string platform_name_of(opencl::Device device) {
-  return text_from(cl().clGetPlatformInfo,
-                   number_from<opencl::Platform>(cl().clGetDeviceInfo, device, opencl::device_platform),
-                   opencl::platform_name);
+  return text_from(
+      cl().clGetPlatformInfo,
+      number_from<opencl::Platform>(cl().clGetDeviceInfo, device, opencl::device_platform),
+      opencl::platform_name);
 }
 
 bool has_type(opencl::Device device, uint64_t type) {
@@ -140,17 +141,20 @@ class OpenclFunction : public Function {
                  const std::string& name)
       : device_(device), queue_(queue), program_(std::move(program)) {
     opencl::Status status = 0;
-    kernel_ = {cl().clCreateKernel(program_.get(), name.c_str(), &status), [](opencl::Kernel kernel) {
+    kernel_ = {cl().clCreateKernel(program_.get(), name.c_str(), &status),
+               [](opencl::Kernel kernel) {
                  if (kernel != nullptr) cl().clReleaseKernel(kernel);
                }};
     if (status == 0) return;
-    const std::string others = text_from(cl().clGetProgramInfo, program_.get(), opencl::kernel_names);
+    const std::string others =
+        text_from(cl().clGetProgramInfo, program_.get(), opencl::kernel_names);
     throw Error("there is no kernel {}{}", name,
                 others.empty() ? "" : ", only " + join(split(others, ';'), ", "));
   }
 
   void bind(std::vector<Operand> operands, const Geometry& geometry) override {
-    const auto count = number_from<uint32_t>(cl().clGetKernelInfo, kernel_.get(), opencl::argument_count);
+    const auto count =
+        number_from<uint32_t>(cl().clGetKernelInfo, kernel_.get(), opencl::argument_count);
     if (count != operands.size())
       throw Error("the kernel takes {} arguments, but is given {}", count, operands.size());
     for (uint32_t index = 0; index < count; ++index) set_argument(index, operands[index]);
@@ -165,7 +169,8 @@ class OpenclFunction : public Function {
     Extent global = geometry_.global;
     for (size_t i = 0; geometry_.local && i < global.size(); ++i) {
       const size_t local = geometry_.local->at(i);
-      global.at(i) = global.at(i) < pocl_large_grid ? local : (pocl_large_grid + local - 1) / local * local;
+      global.at(i) =
+          global.at(i) < pocl_large_grid ? local : (pocl_large_grid + local - 1) / local * local;
     }
     run(global);
   }
@@ -173,7 +178,8 @@ class OpenclFunction : public Function {
  private:
   void set_argument(uint32_t index, const Operand& operand) {
     const Argument& argument = *operand.argument;
-    check_type(argument, text_from(cl().clGetKernelArgInfo, kernel_.get(), index, opencl::argument_type));
+    check_type(argument,
+               text_from(cl().clGetKernelArgInfo, kernel_.get(), index, opencl::argument_type));
     const auto set = [&](size_t bytes, const void* value) {
       check(cl().clSetKernelArg(kernel_.get(), index, bytes, value), "passing " + argument.name);
     };
@@ -184,27 +190,33 @@ class OpenclFunction : public Function {
 
   // A driver gives no reason when it refuses a launch, and PoCL aborts for lack of local memory.
   void check_limits() const {
-    const auto most_items = number_from<size_t>(cl().clGetDeviceInfo, device_, opencl::device_group_size);
+    const auto most_items =
+        number_from<size_t>(cl().clGetDeviceInfo, device_, opencl::device_group_size);
     if (geometry_.group_size() > most_items)
-      throw Error("a work-group has {} items, but the device allows {}", geometry_.group_size(), most_items);
+      throw Error("a work-group has {} items, but the device allows {}", geometry_.group_size(),
+                  most_items);
     const auto needed = number_from<uint64_t>(cl().clGetKernelWorkGroupInfo, kernel_.get(), device_,
                                               opencl::kernel_local_memory);
-    const auto most = number_from<uint64_t>(cl().clGetDeviceInfo, device_, opencl::device_local_memory);
+    const auto most =
+        number_from<uint64_t>(cl().clGetDeviceInfo, device_, opencl::device_local_memory);
     if (needed > most)
       throw Error("it needs {} bytes of local memory, but the device has {}", needed, most);
   }
 
   double run(const Extent& global) {
     opencl::Event event = nullptr;
-    check(cl().clEnqueueNDRangeKernel(queue_, kernel_.get(), geometry_.dimensions, nullptr, global.data(),
-                                      geometry_.local ? geometry_.local->data() : nullptr, 0, nullptr, &event),
+    check(cl().clEnqueueNDRangeKernel(
+              queue_, kernel_.get(), geometry_.dimensions, nullptr, global.data(),
+              geometry_.local ? geometry_.local->data() : nullptr, 0, nullptr, &event),
           "the launch");
     const std::shared_ptr<_cl_event> owner(event, cl().clReleaseEvent);
     check(cl().clWaitForEvents(1, &event), "the kernel");
     const auto time = [&](uint32_t which) {
       return number_from<uint64_t>(cl().clGetEventProfilingInfo, event, which);
     };
-    return static_cast<double>(static_cast<int64_t>(time(opencl::command_end) - time(opencl::command_start))) / 1e6;
+    return static_cast<double>(
+               static_cast<int64_t>(time(opencl::command_end) - time(opencl::command_start))) /
+           1e6;
   }
 
   opencl::Device device_;
@@ -220,8 +232,10 @@ class OpenclDevice : public Device {
   explicit OpenclDevice(const Kernel& kernel)
       : device_(find_device(kernel)),
         is_pocl_(platform_name_of(device_) == "Portable Computing Language"),
-        context_(create("making a context", cl().clCreateContext, nullptr, 1, &device_, nullptr, nullptr)),
-        queue_(create("making a queue", cl().clCreateCommandQueue, context_, device_, opencl::queue_profiling)) {}
+        context_(create("making a context", cl().clCreateContext, nullptr, 1, &device_, nullptr,
+                        nullptr)),
+        queue_(create("making a queue", cl().clCreateCommandQueue, context_, device_,
+                      opencl::queue_profiling)) {}
 
   [[nodiscard]] std::string identity() const override {
     return text_from(cl().clGetDeviceInfo, device_, opencl::device_name) + ' ' +
@@ -237,9 +251,11 @@ class OpenclDevice : public Device {
     latest_ = {source.identity, from_source(source)};
     if (is_pocl_) return {};
     opencl::Program program = latest_.second.get();
-    std::string image(number_from<size_t>(cl().clGetProgramInfo, program, opencl::binary_sizes), '\0');
+    std::string image(number_from<size_t>(cl().clGetProgramInfo, program, opencl::binary_sizes),
+                      '\0');
     char* start = image.data();
-    check(cl().clGetProgramInfo(program, opencl::binaries, sizeof start, static_cast<void*>(&start), nullptr),
+    check(cl().clGetProgramInfo(program, opencl::binaries, sizeof start, static_cast<void*>(&start),
+                                nullptr),
           "reading the binary");
     return {std::move(image)};
   }
@@ -280,7 +296,9 @@ class OpenclDevice : public Device {
   }
 
   [[nodiscard]] size_t bytes_that_clear_the_cache() const override {
-    const auto size = [&](uint32_t which) { return number_from<uint64_t>(cl().clGetDeviceInfo, device_, which); };
+    const auto size = [&](uint32_t which) {
+      return number_from<uint64_t>(cl().clGetDeviceInfo, device_, which);
+    };
     return std::min(std::max(2 * size(opencl::device_cache_size), least_clearing_bytes),
                     size(opencl::device_largest_buffer));
   }
@@ -292,25 +310,29 @@ class OpenclDevice : public Device {
     std::string folder = std::filesystem::path(source.path).parent_path();
     if (folder.find_first_of(" \t\"") != std::string::npos)
       folder = as_list_entry(std::filesystem::absolute(folder), "OpenCL's options", " \t\"");
-    const std::string options = fmt::format("-cl-kernel-arg-info -I {} {}", folder.empty() ? "." : folder,
-                                            join(source.options, " "));
-    const opencl::Status status = cl().clBuildProgram(created, 1, &device_, options.c_str(), nullptr, nullptr);
+    const std::string options = fmt::format(
+        "-cl-kernel-arg-info -I {} {}", folder.empty() ? "." : folder, join(source.options, " "));
+    const opencl::Status status =
+        cl().clBuildProgram(created, 1, &device_, options.c_str(), nullptr, nullptr);
     if (status == opencl::build_failure)
-      throw CompileError(text_from(cl().clGetProgramBuildInfo, created, device_, opencl::build_log));
+      throw CompileError(
+          text_from(cl().clGetProgramBuildInfo, created, device_, opencl::build_log));
     check(status, "the build");
     return program;
   }
 
   ProgramHandle from_source(const Source& source) {
     const char* text = source.text.c_str();
-    return built(create("making a program", cl().clCreateProgramWithSource, context_, 1, &text, nullptr), source);
+    return built(
+        create("making a program", cl().clCreateProgramWithSource, context_, 1, &text, nullptr),
+        source);
   }
 
   ProgramHandle from_image(const Source& source, const std::string& image) {
     const auto* start = reinterpret_cast<const unsigned char*>(image.data());
     const size_t bytes = image.size();
-    return built(create("loading the binary", cl().clCreateProgramWithBinary, context_, 1, &device_, &bytes,
-                        &start, nullptr),
+    return built(create("loading the binary", cl().clCreateProgramWithBinary, context_, 1, &device_,
+                        &bytes, &start, nullptr),
                  source);
   }
 

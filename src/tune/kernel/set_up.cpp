@@ -34,13 +34,15 @@ void refuse_keys_of_programs(const Spec& spec) {
 void check_language(const Kernel& kernel) {
   const bool is_cuda = kernel.language == Kernel::Language::cuda;
   for (const KernelFunction& function : kernel.functions()) {
-    if (is_cuda && function.local.empty()) throw Error("the CUDA kernel {} needs a block", function.name);
+    if (is_cuda && function.local.empty())
+      throw Error("the CUDA kernel {} needs a block", function.name);
     if (!is_cuda && function.shared_memory != "0")
       throw Error(R"(shared_memory is for CUDA; in OpenCL, add an argument with role = "local")");
   }
   for (const Argument& argument : kernel.arguments) {
     if (is_cuda && argument.role == Role::local)
-      throw Error("{} is local memory, which only OpenCL has; CUDA has shared_memory", argument.name);
+      throw Error("{} is local memory, which only OpenCL has; CUDA has shared_memory",
+                  argument.name);
     if (!is_cuda && argument.role == Role::symbol)
       throw Error("{} is a symbol, which only CUDA has", argument.name);
   }
@@ -66,7 +68,9 @@ void check_parameters(const Spec& spec) {
   for (const auto& [name, text] : spec.derived) append(used, names_in_expression(text));
   for (const auto& [name, value] : spec.env) append(used, placeholders_in({value}));
   for (const Parameter& parameter : spec.parameters) {
-    const auto may_use = [&](const kernel::SourceFile& file) { return file.may_use(parameter.name); };
+    const auto may_use = [&](const kernel::SourceFile& file) {
+      return file.may_use(parameter.name);
+    };
     if (parameter.words.size() > 1 && std::ranges::count(used, parameter.name) == 0 &&
         !files.empty() && std::ranges::none_of(files, may_use)) {
       throw Error("the parameter {} is neither in {} nor in a size, a value or an option",
@@ -90,7 +94,8 @@ std::vector<size_t> checks_of(const Spec& spec, const std::optional<std::string>
 void add_golden(Spec& spec, const std::string& output, const std::string& file) {
   if (checks_of(spec, output).empty()) {
     std::vector<Verification> own;
-    for (const size_t index : checks_of(spec, std::nullopt)) own.push_back(spec.verifications[index]);
+    for (const size_t index : checks_of(spec, std::nullopt))
+      own.push_back(spec.verifications[index]);
     if (own.empty()) own.emplace_back();
     for (Verification& verification : own) verification.settings.emplace_back("output", output);
     append(spec.verifications, own);

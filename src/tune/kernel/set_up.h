@@ -7,7 +7,8 @@ namespace accelkit::tune {
 // The hidden option of `tune` that starts the worker. The spec's path and worker_checksum() follow.
 inline constexpr const char* worker_option = "--kernel-worker";
 
-// Checks a spec with a [kernel], and makes accelkit's own worker its persistent program. Throws Error.
+// Checks a spec with a [kernel], and makes accelkit's own worker its persistent program. Throws
+// Error.
 void set_up_worker(Spec& spec);
 
 // The worker reads the spec again, and sees by this checksum whether it has been edited meanwhile.

@@ -20,7 +20,8 @@ constexpr uint64_t most_source_megabytes = 32;
 
 Words include_folders_in(const Words& options) {
   const std::string line = join(options, "\n");
-  static const Regex option(R"((?:^|\s)(?:-I|--include-path=?)\s*([^\n]+))", Regex::Syntax::ecmascript);
+  static const Regex option(R"((?:^|\s)(?:-I|--include-path=?)\s*([^\n]+))",
+                            Regex::Syntax::ecmascript);
   Words folders;
   for (const Regex::Match& match : option.find_all(line))
     folders.emplace_back(match.first_group.value_or(""));
@@ -34,7 +35,8 @@ Words options_of(const KernelFunction& function, const Configuration& configurat
   return options;
 }
 
-Bindings definitions_for(const Spec& spec, const SourceFile& file, const Configuration& configuration) {
+Bindings definitions_for(const Spec& spec, const SourceFile& file,
+                         const Configuration& configuration) {
   const Kernel& kernel = spec.kernel.value();
   Bindings definitions;
   for (const Parameter& parameter : spec.parameters) {
@@ -94,7 +96,8 @@ SourceFile::SourceFile(const std::string& folder, const std::string& name, const
 
 void SourceFile::scan(const std::string& name, const std::string& text) {
   static const Regex word(R"([A-Za-z_\x80-\xff][\w\x80-\xff]*)", Regex::Syntax::ecmascript);
-  static const Regex include(R"((?:^|\n)[ \t]*#[ \t]*include[ \t]*([^\n]+))", Regex::Syntax::ecmascript);
+  static const Regex include(R"((?:^|\n)[ \t]*#[ \t]*include[ \t]*([^\n]+))",
+                             Regex::Syntax::ecmascript);
   checksum_ = checksum_of(checksum_ + text);
   has_hidden_names_ |= text.find("##") != std::string::npos;
   for (const Regex::Match& match : word.find_all(text)) names_.emplace(match.whole);
@@ -126,7 +129,8 @@ bool SourceFile::may_use(const std::string& name) const {
   return has_hidden_names_ || names_.contains(name);
 }
 
-const SourceFile& Sources::file_of(const KernelFunction& function, const Configuration& configuration) {
+const SourceFile& Sources::file_of(const KernelFunction& function,
+                                   const Configuration& configuration) {
   const std::string name = filled(function.file, configuration.words);
   // The kernel's name is scanned with the options, since a template's arguments may be macros.
   Words options = options_of(function, configuration);
@@ -141,7 +145,8 @@ Source Sources::source_of(const KernelFunction& function, const Configuration& c
   Source source{.path = file.files().front(),
                 .name = filled(function.name, configuration.words),
                 .options = options_of(function, configuration)};
-  // Unlike -D, these lines follow the compiler's own headers, which a macro such as `x` would break.
+  // Unlike -D, these lines follow the compiler's own headers, which a macro such as `x` would
+  // break.
   const Bindings definitions = definitions_for(spec_, file, configuration);
   for (const auto& [name, word] : definitions) {
     if (word.ends_with('\\') || word.find("/*") != std::string::npos)
@@ -151,7 +156,8 @@ Source Sources::source_of(const KernelFunction& function, const Configuration& c
   source.identity = fmt::format("{}\n{}\n{}\n{}\n{}", file.checksum(), source.path, source.name,
                                 join(source.options, "\n"), source.text);
   std::string shown_path = source.path;
-  std::ranges::replace_if(shown_path, [](char c) { return c == '"' || c == '\\' || c == '\n'; }, '_');
+  std::ranges::replace_if(
+      shown_path, [](char c) { return c == '"' || c == '\\' || c == '\n'; }, '_');
   source.text += fmt::format("#line 1 \"{}\"\n", shown_path);
   source.text += with_unroll_factors(file.text(), definitions);
   return source;

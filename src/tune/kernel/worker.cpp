@@ -21,7 +21,8 @@ Spec unchanged_spec(const std::string& path, const std::string& checksum) {
 }
 
 std::unique_ptr<Device> open_device(const Kernel& kernel) {
-  return kernel.language == Kernel::Language::cuda ? open_cuda_device(kernel) : open_opencl_device(kernel);
+  return kernel.language == Kernel::Language::cuda ? open_cuda_device(kernel)
+                                                   : open_opencl_device(kernel);
 }
 
 class Worker {
@@ -58,7 +59,8 @@ class Worker {
   }
 
   // The buffers are always those of the trial's configuration, even for the reference.
-  void build(const KernelFunction& function, const Configuration& own, const Configuration& of_trial) {
+  void build(const KernelFunction& function, const Configuration& own,
+             const Configuration& of_trial) {
     static_cast<void>(own.geometry(function));  // Sizes that cannot be launched need no build.
     if (!builds_.build(sources_.source_of(function, own)) || !device_->compiles_at_launch()) return;
     buffers_.update(of_trial);
@@ -69,7 +71,8 @@ class Worker {
   void compute_expected(const KernelFunction& reference, const Configuration& configuration) {
     std::string identity;
     for (const auto& [name, word] : configuration.words) identity += word + '\n';
-    for (const size_t index : reference.arguments) identity += buffers_.all()[index].identity + '\n';
+    for (const size_t index : reference.arguments)
+      identity += buffers_.all()[index].identity + '\n';
     const auto is_lacking = [](const Buffer& buffer) {
       return buffer.argument->is_verified() && buffer.expected.empty();
     };
@@ -93,7 +96,8 @@ class Worker {
       const Buffer& buffer = buffers_.all()[index];
       const Argument& argument = *buffer.argument;
       const char* name = argument.name.c_str();
-      if (argument.role == Role::input) accelkit_input(&trial, name, buffer.memory.get(), buffer.bytes);
+      if (argument.role == Role::input)
+        accelkit_input(&trial, name, buffer.memory.get(), buffer.bytes);
       if (!argument.is_verified()) continue;
       type_names_[index] = argument.type.name();
       (argument.role == Role::output ? accelkit_output : accelkit_updated)(
@@ -146,10 +150,14 @@ class Worker {
   Descriptor reference_lock_;
   accelkit_device callbacks_{
       .context = this,
-      .read = [](void* worker, void* buffer, void* host,
-                 size_t bytes) { device_of(worker).read(buffer, {static_cast<char*>(host), bytes}); },
-      .write = [](void* worker, void* buffer, const void* host,
-                  size_t bytes) { device_of(worker).write(buffer, {static_cast<const char*>(host), bytes}); },
+      .read =
+          [](void* worker, void* buffer, void* host, size_t bytes) {
+            device_of(worker).read(buffer, {static_cast<char*>(host), bytes});
+          },
+      .write =
+          [](void* worker, void* buffer, const void* host, size_t bytes) {
+            device_of(worker).write(buffer, {static_cast<const char*>(host), bytes});
+          },
       .fill = [](void* worker, void* buffer, unsigned char byte,
                  size_t bytes) { device_of(worker).fill(buffer, byte, bytes); }};
 };
@@ -161,7 +169,8 @@ void serve_trials(const std::string& spec_path, const std::string& checksum) {
   std::optional<Worker> worker;
   while (accelkit_next_trial(&trial) != 0) {
     try {
-      if (!worker) worker.emplace(unchanged_spec(spec_path, checksum), accelkit_text(&trial, "build_dir"));
+      if (!worker)
+        worker.emplace(unchanged_spec(spec_path, checksum), accelkit_text(&trial, "build_dir"));
       worker->serve(trial);
     } catch (const FatalError& error) {
       accelkit_stop(&trial, error.what());

@@ -68,7 +68,8 @@ std::optional<std::string> failure_in(const std::string& answer) {
 }
 
 void refuse(std::string_view answer, std::string_view expected) {
-  if (answer.starts_with("stop ")) throw Error("{}", clipped(printable(answer.substr(5, 4000)), 1000));
+  if (answer.starts_with("stop "))
+    throw Error("{}", clipped(printable(answer.substr(5, 4000)), 1000));
   throw Error("the program broke the protocol: it sent '{}', where tune expects {}",
               clipped(printable(answer.substr(0, 1000)), 200), expected);
 }

@@ -10,11 +10,13 @@ class FeatureMap {
  public:
   explicit FeatureMap(const std::vector<Parameter>& parameters);
 
-  [[nodiscard]] size_t dimensions() const { return columns_.size(); }
   [[nodiscard]] Features of(const Point& point) const;
 
-  // Counts the point's values that are not powers of two, among the parameters that offer one.
-  [[nodiscard]] int non_powers_of_two(const Point& point) const;
+  // Returns how much each feature is expected to matter before there are data.
+  [[nodiscard]] const std::vector<float>& usual_weights() const { return usual_weights_; }
+
+  // Counts the point's values that are not powers of two, among the sizes that offer one.
+  [[nodiscard]] float non_powers_of_two(const Point& point) const;
 
  private:
   struct Column {
@@ -22,8 +24,11 @@ class FeatureMap {
     std::vector<float> by_value;
   };
 
+  void add_column(size_t parameter, std::vector<float> by_value, float usual_weight);
+
   std::vector<Column> columns_;
-  std::vector<Column> powers_of_two_;
+  std::vector<float> usual_weights_;
+  std::vector<Column> non_powers_;
 };
 
 }  // namespace accelkit::tune

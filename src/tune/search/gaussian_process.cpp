@@ -3,84 +3,98 @@
 #include <Eigen/Cholesky>
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 
 namespace accelkit::tune {
 namespace {
 
 using Eigen::Index;
+using Array = Eigen::ArrayXf;
 using Matrix = Eigen::MatrixXf;
 using Vector = Eigen::VectorXf;
-using VectorView = Eigen::Map<const Vector>;
+using Points = Eigen::Ref<const Matrix>;  // There is a row for each point.
 
-// The noise is a fraction of the targets' variance. It also keeps the factorisation stable in
+// These variances are relative to the targets'. The noise also keeps the factorisation stable in
 // single precision.
-constexpr float noise = 0.01F;
+constexpr float additive_variance = 1;
+constexpr float joint_variance = 1.6F;
+constexpr float noise = 0.02F;
+constexpr float prior_variance = additive_variance + joint_variance;
 
-// A feature's weight is the inverse of its length scale. The prior of its logarithm is normal
-// around this value, so that each feature matters somewhat until the data say more.
-constexpr float usual_log_weight = -0.4F;
+// The prior of a weight's logarithm is normal. It is narrow because a few dozen trials would
+// otherwise convince the model that a feature does not matter.
+constexpr float log_weight_deviation = 0.5F;
 
-// The matrix has a row for each point.
+constexpr int fitting_steps = 6;
+constexpr float first_step = 0.3F;
+
 Matrix matrix_of(const std::vector<Features>& points, Index dimensions) {
   Matrix matrix(std::ssize(points), dimensions);
   for (Index row = 0; row < matrix.rows(); ++row)
-    matrix.row(row) = VectorView(points[row].data(), dimensions);
+    matrix.row(row) = Eigen::Map<const Vector>(points[row].data(), dimensions);
   return matrix;
 }
 
-// Returns the covariances between the rows of a and the rows of b.
-Matrix covariances(const Eigen::Ref<const Matrix>& a, const Eigen::Ref<const Matrix>& b) {
-  Matrix squares = -2 * a * b.transpose();
-  squares.colwise() += a.rowwise().squaredNorm();
-  squares.rowwise() += b.rowwise().squaredNorm().transpose();
-  const Eigen::ArrayXXf distances = (3 * squares.array().max(0)).sqrt();
-  return (1 + distances) * (-distances).exp();
+// This and the next function return a row for each point of a, and a column for each of b.
+Matrix additive_covariances(const Points& a, const Points& b) {
+  Matrix distances = Matrix::Zero(a.rows(), b.rows());
+  for (Index point = 0; point < b.rows(); ++point) {
+    for (Index feature = 0; feature < a.cols(); ++feature)
+      distances.col(point).array() += (a.col(feature).array() - b(point, feature)).abs();
+  }
+  return additive_variance * (1 - distances.array() / std::max<float>(a.cols(), 1));
 }
 
-Matrix cholesky_factor(const Matrix& points) {
-  Matrix matrix = covariances(points, points);
-  matrix.diagonal().setConstant(1 + noise);
-  return matrix.llt().matrixL();
+Matrix joint_covariances(const Points& a, const Points& b, const Array& log_weights) {
+  const Vector squared_weights = (2 * log_weights).exp();
+  Matrix squares = a * (-2 * squared_weights.asDiagonal() * b.transpose());
+  squares.colwise() += a.cwiseAbs2() * squared_weights;
+  squares.rowwise() += (b.cwiseAbs2() * squared_weights).transpose();
+  return joint_variance / (1 + squares.array());
 }
 
-// Multiplies each column by the factor's inverse, in place.
-void solve(const Eigen::Ref<const Matrix>& factor, Matrix& columns) {
-  factor.triangularView<Eigen::Lower>().solveInPlace(columns);
+Eigen::LLT<Matrix> factorise(Matrix covariances) {
+  covariances.diagonal().setConstant(prior_variance + noise);
+  return covariances.llt();
 }
 
-float log_posterior(const Matrix& points, const Vector& log_weights, const VectorView& targets) {
-  const Matrix factor = cholesky_factor(points * log_weights.array().exp().matrix().asDiagonal());
-  Matrix whitened = targets;
-  solve(factor, whitened);
-  return -(whitened.squaredNorm() + (log_weights.array() - usual_log_weight).square().sum()) / 2 -
-         factor.diagonal().array().log().sum();
+// Returns the gradient of the log likelihood by the weights' logarithms. See equation 5.9 of
+// Rasmussen and Williams, Gaussian Processes for Machine Learning.
+Array likelihood_gradient(const Points& points, const Matrix& additive, const Vector& targets,
+                          const Array& log_weights) {
+  const Matrix joint = joint_covariances(points, points, log_weights);
+  const Matrix inverse =
+      factorise(additive + joint).solve(Matrix::Identity(points.rows(), points.rows()));
+  const Vector alpha = inverse * targets;
+  const Matrix slopes =
+      (inverse - alpha * alpha.transpose()).array() * joint.array().square() / joint_variance;
+  // For each feature, this is half the sum over pairs of the slope times the squared difference.
+  const Array sums = (points.cwiseAbs2().transpose() * slopes.rowwise().sum()).array() -
+                     points.cwiseProduct(slopes * points).colwise().sum().transpose().array();
+  return 2 * (2 * log_weights).exp() * sums;
 }
 
-// Improves one weight at a time, starting from the last fit's weights.
-void improve_weights(const Matrix& points, const VectorView& targets, Vector& log_weights) {
-  float best = log_posterior(points, log_weights, targets);
-  const auto try_step = [&](Index feature, float step) {
-    Vector moved = log_weights;
-    moved[feature] += step;
-    const float merit = log_posterior(points, moved, targets);
-    if (!(merit > best)) return false;
-    best = merit;
-    log_weights = moved;
-    return true;
-  };
-  for (const float step : {1.0F, 0.5F}) {
-    for (Index feature = 0; feature < log_weights.size(); ++feature) {
-      if (!try_step(feature, step)) try_step(feature, -step);
-    }
+// Climbs the posterior by Rprop: a weight's step grows while its gradient keeps its sign.
+void improve_weights(const Points& points, const Vector& targets, const Array& usual_log_weights,
+                     Array& log_weights) {
+  const Matrix additive = additive_covariances(points, points);
+  Array steps = Array::Constant(log_weights.size(), first_step);
+  Array last = Array::Zero(log_weights.size());
+  for (int i = 0; i < fitting_steps; ++i) {
+    const Array gradient =
+        likelihood_gradient(points, additive, targets, log_weights) -
+        (log_weights - usual_log_weights) / (log_weight_deviation * log_weight_deviation);
+    if (i > 0) steps = (gradient * last > 0).select(1.2F * steps, 0.5F * steps);
+    log_weights += (gradient > 0).select(steps, -steps);
+    last = gradient;
   }
 }
 
 }  // namespace
 
 struct GaussianProcess::State {
-  Vector log_weights;
-  Matrix observations;  // Observations and candidates are both multiplied by the weights.
+  Array usual_log_weights;
+  Array log_weights;
+  Matrix observations;
   Matrix candidates;
   Matrix factor;       // The Cholesky factor of the observations' covariances.
   Matrix projections;  // Each row is the factor's inverse times one candidate's covariances.
@@ -88,13 +102,18 @@ struct GaussianProcess::State {
   Index observation_count = 0;
   Index candidate_count = 0;
 
-  [[nodiscard]] Matrix weighted(const std::vector<Features>& points) const {
-    return matrix_of(points, log_weights.size()) * log_weights.array().exp().matrix().asDiagonal();
+  [[nodiscard]] Matrix covariances(const Points& a, const Points& b) const {
+    return additive_covariances(a, b) + joint_covariances(a, b, log_weights);
   }
 
-  [[nodiscard]] Matrix whitened(Matrix columns) const {
-    solve(factor.topLeftCorner(observation_count, observation_count), columns);
-    return columns;
+  // Returns the points' rows for `projections`.
+  [[nodiscard]] Matrix projections_of(const Points& points) const {
+    Matrix rows = covariances(points, observations.topRows(observation_count));
+    factor.topLeftCorner(observation_count, observation_count)
+        .transpose()
+        .triangularView<Eigen::Upper>()
+        .solveInPlace<Eigen::OnTheRight>(rows);
+    return rows;
   }
 
   [[nodiscard]] Vector project(const Vector& weights) const {
@@ -102,34 +121,41 @@ struct GaussianProcess::State {
   }
 };
 
-GaussianProcess::GaussianProcess(size_t dimensions, size_t most_observations,
-                                 size_t most_candidates)
-    : state_(new State{Vector::Constant(dimensions, usual_log_weight),
-                       Matrix(most_observations, dimensions), Matrix(most_candidates, dimensions),
-                       Matrix(most_observations, most_observations),
-                       Matrix(most_candidates, most_observations), Vector(most_candidates)}) {}
+GaussianProcess::GaussianProcess(const std::vector<float>& usual_weights, size_t most_observations,
+                                 size_t most_candidates) {
+  // Eigen would size its blocks by the processor's caches, and so round differently on each
+  // machine.
+  Eigen::setCpuCacheSizes(32 << 10, 512 << 10, 4 << 20);
+  const Index dimensions = std::ssize(usual_weights);
+  const Array weights = Eigen::Map<const Array>(usual_weights.data(), dimensions);
+  state_ = std::make_unique<State>(
+      State{weights.log(), weights.log(), Matrix(most_observations, dimensions),
+            Matrix(most_candidates, dimensions), Matrix(most_observations, most_observations),
+            Matrix(most_candidates, most_observations), Vector(most_candidates)});
+}
 
 GaussianProcess::~GaussianProcess() = default;
 
-void GaussianProcess::fit(const std::vector<Features>& observations,
-                          std::span<const float> targets) {
+void GaussianProcess::fit(const std::vector<Features>& observations, const Targets& targets) {
   State& s = *state_;
-  const Index count = s.observation_count = std::ssize(observations);
-  improve_weights(matrix_of(observations, s.log_weights.size()), VectorView(targets.data(), count),
-                  s.log_weights);
-  s.observations.topRows(count) = s.weighted(observations);
-  s.factor.topLeftCorner(count, count) = cholesky_factor(s.observations.topRows(count));
+  const Matrix points = matrix_of(observations, s.log_weights.size());
+  Vector known(std::ranges::find(targets, std::optional<float>()) - targets.begin());
+  for (Index i = 0; i < known.size(); ++i) known[i] = targets[i].value_or(0);
+  improve_weights(points.topRows(known.size()), known, s.usual_log_weights, s.log_weights);
+  const Index count = s.observation_count = points.rows();
+  s.observations.topRows(count) = points;
+  s.factor.topLeftCorner(count, count) = factorise(s.covariances(points, points)).matrixL();
   s.candidate_count = 0;
 }
 
 void GaussianProcess::add_observation(const Features& observation) {
   State& s = *state_;
   const Index count = s.observation_count;
-  const Matrix point = s.weighted({observation});
-  const Vector row = s.whitened(covariances(s.observations.topRows(count), point));
-  const float diagonal = std::sqrt(std::max(1 + noise - row.squaredNorm(), noise));
+  const Matrix point = matrix_of({observation}, s.log_weights.size());
+  const Vector row = s.projections_of(point).transpose();
+  const float diagonal = std::sqrt(std::max(prior_variance + noise - row.squaredNorm(), noise));
   const Vector column =
-      (covariances(s.candidates.topRows(s.candidate_count), point).col(0) - s.project(row)) /
+      (s.covariances(s.candidates.topRows(s.candidate_count), point).col(0) - s.project(row)) /
       diagonal;
   s.observations.row(count) = point;
   s.factor.row(count).head(count) = row;
@@ -141,30 +167,34 @@ void GaussianProcess::add_observation(const Features& observation) {
 
 void GaussianProcess::add_candidates(const std::vector<Features>& candidates) {
   State& s = *state_;
-  const Matrix points = s.weighted(candidates);
-  const Matrix columns =
-      s.whitened(covariances(s.observations.topRows(s.observation_count), points));
+  const Matrix points = matrix_of(candidates, s.log_weights.size());
+  const Matrix rows = s.projections_of(points);
   s.candidates.middleRows(s.candidate_count, points.rows()) = points;
-  s.projections.block(s.candidate_count, 0, points.rows(), s.observation_count) =
-      columns.transpose();
+  s.projections.block(s.candidate_count, 0, points.rows(), s.observation_count) = rows;
   s.variances.segment(s.candidate_count, points.rows()) =
-      1 - columns.colwise().squaredNorm().array();
+      prior_variance - rows.rowwise().squaredNorm().array();
   s.candidate_count += points.rows();
 }
 
-std::vector<float> GaussianProcess::expected_improvements(std::span<const float> targets) const {
+void GaussianProcess::keep_candidates(size_t count) {
+  state_->candidate_count = std::min(state_->candidate_count, static_cast<Index>(count));
+}
+
+std::vector<Prediction> GaussianProcess::predict(const Targets& targets) const {
   const State& s = *state_;
-  const Vector means = s.project(s.whitened(VectorView(targets.data(), s.observation_count)));
-  const float least = std::ranges::min(targets);
-  constexpr float root_two = std::numbers::sqrt2_v<float>;
-  std::vector<float> improvements;
-  for (Index i = 0; i < means.size(); ++i) {
-    const float deviation = std::sqrt(std::max(s.variances[i], 1e-6F));
-    const float z = (least - means[i]) / deviation;
-    const float density = std::exp(-z * z / 2) * std::numbers::inv_sqrtpi_v<float> / root_two;
-    improvements.push_back(deviation * (z * std::erfc(-z / root_two) / 2 + density));
+  // This is forward substitution, in which a pending observation brings no surprise.
+  const Index count = s.observation_count;
+  Vector expected = Vector::Zero(count);
+  Vector surprises = Vector::Zero(count);
+  for (Index i = 0; i < count; ++i) {
+    surprises[i] = (targets[i].value_or(expected[i]) - expected[i]) / s.factor(i, i);
+    expected.tail(count - i) += surprises[i] * s.factor.col(i).segment(i, count - i);
   }
-  return improvements;
+  const Vector means = s.project(surprises);
+  std::vector<Prediction> predictions(means.size());
+  for (Index i = 0; i < means.size(); ++i)
+    predictions[i] = {means[i], std::sqrt(std::max(s.variances[i], 1e-6F))};
+  return predictions;
 }
 
 }  // namespace accelkit::tune

@@ -82,10 +82,11 @@ std::string Kernel::description() const {
                         as_json(function.local), fmt::join(function.arguments, ","));
   }
   for (const Argument& argument : arguments) {
-    text += fmt::format("{} {} {} {}\n", static_cast<int>(argument.role),
-                        as_json({argument.name, argument.type.name(), argument.value, argument.size}),
-                        description_of(argument.contents),
-                        argument.expected ? description_of(*argument.expected) : "");
+    text +=
+        fmt::format("{} {} {} {}\n", static_cast<int>(argument.role),
+                    as_json({argument.name, argument.type.name(), argument.value, argument.size}),
+                    description_of(argument.contents),
+                    argument.expected ? description_of(*argument.expected) : "");
   }
   for (const auto& [name, expression] : macros) text += as_json({name, expression});
   return text;

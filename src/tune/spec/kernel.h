@@ -1,5 +1,6 @@
 // A spec's [kernel], which docs/kernels.md describes. Sizes and values are expressions over the
-// parameters, the derived values and the cases' columns. Paths, names and options have placeholders.
+// parameters, the derived values and the cases' columns. Paths, names and options have
+// placeholders.
 #pragma once
 
 #include <optional>

@@ -82,7 +82,8 @@ Argument read_argument(Node table) {
        {"value",
         [&](Node value) {
           argument.role = Role::scalar;
-          argument.value = value.is_boolean() ? std::to_string(value.value_or(0)) : expression(value);
+          argument.value =
+              value.is_boolean() ? std::to_string(value.value_or(0)) : expression(value);
         }},
        {"size", [&](Node value) { argument.size = expression(value); }},
        {"role",
@@ -101,7 +102,8 @@ Argument read_argument(Node table) {
        {"random",
         [&](Node value) {
           argument.contents.range = expressions(value);
-          if (argument.contents.range.size() != 2) throw Error("it must be two bounds, as in [0, 1]");
+          if (argument.contents.range.size() != 2)
+            throw Error("it must be two bounds, as in [0, 1]");
         }},
        {"expected", [&](Node value) { argument.expected = {Contents::Kind::file, word(value)}; }}});
   check_keys_of(argument, table);
@@ -138,14 +140,15 @@ void read_function(Node table, KernelFunction& function, const Readers& more) {
       if (list.empty() || list.size() > 3) throw Error("it must have one to three sizes");
     };
   };
-  Readers readers{{"file", [&](Node value) { function.file = word(value); }},
-                  {"name", [&](Node value) { function.name = word(value); }},
-                  {"options", [&](Node value) { function.options = words(value); }},
-                  {"global", sizes(function.global)},
-                  {"local", sizes(function.local)},
-                  {"grid", sizes(function.global)},
-                  {"block", sizes(function.local)},
-                  {"shared_memory", [&](Node value) { function.shared_memory = expression(value); }}};
+  Readers readers{
+      {"file", [&](Node value) { function.file = word(value); }},
+      {"name", [&](Node value) { function.name = word(value); }},
+      {"options", [&](Node value) { function.options = words(value); }},
+      {"global", sizes(function.global)},
+      {"local", sizes(function.local)},
+      {"grid", sizes(function.global)},
+      {"block", sizes(function.local)},
+      {"shared_memory", [&](Node value) { function.shared_memory = expression(value); }}};
   append(readers, more);
   read_table(table, readers);
   refuse_together(table, {"global", "grid"});
@@ -192,16 +195,16 @@ Kernel read_kernel_table(const toml::node& table) {
   using Language = Kernel::Language;
   Kernel kernel;
   const toml::node* reference = nullptr;
-  read_function(
-      table, kernel.tuned,
-      {{"language",
-        [&](Node value) {
-          kernel.language = one_of<Language>(
-              value, {{"opencl", Language::opencl}, {"cuda", Language::cuda}}, "languages");
-        }},
-       {"device", [&](Node value) { kernel.device = word(value); }},
-       {"arguments", [&](Node value) { kernel.arguments = read_arguments(value); }},
-       {"reference", [&](Node value) { reference = &value; }}});
+  read_function(table, kernel.tuned,
+                {{"language",
+                  [&](Node value) {
+                    kernel.language = one_of<Language>(
+                        value, {{"opencl", Language::opencl}, {"cuda", Language::cuda}},
+                        "languages");
+                  }},
+                 {"device", [&](Node value) { kernel.device = word(value); }},
+                 {"arguments", [&](Node value) { kernel.arguments = read_arguments(value); }},
+                 {"reference", [&](Node value) { reference = &value; }}});
   if (!has(table, "language")) kernel.language = language_of(kernel.tuned.file);
   kernel.tuned.arguments.resize(kernel.arguments.size());
   std::iota(kernel.tuned.arguments.begin(), kernel.tuned.arguments.end(), 0);

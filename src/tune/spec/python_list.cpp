@@ -18,7 +18,9 @@ constexpr int most_open_brackets = 100;
 
 // Splits at a symbol or a keyword, where it stands outside all brackets and quotes.
 Parts split_outermost(std::string_view text, std::string_view separator) {
-  const auto is_in_name = [&](size_t at) { return at < text.size() && is_name_character(text[at]); };
+  const auto is_in_name = [&](size_t at) {
+    return at < text.size() && is_name_character(text[at]);
+  };
   Parts parts;
   size_t start = 0;
   int depth = 0;
@@ -90,7 +92,9 @@ List term(std::string_view text) {
   };
   if (const auto arguments = inside("range(", ')')) return range(elements(*arguments));
   const auto converted = inside("list(", ')');
-  const auto content = converted ? converted : text.starts_with('[') ? inside("[", ']') : inside("(", ')');
+  const auto content = converted               ? converted
+                       : text.starts_with('[') ? inside("[", ']')
+                                               : inside("(", ')');
   if (!content) throw Error("'{}' is no list, range() or comprehension", text);
   const Parts parts = split_outermost(*content, "for");
   if (parts.size() > 2) throw Error("a comprehension may have only one `for`");

@@ -85,9 +85,10 @@ void set_default(Spec& spec, const Bindings& given) {
     spec.defaults[parameter.name] = parameter.words[(*point)[i]];
     shown.push_back(parameter.name + '=' + spec.defaults[parameter.name]);
   }
-  spec.cases.warnings.push_back(fmt::format(
-      "the file has no valid Default and no ReferenceArguments, so results are only compared with those of {}",
-      join(shown, " ")));
+  spec.cases.warnings.push_back(
+      fmt::format("the file has no valid Default and no ReferenceArguments, so results are only "
+                  "compared with those of {}",
+                  join(shown, " ")));
 }
 
 void read_budget(const JsonField& table, Spec& spec) {
@@ -95,13 +96,15 @@ void read_budget(const JsonField& table, Spec& spec) {
   const JsonField field = table.at("BudgetValue");
   const Value value = parse_value(field.word());
   const double amount = std::holds_alternative<std::string>(value) ? 0 : number_of(value);
-  if (amount <= 0 || amount > 1e9) throw field.error("it must be a number above 0, and at most 1e9");
+  if (amount <= 0 || amount > 1e9)
+    throw field.error("it must be a number above 0, and at most 1e9");
   if (type == "ConfigurationCount") {
     spec.budget = static_cast<size_t>(std::ceil(amount));
   } else if (type == "TuningDuration") {
     spec.time_limit = std::chrono::nanoseconds(std::llround(amount * 1e9));
   } else {
-    spec.cases.warnings.push_back(fmt::format("a Budget of the type {} is ignored; give --budget", type));
+    spec.cases.warnings.push_back(
+        fmt::format("a Budget of the type {} is ignored; give --budget", type));
   }
 }
 

@@ -5,7 +5,8 @@
 
 namespace accelkit::tune {
 
-// Gives a spec, which has only its folder, the file's parameters, constraints and kernel. Throws Error.
+// Gives a spec, which has only its folder, the file's parameters, constraints and kernel. Throws
+// Error.
 void read_t1(const std::string& text, Spec& spec);
 
 }  // namespace accelkit::tune

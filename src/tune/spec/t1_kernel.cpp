@@ -65,7 +65,8 @@ class KernelReader {
     for (const JsonField& argument : table_.list_at("Arguments")) read_argument(argument);
     if (std::ranges::none_of(kernel_.arguments, &Argument::is_verified))
       throw table_.error("none of its Arguments is a Vector that the kernel may write");
-    for (const JsonField& reference : table_.list_at("ReferenceArguments")) read_reference(reference);
+    for (const JsonField& reference : table_.list_at("ReferenceArguments"))
+      read_reference(reference);
     kernel_.tuned.arguments.resize(kernel_.arguments.size());
     std::iota(kernel_.tuned.arguments.begin(), kernel_.tuned.arguments.end(), 0);
     return std::move(kernel_);
@@ -127,8 +128,10 @@ class KernelReader {
   void read_function() {
     const JsonField language = table_.at("Language");
     if (language.word() != "OpenCL" && language.word() != "CUDA")
-      throw language.error(fmt::format("only OpenCL and CUDA are supported, not {}", language.word()));
-    kernel_.language = language.word() == "CUDA" ? Kernel::Language::cuda : Kernel::Language::opencl;
+      throw language.error(
+          fmt::format("only OpenCL and CUDA are supported, not {}", language.word()));
+    kernel_.language =
+        language.word() == "CUDA" ? Kernel::Language::cuda : Kernel::Language::opencl;
     KernelFunction& function = kernel_.tuned;
     function.name = literal(table_.at("KernelName").word());
     function.file = path(table_.at("KernelFile"));
@@ -172,7 +175,8 @@ class KernelReader {
   void read_grid_divisors() {
     KernelFunction& function = kernel_.tuned;
     const std::vector<JsonField> problem = table_.list_at("ProblemSize");
-    if (problem.size() > axes.size()) throw table_.at("ProblemSize").error("it has more than three sizes");
+    if (problem.size() > axes.size())
+      throw table_.at("ProblemSize").error("it has more than three sizes");
     function.counts_groups = true;
     kernel_.macros.emplace_back("kernel_tuner", "1");
     for (size_t i = 0; i < axes.size(); ++i) {
@@ -194,12 +198,14 @@ class KernelReader {
 
   [[nodiscard]] Contents contents(const JsonField& table) const {
     const JsonField kind = table.at("FillType");
-    if (kind.word() == "Constant") return {Contents::Kind::formula, expression(table.at("FillValue"))};
-    if (kind.word() == "Generator") return {Contents::Kind::formula, expression(table.at("DataSource"), "i")};
+    if (kind.word() == "Constant")
+      return {Contents::Kind::formula, expression(table.at("FillValue"))};
+    if (kind.word() == "Generator")
+      return {Contents::Kind::formula, expression(table.at("DataSource"), "i")};
     if (kind.word() == "BinaryRaw") return {Contents::Kind::file, path(table.at("DataSource"))};
     if (kind.word() != "Random") {
-      throw kind.error(fmt::format("only Constant, Random, Generator and BinaryRaw are supported, not {}",
-                                   kind.word()));
+      throw kind.error(fmt::format(
+          "only Constant, Random, Generator and BinaryRaw are supported, not {}", kind.word()));
     }
     // KTT draws numbers up to the FillValue. Kernel Tuner ignores it, and draws both signs.
     const std::optional<JsonField> bound = table.find("FillValue");
@@ -222,9 +228,11 @@ class KernelReader {
 
   void read_argument(const JsonField& table) {
     const auto [type, lanes] = type_of(table.at("Type"));
-    const std::string name = table.word_at("Name", fmt::format("argument{}", kernel_.arguments.size() + 1));
+    const std::string name =
+        table.word_at("Name", fmt::format("argument{}", kernel_.arguments.size() + 1));
     Argument argument{name_of_title(name), role_of(table), type};
-    if (!is_name(argument.name) || std::ranges::count(kernel_.arguments, argument.name, &Argument::name) > 0)
+    if (!is_name(argument.name) ||
+        std::ranges::count(kernel_.arguments, argument.name, &Argument::name) > 0)
       throw table.error("its Name must start with a letter, and differ from the others");
     if (argument.role == Role::scalar) {
       if (lanes > 1) throw table.error("a Scalar of a vector type is not supported");
@@ -245,11 +253,13 @@ class KernelReader {
 
   void read_reference(const JsonField& table) {
     const JsonField target = table.at("TargetName");
-    const auto output = std::ranges::find(kernel_.arguments, name_of_title(target.word()), &Argument::name);
+    const auto output =
+        std::ranges::find(kernel_.arguments, name_of_title(target.word()), &Argument::name);
     if (output == kernel_.arguments.end() || !output->is_verified())
       throw target.error("it names no argument that the kernel may write");
     output->expected = contents(table);
-    if (output->expected->kind == Contents::Kind::random) throw table.error("a random result cannot be expected");
+    if (output->expected->kind == Contents::Kind::random)
+      throw table.error("a random result cannot be expected");
     const std::optional<JsonField> threshold = table.find("ValidationThreshold");
     if (!threshold) return;
     const std::string method = table.word_at("ValidationMethod", "SideBySideComparison");

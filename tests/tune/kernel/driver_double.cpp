@@ -60,7 +60,8 @@ CUresult in_context(Work work) {
 template <class Work>
 CUresult on_memory(CUdeviceptr address, size_t bytes, Work work) {
   return in_context([&] {
-    if (!allocations.contains(address) || allocations[address] < bytes) return CUDA_ERROR_INVALID_VALUE;
+    if (!allocations.contains(address) || allocations[address] < bytes)
+      return CUDA_ERROR_INVALID_VALUE;
     work(reinterpret_cast<void*>(address));
     return CUDA_SUCCESS;
   });
@@ -70,7 +71,8 @@ void run_scale(const CUfunc_st& function, size_t threads, void** parameters) {
   const int fault = std::stoi(function.name.substr(function.name.find("ILi") + 3));
   float* y = *static_cast<float**>(parameters[0]);
   float* x = *static_cast<float**>(parameters[1]);
-  const size_t count = fault == 1 ? 0 : std::min<size_t>(threads, *static_cast<int*>(parameters[3]));
+  const size_t count =
+      fault == 1 ? 0 : std::min<size_t>(threads, *static_cast<int*>(parameters[3]));
   for (size_t i = 0; i < count; ++i) {
     y[i] = *static_cast<float*>(parameters[2]) * x[i] + function.module->offset;
     if (fault == 2) x[i] = 0;
@@ -90,7 +92,8 @@ CUresult cuDriverGetVersion(int* version) {
 }
 
 CUresult cuGetErrorString(CUresult error, const char** text) {
-  *text = error == CUDA_ERROR_ILLEGAL_ADDRESS ? "an illegal memory access was encountered" : "another error";
+  *text = error == CUDA_ERROR_ILLEGAL_ADDRESS ? "an illegal memory access was encountered"
+                                              : "another error";
   return CUDA_SUCCESS;
 }
 
@@ -213,9 +216,10 @@ CUresult cuFuncGetParamInfo(CUfunction /*function*/, size_t index, size_t* offse
 }
 
 // The scaling kernel takes 0.64 ms divided by its block's threads, and any other 0.05 ms.
-CUresult cuLaunchKernel(CUfunction function, unsigned blocks, unsigned /*grid_y*/, unsigned /*grid_z*/,
-                        unsigned threads, unsigned /*block_y*/, unsigned /*block_z*/,
-                        unsigned shared_bytes, CUstream /*stream*/, void** parameters, void** /*extra*/) {
+CUresult cuLaunchKernel(CUfunction function, unsigned blocks, unsigned /*grid_y*/,
+                        unsigned /*grid_z*/, unsigned threads, unsigned /*block_y*/,
+                        unsigned /*block_z*/, unsigned shared_bytes, CUstream /*stream*/,
+                        void** parameters, void** /*extra*/) {
   return in_context([&] {
     if (threads > most_threads || static_cast<int>(shared_bytes) > function->dynamic_shared_bytes)
       return CUDA_ERROR_INVALID_VALUE;

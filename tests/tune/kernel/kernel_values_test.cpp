@@ -53,7 +53,8 @@ TEST(Encode, RoundsToSixteenBitsAsIeeeDoes) {
 TEST(Encode, TakesOnlyIntegersThatFit) {
   const verify::ElementType int8 = verify::parse_element_type("int8");
   EXPECT_EQ(kernel::encode(int8, -128), "\x80");
-  EXPECT_EQ(kernel::encode(verify::parse_element_type("int64"), INT64_MAX), "\xff\xff\xff\xff\xff\xff\xff\x7f");
+  EXPECT_EQ(kernel::encode(verify::parse_element_type("int64"), INT64_MAX),
+            "\xff\xff\xff\xff\xff\xff\xff\x7f");
   EXPECT_THROW(kernel::encode(int8, 128), Error);
   EXPECT_THROW(kernel::encode(int8, 0.5), Error);
   EXPECT_THROW(kernel::encode(verify::parse_element_type("uint8"), -1), Error);
