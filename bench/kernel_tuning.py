@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+
 from measure import ACCELKIT, print_header, print_row, run
 
 TOLERANCE = 1e-3

@@ -32,7 +32,8 @@ class Samples(torch.utils.data.Dataset):
         return torch.ones(4)
 
 if __name__ == "__main__":
-    loader = torch.utils.data.DataLoader(Samples(), num_workers=2, multiprocessing_context=sys.argv[1])
+    method = sys.argv[1]
+    loader = torch.utils.data.DataLoader(Samples(), num_workers=2, multiprocessing_context=method)
     for batch in loader:
         with torch.profiler.record_function("step"):
             batch.sum()

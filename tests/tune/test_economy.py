@@ -1,5 +1,6 @@
 """What saves a tuning's time: building ahead, dropping losers, seeds and a time limit."""
 
+import itertools
 import os
 from collections import Counter
 from pathlib import Path
@@ -20,7 +21,7 @@ def searched():
 
 
 def has_overlap(events):
-    return ("begin", "begin") in zip(events, events[1:], strict=False)
+    return ("begin", "begin") in itertools.pairwise(events)
 
 
 def test_builds_run_side_by_side_but_never_beside_a_run():

@@ -1,5 +1,6 @@
 """A program stays alive between trials, and a failure costs only its own trial."""
 
+import itertools
 import json
 import os
 import random
@@ -185,7 +186,7 @@ def test_builders_never_work_during_a_measurement():
     tune()
     events = [line for line in logged() if line != "start"]
     assert sorted(events[:12]) == ["begin"] * 6 + ["end"] * 6 and set(events[12:]) == {"measure"}
-    assert ("begin", "begin") in zip(events, events[1:], strict=False)
+    assert ("begin", "begin") in itertools.pairwise(events)
     assert set(outcomes().values()) == {"ok"}
 
 

@@ -12,14 +12,17 @@ from specs import details, logged, outcomes, tune, winner, write_keys, write_per
 LIBRARIES = {
     "numpy": """
         import numpy
-        a = numpy.random.default_rng().random((8, 16), "float32"); c = numpy.empty((16, 8), "float32").T
+        a = numpy.random.default_rng().random((8, 16), "float32")
+        c = numpy.empty((16, 8), "float32").T
         def double(a, c): c[...] = 2 * a
         def damage(a): a[0] += 1
         right = 2 * a.astype("float64")
     """,
     "torch": """
         import torch
-        with torch.inference_mode(): a = torch.rand(8, 16).bfloat16(); c = torch.empty(16, 8).bfloat16().T
+        with torch.inference_mode():
+            a = torch.rand(8, 16).bfloat16()
+            c = torch.empty(16, 8).bfloat16().T
         double = torch.inference_mode()(lambda a, c: c.copy_(2 * a))
         damage = torch.inference_mode()(lambda a: a[0].add_(1))
         right = 2 * a.float()
@@ -27,7 +30,8 @@ LIBRARIES = {
     "pyopencl": """
         import numpy, pyopencl, pyopencl.array
         queue = pyopencl.CommandQueue(pyopencl.create_some_context(False))
-        a = pyopencl.array.to_device(queue, numpy.random.default_rng().integers(1, 99, 128, "int32"))
+        numbers = numpy.random.default_rng().integers(1, 99, 128, "int32")
+        a = pyopencl.array.to_device(queue, numbers)
         c = pyopencl.array.empty_like(a)
         def double(a, c): c[:] = a + a
         def damage(a): a += 1

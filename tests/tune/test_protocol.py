@@ -9,14 +9,16 @@ GOOD = {"hello": "hello 1", "trial": "ready", "run": "values score $x", "save": 
 
 def write_shell(answers=(), measure=(), **keys):
     answers = GOOD | dict(answers)
+    hello = answers.pop("hello")
+    branches = " ".join(f'{key}) echo "{text}" >&3 ;;' for key, text in answers.items())
     script = f"""
         exec < $ACCELKIT_REQUESTS 3> $ACCELKIT_ANSWERS
-        echo "{answers.pop("hello")}" >&3
+        echo "{hello}" >&3
         while read -r request name type value; do
             echo $request $name >> log
             [ "$request $name" = "parameter x" ] && x=$value
             [ "$name" = clear_cache ] && echo bytes $value >> log
-            case $request in {" ".join(f'{key}) echo "{text}" >&3 ;;' for key, text in answers.items())} esac
+            case $request in {branches} esac
         done
     """
     keys = {"command": ["sh", "-c", script], "persistent": True} | keys

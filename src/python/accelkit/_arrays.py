@@ -44,7 +44,7 @@ class Array(ABC):
 
     @abstractmethod
     def allocator(self) -> Callable[[], "Array"]:
-        """Returns a function that allocates an array of this size without holding on to this one."""
+        """Returns a function that allocates an array of this size, and does not keep this one."""
 
     def has_bytes_of(self, other: "Array") -> bool:
         return bytes(self.host_bytes()) == bytes(other.host_bytes())
@@ -80,7 +80,7 @@ class TorchArray(Array):
         # PyTorch's own way to a buffer needs NumPy, which may not be installed.
         tensor = self._as_bytes(self.value).cpu()
         memory = (ctypes.c_char * tensor.numel()).from_address(tensor.data_ptr())
-        memory.owner = tensor  # type: ignore[attr-defined]
+        memory.owner = tensor
         return memoryview(memory)
 
     def has_bytes_of(self, other: Array) -> bool:

@@ -67,7 +67,7 @@ class Trial:
         inputs: Any = None,
         before: Callable[[], object] | None = None,
     ) -> None:
-        """Does as measure(), but takes the number that the function returns in place of its time."""
+        """Does as measure(), but takes the function's result in place of its time."""
         self._serve(call, Operands(output, updated, expected, inputs), before, is_score=True)
 
     def fail(self, reason: object) -> None:

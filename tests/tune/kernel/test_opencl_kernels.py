@@ -37,7 +37,9 @@ kernel void run(global float* y, global float* x) {
   y[i] += 2 * x[i];
 #endif
 }
-kernel void plain(global float* y, global float* x) { y[get_global_id(0)] = 2 * x[get_global_id(0)]; }
+kernel void plain(global float* y, global float* x) {
+  y[get_global_id(0)] = 2 * x[get_global_id(0)];
+}
 """
 
 
@@ -77,7 +79,9 @@ def test_refusals_give_their_reason_and_cost_no_restart():
     write_kernel_spec(text, {"MODE": [0, 1, 2, 3, 4, 5]}, sizes, **count_starts())
     tune()
     found = verdicts("MODE")
-    assert re.fullmatch(r"build failed: .*k\.cl:5:\d+.*undeclared identifier 'undeclared'", found["1"])
+    assert re.fullmatch(
+        r"build failed: .*k\.cl:5:\d+.*undeclared identifier 'undeclared'", found["1"]
+    )
     assert found["2"].startswith("build failed: it needs 268435456 bytes of local memory")
     assert found["3"] == "build failed: the global size 256 is no multiple of the local size 24"
     assert found["4"].startswith("build failed: a work-group has 1048576 items")
@@ -266,7 +270,10 @@ SCALAR = {"name": "a", "dtype": "int32", "value": 2}
         ({"name": "walk"}, "there is no kernel walk, only run"),
         ({"arguments": [OUTPUT, INPUT]}, "the kernel takes 3 arguments, but is given 2"),
         ({}, "a is a scalar of int32, but the kernel takes float there"),
-        ({"arguments": [OUTPUT, SCALAR, INPUT]}, "a is a scalar of int32, but the kernel takes float*"),
+        (
+            {"arguments": [OUTPUT, SCALAR, INPUT]},
+            "a is a scalar of int32, but the kernel takes float*",
+        ),
         ({"arguments": [OUTPUT, INPUT, SCALAR | {"value": 2**31}]}, "a: 2147483648 is no int32"),
         ({"arguments": [OUTPUT | {"size": 2**50}, INPUT, SCALAR]}, "CL_INVALID_BUFFER_SIZE"),
         ({"options": ["--no-such-option"]}, "CL_INVALID_BUILD_OPTIONS"),

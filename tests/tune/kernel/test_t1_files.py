@@ -97,7 +97,9 @@ def test_ktts_sizes_data_and_reference(size_type, size):
         {"Type": "int32", "MemoryType": "Local", "Size": 8},
     ]
     tune({"ConfigurationSpace": {"TuningParameters": [parameter]}, "KernelSpecification": kernel})
-    assert outcomes("ERROR") == {"0.2": "wrong result", "0.05": "ok", "0.0": "ok"}, verdicts("ERROR")
+    assert outcomes("ERROR") == {"0.2": "wrong result", "0.05": "ok", "0.0": "ok"}, verdicts(
+        "ERROR"
+    )
 
 
 @pytest.mark.parametrize(
@@ -105,7 +107,11 @@ def test_ktts_sizes_data_and_reference(size_type, size):
     [
         ("ConfigurationSpace", None, "it has no ConfigurationSpace, which a T1 file needs"),
         ("ConfigurationSpace", 3, "ConfigurationSpace: it must be an object"),
-        ("ConfigurationSpace.TuningParameters.0.Values", "open('x')", "[0].Values: 'open('x')' is no"),
+        (
+            "ConfigurationSpace.TuningParameters.0.Values",
+            "open('x')",
+            "[0].Values: 'open('x')' is no",
+        ),
         ("ConfigurationSpace.TuningParameters.0.Values", "[]", "the list is empty"),
         ("ConfigurationSpace.Conditions.0.Expression", "tyle > 1", "Expression: tyle is no param"),
         ("KernelSpecification.Language", "Vulkan", "Language: only OpenCL and CUDA are supported"),
