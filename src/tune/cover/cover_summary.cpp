@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "tune/results/progress.h"
+#include "tune/results/quantity.h"
 
 namespace accelkit::tune {
 namespace {
@@ -160,7 +160,7 @@ void add_cover_summary(const Spec& spec, const Cover& cover, Document& document)
   if (cover.losses.size() > 1) document.tables.push_back(loss_table(cover));
 }
 
-void add_cover_details(const Spec& spec, const Cover& cover, Page& page) {
+void add_cover_details(const Spec& spec, const Cover& cover, Quantity quantity, Page& page) {
   if (cover.configurations.empty()) return;
   page.emplace_back(SectionTitle{"The cover, case by case"});
   if (cover.losses.size() > 1) {
@@ -183,8 +183,8 @@ void add_cover_details(const Spec& spec, const Cover& cover, Page& page) {
   for (const CoveredCase& one : cover.cases) {
     rows.push_back(
         row_of(spec, cover, shape_text(shapes, one.case_index), one.configuration,
-               {readable_value(spec.measure, one.value),
-                readable_value(spec.measure, one.winners_value), loss_text(cover, one.loss)}));
+               {readable_value(quantity, one.value), readable_value(quantity, one.winners_value),
+                loss_text(cover, one.loss)}));
   }
   page.emplace_back(
       document_of(headings(spec, "Case", {{"With the rule"}, {"With its winner"}, {"Loss"}}),

@@ -137,7 +137,7 @@ void add_failed_outputs(const Spec& spec, const Result& result, Page& page) {
 
 Page result_page(const Spec& spec, const Result& result) {
   Page page{summary(spec, result)};
-  if (result.cover) add_cover_details(spec, *result.cover, page);
+  if (result.cover) add_cover_details(spec, *result.cover, result.quantity, page);
   const Plot::Axis axis = value_axis(spec, result.quantity);
   const size_t cases = std::min(result.cases.size(), most_drawn_cases);
   for (size_t index = 0; index < cases; ++index) {

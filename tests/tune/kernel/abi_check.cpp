@@ -13,8 +13,11 @@ namespace {
 
 // Our declarations have an int where the vendor's have an enumeration.
 template <class Theirs>
-struct Ours
-    : std::conditional<std::is_enum_v<Theirs> && sizeof(Theirs) == sizeof(int), int, Theirs> {};
+struct Ours : std::type_identity<Theirs> {};
+
+template <class Theirs>
+  requires(std::is_enum_v<Theirs> && sizeof(Theirs) == sizeof(int))
+struct Ours<Theirs> : std::type_identity<int> {};
 template <class Theirs>
   requires std::is_function_v<Theirs>
 struct Ours<Theirs*> : std::add_pointer<typename Ours<Theirs>::type> {};
