@@ -79,7 +79,7 @@ int tune_spec(const Spec& spec, const Options& options, Format format) {
     tell(fmt::format("every trial is in {}/result.csv, and drawn in result.html{}", options.folder,
                      has_winners ? "" : "; --retry runs again those that gave no result"));
   }
-  return has_winners ? 0 : 1;
+  return has_winners && (!result.cover || result.cover->is_complete()) ? 0 : 1;
 }
 
 std::string preset_text(const tune::RuntimeResult& result) {

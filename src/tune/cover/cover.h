@@ -43,6 +43,11 @@ struct Cover {
   // The cases whose winner failed when it was run again. They are treated as having none.
   std::vector<size_t> failed_winners = {};
   int64_t new_trials = 0;
+
+  // Returns whether the rule gives a configuration to every case that had a winner.
+  [[nodiscard]] bool is_complete() const {
+    return failed_winners.empty() && (losses.empty() || losses.back().cases_left_out == 0);
+  }
 };
 
 // What a cover needs of the tuning. The functions take a case's index.

@@ -309,7 +309,7 @@ class OpenclDevice : public Device {
     // Drivers split the options at blanks, and differ in what quotes do.
     std::string folder = std::filesystem::path(source.path).parent_path();
     if (folder.find_first_of(" \t\"") != std::string::npos)
-      folder = as_list_entry(std::filesystem::absolute(folder), "OpenCL's options", " \t\"");
+      folder = as_list_entry(std::filesystem::absolute(folder) / ".", "OpenCL's options", " \t\"");
     const std::string options = fmt::format(
         "-cl-kernel-arg-info -I {} {}", folder.empty() ? "." : folder, join(source.options, " "));
     const opencl::Status status =

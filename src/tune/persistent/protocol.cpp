@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "tune/constraints/evaluator.h"
 #include "tune/verify/element_type.h"
 
 namespace accelkit::tune::protocol {
@@ -19,6 +20,28 @@ constexpr size_t most_request_bytes = 30'000;
 std::string_view type_of(const Value& value) {
   constexpr std::array<std::string_view, 3> names{"int", "float", "text"};
   return names[value.index()];
+}
+
+// A word does not show whether 16 is a fraction or 1 is true, so derived values are computed again.
+std::vector<std::pair<std::string, std::string_view>> types_of_configuration(
+    const Spec& spec, const Bindings& bindings) {
+  std::map<std::string, Value> constants{{"ranks", parse_value(bindings.at("ranks"))}};
+  for (const std::string& name : spec.cases.used_names())
+    constants[name] = parse_value(bindings.at(name));
+  Evaluator evaluator(spec, constants);
+  std::vector<std::pair<std::string, std::string_view>> types;
+  for (const Parameter& parameter : spec.parameters) {
+    const size_t index =
+        std::ranges::find(parameter.words, bindings.at(parameter.name)) - parameter.words.begin();
+    evaluator.set_value(types.size(), parameter.values[index]);
+    types.emplace_back(parameter.name,
+                       parameter.is_boolean(index) ? "bool" : type_of(parameter.values[index]));
+  }
+  evaluator.holds();
+  for (const auto& [name, expression] : spec.derived)
+    types.emplace_back(name,
+                       evaluator.is_boolean(name) ? "bool" : type_of(evaluator.value_of(name)));
+  return types;
 }
 
 // Writing twice the size of the last-level cache evicts all else, whatever its policy.
@@ -33,19 +56,15 @@ int64_t bytes_that_clear_the_cache() {
 std::string configuration(const Spec& spec, const Bindings& bindings) {
   std::string text;
   const auto add = [&](const char* group, const std::string& name, std::string_view type) {
-    const std::string& word = bindings.at(name);
+    std::string word = bindings.at(name);
+    // A derived boolean is 1 or 0 in a command, but the protocol has one spelling for all.
+    if (type == "bool") word = word == "true" || word == "1" ? "true" : "false";
     if (word.find('\n') != std::string::npos)
       throw Error("{} has a line break in its value, which a persistent program cannot get", name);
     text += fmt::format("{} {} {} {}\n", group, name, type, word);
   };
-  for (const Parameter& parameter : spec.parameters) {
-    const size_t index =
-        std::ranges::find(parameter.words, bindings.at(parameter.name)) - parameter.words.begin();
-    add("parameter", parameter.name,
-        parameter.is_boolean(index) ? "bool" : type_of(parameter.values[index]));
-  }
-  for (const auto& [name, expression] : spec.derived)
-    add("parameter", name, type_of(parse_value(bindings.at(name))));
+  for (const auto& [name, type] : types_of_configuration(spec, bindings))
+    add("parameter", name, type);
   for (const std::string& name : spec.cases.used_names())
     add("case", name, type_of(parse_value(bindings.at(name))));
   for (const char* name : {"dir", "case_dir", "build_dir"}) {

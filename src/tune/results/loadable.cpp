@@ -70,7 +70,7 @@ void add_cases(const Spec& spec, const Result& result, Loadable& loadable) {
         (result.cover && std::ranges::binary_search(result.cover->failed_winners, index)))
       continue;
     one = {index, configuration_of(spec, index, winner->point, loadable.fields),
-           winner->value.value, !spec.verifications.empty()};
+           winner->value.value, winner->is_verified};
   }
 }
 

@@ -86,6 +86,11 @@ CUresult cuInit(unsigned /*flags*/) {
   return CUDA_SUCCESS;
 }
 
+// NVRTC asks the driver for its cache of builds, and crashes if a driver lacks this function.
+CUresult cuGetExportTable(const void** /*table*/, const CUuuid* /*id*/) {
+  return CUDA_ERROR_NOT_SUPPORTED;
+}
+
 CUresult cuDriverGetVersion(int* version) {
   *version = setting("DOUBLE_DRIVER_VERSION", CUDA_VERSION);
   return CUDA_SUCCESS;

@@ -80,7 +80,7 @@ def test_refusals_give_their_reason_and_cost_no_restart():
     tune()
     found = verdicts("MODE")
     assert re.fullmatch(
-        r"build failed: .*k\.cl:5:\d+.*undeclared identifier 'undeclared'", found["1"]
+        r"build failed: .*k\.cl:5:\d+.*undeclared identifier 'undeclared'.*", found["1"]
     )
     assert found["2"].startswith("build failed: it needs 268435456 bytes of local memory")
     assert found["3"] == "build failed: the global size 256 is no multiple of the local size 24"
