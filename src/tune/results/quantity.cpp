@@ -15,6 +15,7 @@ Quantity quantity_of(const Spec& spec) {
     case Measure::Source::range:
       return Quantity::range_time;
     default:
+      if (spec.kernel) return Quantity::device_time;
       return spec.is_persistent ? Quantity::host_time : Quantity::wall_time;
   }
 }
