@@ -7,6 +7,7 @@ scripts/get-kernel-tuner prints. Both tools get the same kernel, space, inputs a
 keep their default settings. The problems are made smaller, so that a CPU can sweep them.
 """
 
+import csv
 import json
 import os
 import statistics
@@ -24,7 +25,10 @@ from measure import ACCELKIT, print_header, print_row, run
 TOLERANCE = 1e-3
 CAP_SECONDS = 1800
 # A search gets this share of the time of Kernel Tuner's sweep.
-SHARE_FOR_SEARCH = 0.4
+SHARE_FOR_SEARCH = 0.45
+SEEDS = 5
+# The best time is sought among the winners, and among this many leaders of each tool's sweep.
+LEADERS = 5
 JUDGING_ROUNDS = 200
 
 Configuration = dict[str, int]
@@ -76,7 +80,11 @@ PROBLEMS = {
         },
         [(512, 512), (512, 512)],
         np.matmul,
-        ["block_size_x == block_size_y * tile_size_y"],
+        # The second leaves out a configuration that crashes PoCL, and the peer with it.
+        [
+            "block_size_x == block_size_y * tile_size_y",
+            "block_size_x * block_size_y * tile_size_x < 16384",
+        ],
     ),
     "stencil": Problem(
         {},
@@ -158,8 +166,9 @@ def act_as_peer(name: str) -> None:
         quiet=True,
     )
     timed = [result for result in results if isinstance(result.get("time"), float)]
-    best = min(timed, key=lambda result: result["time"])
-    print(json.dumps([len(results), {name: int(best[name]) for name in problem.space}]))
+    timed.sort(key=lambda result: result["time"])
+    leaders = [{name: int(result[name]) for name in problem.space} for result in timed[:LEADERS]]
+    print(json.dumps([len(results), leaders]))
 
 
 def run_cold(*command: str | Path) -> tuple[float, str]:
@@ -178,6 +187,7 @@ def tune(folder: str, *options: str) -> tuple[float, Configuration]:
 
 def judge(name: str, winners: list[Configuration]) -> list[float]:
     """Times the winners in turns with PyOpenCL, so that neither tool's own timing decides."""
+    os.environ["POCL_AFFINITY"] = "1"
     import pyopencl as cl
 
     problem = PROBLEMS[name]
@@ -212,18 +222,21 @@ def judge(name: str, winners: list[Configuration]) -> list[float]:
 
 def compare(name: str, script: Path) -> None:
     peer_seconds, output = run_cold(sys.executable, script, "--peer", name)
-    count, peer_winner = json.loads(output.splitlines()[-1])
-    runs = [
-        (peer_seconds, peer_winner),
-        tune("sweep", "--budget", str(count)),
-        tune("search", "--time", f"{SHARE_FOR_SEARCH * peer_seconds:.1f}s"),
-    ]
-    losses = judge(name, [winner for _, winner in runs])
-    cells = [
-        f"{seconds:.1f} s, {peer_seconds / seconds:.2f}x, {loss - 1:+.1%}"
-        for (seconds, _), loss in zip(runs, losses, strict=True)
-    ]
-    print_row(name, str(count), *cells)
+    count, leaders = json.loads(output.splitlines()[-1])
+    runs = [(peer_seconds, leaders[0]), tune("sweep", "--budget", str(count))]
+    limit = f"{SHARE_FOR_SEARCH * peer_seconds:.1f}s"
+    runs += [tune(f"search{seed}", "--time", limit, "--seed", str(seed)) for seed in range(SEEDS)]
+    with Path("sweep/result.csv").open() as file:
+        rows = list(csv.DictReader(file))[:LEADERS]
+    leaders += [{key: int(row[key]) for key in PROBLEMS[name].space} for row in rows]
+    losses = judge(name, [winner for _, winner in runs] + leaders)[: len(runs)]
+
+    def cell(part: slice) -> str:
+        seconds = max(seconds for seconds, _ in runs[part])
+        shown = ", ".join(f"{loss - 1:.1%}" for loss in sorted(losses[part]))
+        return f"{seconds:.1f} s ({peer_seconds / seconds:.2f}x); {shown} off"
+
+    print_row(name, str(count), cell(slice(1)), cell(slice(1, 2)), cell(slice(2, None)))
 
 
 def main() -> None:
@@ -232,7 +245,7 @@ def main() -> None:
     if sys.argv[1] == "--peer":
         return act_as_peer(sys.argv[2])
     script, examples = Path(__file__).resolve(), Path(sys.argv[1]).resolve()
-    print_header("Kernel", "Configurations", "Kernel Tuner", "Our sweep", "Our search")
+    print_header("Kernel", "Configurations", "Kernel Tuner", "Our sweep", "Our searches")
     for name in sys.argv[2:] or PROBLEMS:
         with tempfile.TemporaryDirectory() as folder:
             os.chdir(folder)

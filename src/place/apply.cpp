@@ -33,13 +33,15 @@ void prefer(const Numbers& nodes) {
 
 }  // namespace
 
+bool bind_thread(int thread, const Numbers& cpus) {
+  const std::vector<unsigned long> mask = mask_of(cpus);
+  return syscall(SYS_sched_setaffinity, thread, mask.size() * sizeof mask[0], mask.data()) == 0;
+}
+
 void apply(const Placement& placement, MemoryPolicy policy) {
-  if (!placement.cpus.empty()) {
-    const std::vector<unsigned long> mask = mask_of(placement.cpus);
-    if (syscall(SYS_sched_setaffinity, 0, mask.size() * sizeof mask[0], mask.data()) < 0) {
-      throw Error("cannot bind to CPUs {}: {}; to run unbound, give --cpu-bind off",
-                  format_numbers(placement.cpus), errno_text());
-    }
+  if (!placement.cpus.empty() && !bind_thread(0, placement.cpus)) {
+    throw Error("cannot bind to CPUs {}: {}; to run unbound, give --cpu-bind off",
+                format_numbers(placement.cpus), errno_text());
   }
   if (policy == MemoryPolicy::preferred) {
     prefer(placement.memory);

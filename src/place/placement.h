@@ -46,6 +46,9 @@ void undo_default_binding(const LocalRank& rank);
 // For this process, inside what it was given of this_machine().
 Placement place_rank(Machine machine, const LocalRank& rank, const PlacementOptions& options);
 
+// Returns whether the thread could be bound. Thread 0 is the calling one.
+bool bind_thread(int thread, const Numbers& cpus);
+
 // Binds this process, and sets the variables. Throws Error.
 void apply(const Placement& placement, MemoryPolicy policy);
 

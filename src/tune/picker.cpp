@@ -9,7 +9,7 @@ namespace {
 // The model picks a batch without knowing the results within it, so its batches stay small.
 constexpr size_t largest_modelled_batch = 8;
 
-// Where the order is fixed anyway, a larger batch keeps builders from waiting for the slowest.
+// Where the order does not matter, a larger batch keeps builders from waiting for the slowest.
 constexpr size_t builds_for_each_builder = 8;
 
 }  // namespace
@@ -43,8 +43,9 @@ std::vector<Point> Picker::next_batch() {
   if (!unfinished_.empty()) return std::exchange(unfinished_, {});
   size_t size = settings_.builders;
   if (size > 1) {
-    const bool is_modelled = settings_.strategy == Strategy::model && !search_->is_exhaustive();
-    size = is_modelled ? std::min(size, largest_modelled_batch) : size * builds_for_each_builder;
+    const bool order_matters = settings_.has_time_limit ||
+                               (settings_.strategy == Strategy::model && !search_->is_exhaustive());
+    size = order_matters ? std::min(size, largest_modelled_batch) : size * builds_for_each_builder;
   }
   std::vector<Point> batch;
   while (batch.size() < size) {

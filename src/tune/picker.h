@@ -14,6 +14,7 @@ class Picker {
     size_t budget;
     uint64_t seed;
     size_t builders;
+    bool has_time_limit;
     std::deque<Point> starts;
   };
 

@@ -235,7 +235,9 @@ class Tuner {
     if (batch.size() < 2) return;
     std::vector<Bindings> configurations;
     for (const Point& point : batch) configurations.push_back(space.bindings(point));
+    const auto start = TimeLimit::Clock::now();
     runner_->build_ahead(std::move(configurations));
+    progress_.note_builds(batch.size(), TimeLimit::Clock::now() - start);
   }
 
   void search(size_t index, Space& space, const Bindings& cells, CaseResult& result) {
@@ -245,7 +247,8 @@ class Tuner {
     const std::vector<Observation> earlier = earlier_trials(space, cells);
     Picker picker(space,
                   {options_.strategy, options_.budget, options_.seed + index,
-                   options_.jobs > 1 ? 1 : runner_->builders(), starts(index, space, result)},
+                   options_.jobs > 1 ? 1 : runner_->builders(), options_.time_limit.has_value(),
+                   starts(index, space, result)},
                   earlier);
     result.is_exhaustive = picker.search().is_exhaustive();
     progress_.expect_trials(picker.search().length());
@@ -296,7 +299,9 @@ class Tuner {
       std::ranges::shuffle(final.finalists, random);
       for (const Contender* contender : final.finalists) {
         if (rounds(contender) > round) continue;
-        Repetition repetition{.warmup = round == 0 ? spec_.measure.warmup : 0};
+        Repetition repetition{.warmup = round == 0 ? spec_.measure.warmup : 0,
+                              .verifies_first_call = round == 0,
+                              .is_final = true};
         const Contender* witness = witness_for(*contender, all, result.default_point);
         if (witness != nullptr && round == 0) repetition.witness = space.bindings(witness->point);
         record({cells, words_of(spec_, contender->point), final.name,
@@ -315,7 +320,9 @@ class Tuner {
     if (!are_chosen) build_ahead(space, points);
     std::vector<Trial> trials;
     for (const Point& point : points) {
-      Repetition repetition{spec_.measure.warmup, spec_.measure.repeats};
+      Repetition repetition{.warmup = spec_.measure.warmup,
+                            .repeats = spec_.measure.repeats,
+                            .verifies_first_call = are_chosen};
       if (are_chosen && result.winner && point != result.winner->point)
         repetition.witness = space.bindings(result.winner->point);
       trials.push_back(runner_->run(space.bindings(point), repetition));

@@ -87,6 +87,19 @@ def test_with_undeclared_inputs(arguments, repeats):
     assert_the_right_one_wins()
 
 
+def test_a_kernel_that_is_wrong_only_at_first_is_put_out_in_the_finals():
+    body = """
+        def call():
+            calls.append(x)
+            c[...] = 2 if x == "right" or calls.count(x) > 1 else 3
+            return 5 if x == "right" else 1
+        trial.score(call, output=c, expected=numpy.full(4, 2.0))
+    """
+    write_persistent(body, {"x": ["late", "right"]}, "import numpy; c = numpy.ones(4); calls = []")
+    tune()
+    assert outcomes() == {"late": "wrong result", "right": "ok"} and winner()["x"] == "right"
+
+
 def test_damage_that_only_others_feel_is_found_in_the_finals():
     body = """
         def call():

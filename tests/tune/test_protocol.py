@@ -30,8 +30,8 @@ def test_the_requests_of_one_trial():
     tune()
     settings = [f"setting {name}" for name in ("dir", "build_dir", "rank", "ranks", "clear_cache")]
     requests = [line.split(" /")[0] for line in logged()]
-    calls = ["trial", "run 1", "save", "run 1", "run 1", "save", "end"]
-    assert requests[:14] == ["parameter x", *settings, "bytes 0", *calls]
+    calls = ["trial", "run 1", "run 1", "run 1", "save", "end"]
+    assert requests[:13] == ["parameter x", *settings, "bytes 0", *calls]
     assert winner()["Score"] == "4"
 
 
@@ -44,7 +44,8 @@ def test_clearing_the_cache_is_a_setting():
 def test_a_short_call_is_repeated_within_a_run():
     write_shell({"run": "values host$(while [ $((name -= 1)) -ge 0 ]; do printf ' 0.25'; done)"})
     tune()
-    assert 1 < max(int(line[4:]) for line in logged() if line.startswith("run")) <= 8
+    calls = [int(line[4:]) for line in logged() if line.startswith("run")]
+    assert 1 < max(calls[:5]) <= 8 and max(calls) <= 25
     assert winner()["Host time (ms)"] == "0.25"
 
 

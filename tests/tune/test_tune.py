@@ -112,6 +112,12 @@ def test_values_reach_the_program_as_they_are(two_ranks):
     assert "\x1b" not in result.stdout + result.stderr and "'=1+1" in outcomes()
 
 
+def test_verbose_lines_give_each_trials_own_result():
+    write_spec("[ $x != 3 ] && echo ms=$((10 * x))", {"x": [1, 2, 3]})
+    lines = tune("-v").stderr
+    assert "x=1: 10\n" in lines and "x=2: 20\n" in lines and "x=3: crashed" in lines
+
+
 def test_numbers_and_options_stay_plain_in_the_result_files():
     plain = ["-0.5", "-1e-3", "-O3", "--unroll=4", "-O2 -ffast-math"]
     formulas = ["-2+3", "-cmd|' /C calc'!A0", "-SUM(A1)", "+1", "@x"]

@@ -34,7 +34,8 @@ typedef struct accelkit_buffer {
   void* buffer;
   size_t bytes;
   const void* expected;
-  void* initial;  // An output has none.
+  int is_restored;  // An output is not, and its `initial` is unused.
+  void* initial;
 } accelkit_buffer;
 
 enum { accelkit_most_calls = 100 };  // The protocol's limit for one `run`.
@@ -52,8 +53,13 @@ typedef struct accelkit_trial {
   char* text;  // The trial's lines, each ended by a zero byte, and then the last request.
   size_t settings_bytes;
   size_t capacity;
+  // The buffers' copies and `readback` are kept from trial to trial, because the page faults of
+  // fresh memory take far longer than filling it.
   accelkit_buffer* buffers;
   size_t buffer_count;
+  size_t buffer_capacity;
+  void* readback;
+  size_t readback_bytes;
   char* cache_filler;
   int is_open;
   int is_calling;
@@ -153,12 +159,16 @@ static inline double accelkit_float(const accelkit_trial* trial, const char* nam
   return number;
 }
 
-// Returns a copy of the buffer in the host's memory, which the caller frees.
-static inline void* accelkit_private_copy(const accelkit_trial* trial, void* buffer, size_t bytes) {
-  void* copy = accelkit_private_resize(NULL, bytes);
-  if (!trial->device) return memcpy(copy, buffer, bytes);
-  trial->device->read(trial->device->context, buffer, copy, bytes);
-  return copy;
+// Returns what the buffer holds, in the host's memory. That lasts until the next such call.
+static inline const void* accelkit_private_contents(accelkit_trial* trial,
+                                                    const accelkit_buffer* one) {
+  if (!trial->device) return one->buffer;
+  if (trial->readback_bytes <= one->bytes) {
+    trial->readback_bytes = one->bytes + 1;
+    trial->readback = accelkit_private_resize(trial->readback, trial->readback_bytes);
+  }
+  trial->device->read(trial->device->context, one->buffer, trial->readback, one->bytes);
+  return trial->readback;
 }
 
 static inline void accelkit_private_restore(const accelkit_trial* trial,
@@ -171,16 +181,26 @@ static inline void accelkit_private_restore(const accelkit_trial* trial,
 }
 
 static inline void accelkit_private_add(accelkit_trial* trial, accelkit_buffer one) {
-  trial->buffers = (accelkit_buffer*)accelkit_private_resize(
-      trial->buffers, (trial->buffer_count + 1) * sizeof one);
+  if (trial->buffer_count == trial->buffer_capacity) {
+    trial->buffers = (accelkit_buffer*)accelkit_private_resize(
+        trial->buffers, ++trial->buffer_capacity * sizeof one);
+    trial->buffers[trial->buffer_count].initial = NULL;
+  }
+  one.initial = accelkit_private_resize(trial->buffers[trial->buffer_count].initial,
+                                        one.is_restored ? one.bytes : 0);
   trial->buffers[trial->buffer_count++] = one;
+  if (!one.is_restored) return;
+  if (trial->device) {
+    trial->device->read(trial->device->context, one.buffer, one.initial, one.bytes);
+  } else {
+    memcpy(one.initial, one.buffer, one.bytes);
+  }
 }
 
 // Declares a buffer that the kernel only reads. A trial that changes it has a wrong result.
 static inline void accelkit_input(accelkit_trial* trial, const char* name, void* buffer,
                                   size_t bytes) {
-  const accelkit_buffer one = {name,  NULL, buffer,
-                               bytes, NULL, accelkit_private_copy(trial, buffer, bytes)};
+  const accelkit_buffer one = {name, NULL, buffer, bytes, NULL, 1, NULL};
   accelkit_private_add(trial, one);
 }
 
@@ -189,7 +209,7 @@ static inline void accelkit_input(accelkit_trial* trial, const char* name, void*
 // memory, or null if the spec has a golden file or a default.
 static inline void accelkit_output(accelkit_trial* trial, const char* name, const char* dtype,
                                    void* buffer, size_t bytes, const void* expected) {
-  const accelkit_buffer one = {name, dtype, buffer, bytes, expected, NULL};
+  const accelkit_buffer one = {name, dtype, buffer, bytes, expected, 0, NULL};
   accelkit_private_add(trial, one);
 }
 
@@ -197,8 +217,7 @@ static inline void accelkit_output(accelkit_trial* trial, const char* name, cons
 // now before each call, and when the trial ends.
 static inline void accelkit_updated(accelkit_trial* trial, const char* name, const char* dtype,
                                     void* buffer, size_t bytes, const void* expected) {
-  const accelkit_buffer one = {name,  dtype,    buffer,
-                               bytes, expected, accelkit_private_copy(trial, buffer, bytes)};
+  const accelkit_buffer one = {name, dtype, buffer, bytes, expected, 1, NULL};
   accelkit_private_add(trial, one);
 }
 
@@ -241,7 +260,7 @@ static inline void accelkit_private_reset(accelkit_trial* trial) {
     if (!one->dtype) continue;
     // Floating-point numbers become NaN. Integers get a value that is less likely than -1.
     const unsigned char byte = strstr(one->dtype, "int") ? 0xA5 : 0xFF;
-    if (one->initial) {
+    if (one->is_restored) {
       accelkit_private_restore(trial, one);
     } else if (trial->device) {
       trial->device->fill(trial->device->context, one->buffer, byte, one->bytes);
@@ -266,16 +285,15 @@ static inline void accelkit_private_save(accelkit_trial* trial, const char* pref
   const char* damaged = NULL;
   for (size_t i = 0; i < trial->buffer_count; ++i) {
     const accelkit_buffer* one = &trial->buffers[i];
-    void* copy = accelkit_private_copy(trial, one->buffer, one->bytes);
+    const void* contents = accelkit_private_contents(trial, one);
     if (one->dtype) {
-      accelkit_private_write(prefix, one, "", copy);
+      accelkit_private_write(prefix, one, "", contents);
       if (one->expected) accelkit_private_write(prefix, one, ".expected", one->expected);
-      if (one->initial) accelkit_private_restore(trial, one);
-    } else if (memcmp(copy, one->initial, one->bytes) != 0) {
+      if (one->is_restored) accelkit_private_restore(trial, one);
+    } else if (memcmp(contents, one->initial, one->bytes) != 0) {
       damaged = one->name;
       accelkit_private_restore(trial, one);
     }
-    free(copy);
   }
   if (damaged) {
     char reason[256];
@@ -345,9 +363,8 @@ static inline int accelkit_next_trial(accelkit_trial* trial) {
   } else {
     accelkit_fail(trial, "the program left the trial before accelkit_next_call() had returned 0");
   }
-  while (trial->buffer_count > 0) free(trial->buffers[--trial->buffer_count].initial);
   trial->is_open = trial->is_calling = trial->calls_left = trial->value_count = 0;
-  trial->settings_bytes = 0;
+  trial->buffer_count = trial->settings_bytes = 0;
   for (const char* line; (line = accelkit_private_read_line(trial)) != NULL;) {
     trial->is_build = strcmp(line, "build") == 0;
     trial->is_open = trial->is_build || strcmp(line, "trial") == 0;
@@ -362,7 +379,9 @@ static inline int accelkit_next_trial(accelkit_trial* trial) {
   fclose(trial->requests);
   fclose(trial->answers);
   free(trial->text);
+  for (size_t i = 0; i < trial->buffer_capacity; ++i) free(trial->buffers[i].initial);
   free(trial->buffers);
+  free(trial->readback);
   free(trial->cache_filler);
   memset(trial, 0, sizeof *trial);
   return 0;

@@ -63,6 +63,9 @@ class Device {
   [[nodiscard]] virtual bool compiles_at_launch() const { return false; }
   [[nodiscard]] virtual bool is_host() const { return false; }
 
+  // Makes the device's times repeat well. A process that only builds does not call this.
+  virtual void prepare_for_timing() {}
+
   virtual Binary compile(const Source& source) = 0;
   virtual std::unique_ptr<Function> load(const Source& source, const Binary& binary) = 0;
 

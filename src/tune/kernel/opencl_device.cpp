@@ -1,4 +1,5 @@
 #include <dlfcn.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -6,7 +7,10 @@
 #include <utility>
 
 #include "base/paths.h"
+#include "base/system_files.h"
 #include "base/text.h"
+#include "place/allowance.h"
+#include "place/placement.h"
 #include "tune/kernel/device.h"
 #include "tune/kernel/opencl_abi.h"
 
@@ -244,6 +248,18 @@ class OpenclDevice : public Device {
 
   [[nodiscard]] bool compiles_at_launch() const override { return is_pocl_; }
   [[nodiscard]] bool is_host() const override { return has_type(device_, opencl::type_cpu); }
+
+  // Linux often wakes two of PoCL's threads on one CPU, which doubles a short kernel's time.
+  // POCL_AFFINITY would bind them too, but to the first CPUs and not to those that we were given.
+  void prepare_for_timing() override {
+    if (!is_pocl_ || !is_host()) return;
+    std::vector<std::string> threads = names_in("/proc/self/task");
+    std::erase(threads, std::to_string(getpid()));
+    const Numbers cpus = place::own_cpus();
+    if (threads.size() < cpus.size()) return;
+    for (size_t i = 0; i < threads.size(); ++i)
+      place::bind_thread(std::stoi(threads[i]), {cpus[i % cpus.size()]});
+  }
 
   // To give a binary, PoCL would also compile every kernel for unknown local sizes, which takes
   // longer than all the rest. So its own cache holds the build.

@@ -107,6 +107,7 @@ class Worker {
   }
 
   void measure(accelkit_trial& trial, const Configuration& configuration) {
+    if (!std::exchange(has_measured_, true)) device_->prepare_for_timing();
     buffers_.update(configuration);
     try {
       if (kernel_.reference) compute_expected(*kernel_.reference, configuration.standard(spec_));
@@ -146,6 +147,7 @@ class Worker {
   Memory cache_filler_;
   std::vector<std::string> type_names_;
   std::string reference_identity_;
+  bool has_measured_ = false;
   bool has_asked_for_reference_ = false;
   Descriptor reference_lock_;
   accelkit_device callbacks_{

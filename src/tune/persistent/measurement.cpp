@@ -15,6 +15,7 @@ using Milliseconds = std::chrono::duration<double, std::milli>;
 // One call of a short kernel is mostly noise, so a run has as many as fill this time. Resetting the
 // outputs may take far longer than a call, so the run's wall time is bounded too.
 constexpr double wanted_run_ms = 2;
+constexpr double wanted_final_run_ms = 10;
 constexpr double longest_run_wall_ms = 50;
 constexpr double most_calls = 25;
 
@@ -29,6 +30,8 @@ class Measurement {
         is_default_(is_default) {}
 
   Trial take(const Repetition& repetition) && {
+    // The default's first output is the reference, which its last must then match.
+    verifies_next_run_ = repetition.verifies_first_call || is_default_;
     if (start() && warm_up(repetition.warmup) && repeat(repetition) && (is_checked_ || verify()))
       trial_.ranks = program_.ranks();
     if (program_.is_alive()) program_.tell("end");
@@ -59,7 +62,8 @@ class Measurement {
       outputs.push_back(protocol::parse_saved(program_.answer(rank)));
     const Trial checked = checker_.check(bindings_, outputs, is_default_);
     trial_.is_verified = checked.is_verified;
-    is_checked_ = was_ever_checked_ = true;
+    is_checked_ = true;
+    verifies_next_run_ = false;
     return accept(checked);
   }
 
@@ -89,7 +93,7 @@ class Measurement {
     is_checked_ = false;
     if (!accept(program_.await(Outcome::crashed))) return false;
     wall_ms_ = Milliseconds(Clock::now() - start).count();
-    return read_value(calls) && (was_ever_checked_ || verify());
+    return read_value(calls) && (!verifies_next_run_ || verify());
   }
 
   bool warm_up(int calls) {
@@ -99,9 +103,9 @@ class Measurement {
     return true;
   }
 
-  [[nodiscard]] int calls_in_a_run() const {
+  [[nodiscard]] int calls_in_a_run(double wanted_ms) const {
     if (quantity_ == Quantity::score) return 1;
-    const double by_time = value_ > 0 ? wanted_run_ms / value_ : most_calls;
+    const double by_time = value_ > 0 ? wanted_ms / value_ : most_calls;
     return static_cast<int>(
         std::clamp(std::min(by_time, longest_run_wall_ms / wall_ms_), 1.0, most_calls));
   }
@@ -110,7 +114,7 @@ class Measurement {
   bool repeat(const Repetition& repetition) {
     if (repetition.repeats == 0) return true;
     if (!run(1)) return false;
-    const int calls = calls_in_a_run();
+    const int calls = calls_in_a_run(repetition.is_final ? wanted_final_run_ms : wanted_run_ms);
     for (int number = 0; number < repetition.repeats; ++number) {
       if ((number > 0 || calls > 1) && !run(calls)) return false;
       if (quantity_ != Quantity::score && value_ <= 0)
@@ -129,7 +133,7 @@ class Measurement {
   bool is_default_;
   Trial trial_;
   bool is_checked_ = false;  // Whether the outputs of the latest call have been verified.
-  bool was_ever_checked_ = false;
+  bool verifies_next_run_ = false;
   // These three describe the latest run.
   Quantity quantity_ = Quantity::host_time;
   double value_ = 0;

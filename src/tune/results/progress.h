@@ -13,7 +13,7 @@ namespace accelkit::tune {
 enum class Verbosity {
   quiet,
   failures,  // Prints the first failure of each kind and, on a terminal, a status line.
-  lines,     // Also prints a line for each trial.
+  lines,     // Also prints each trial's result.
 };
 
 // Returns a text such as "tile=16 unroll=2", with the parameters in the spec's order.
@@ -31,12 +31,14 @@ class Progress {
 
   void begin_case(size_t index);
   void expect_trials(size_t trials) { trials_ = trials; }
+  void note_builds(size_t count, std::chrono::duration<double> duration);
   void note(const Entry& entry, bool is_new);
   void note_for_cover(size_t case_index, const Entry& entry, bool is_chosen);
 
   [[nodiscard]] std::optional<double> best() const { return best_; }
 
  private:
+  [[nodiscard]] double seconds_left() const;
   [[nodiscard]] std::string line() const;
   void show(const Entry& entry, const std::function<std::string()>& status);
 
@@ -48,6 +50,10 @@ class Progress {
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   std::chrono::steady_clock::time_point shown_at_;
   double new_runs_ = 0;
+  // Builds come in batches, so their time is not spread evenly over the trials so far.
+  double build_seconds_ = 0;
+  size_t builds_ = 0;
+  size_t built_ahead_ = 0;
   size_t case_ = 0;
   size_t trials_ = 0;
   size_t tried_ = 0;

@@ -16,6 +16,11 @@ struct Repetition {
   std::optional<double> best = {};
   // Another configuration of the case, which must still pass in a persistent program afterwards.
   std::optional<Bindings> witness = {};
+  // A persistent program's outputs are always verified after the last call. Those of a
+  // configuration that may be handed to the user are also verified after the first.
+  bool verifies_first_call = false;
+  // A final round decides between close rivals, so a persistent program makes more calls in it.
+  bool is_final = false;
 };
 
 // Returns whether a trial with these values is so far behind that noise cannot explain it.

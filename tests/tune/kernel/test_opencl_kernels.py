@@ -1,7 +1,10 @@
 """Specs with a [kernel], on PoCL."""
 
+import contextlib
+import os
 import re
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -95,6 +98,20 @@ def test_a_launch_that_the_driver_refuses_is_a_failed_trial():
     tune()
     assert verdicts("group")["32"] == "crashed: the launch failed with CL_INVALID_WORK_GROUP_SIZE"
     assert Path("starts").read_text() == "\n\n"
+
+
+def test_each_cpu_gets_one_of_pocls_threads():
+    write_kernel_spec(DOUBLE, GROUPS, BY_GROUP, builders=1)
+    seen = set()
+    with subprocess.Popen([ACCELKIT, "tune", "spec.toml"]) as tuner:
+        while tuner.poll() is None:
+            for process in Path("/proc").glob("[0-9]*"):
+                with contextlib.suppress(OSError):
+                    if (process / "cwd").readlink() == Path.cwd():
+                        threads = map(int, os.listdir(process / "task"))
+                        seen |= {frozenset(os.sched_getaffinity(thread)) for thread in threads}
+    assert tuner.returncode == 0
+    assert {frozenset([cpu]) for cpu in os.sched_getaffinity(0)} <= seen
 
 
 def test_a_crash_costs_one_trial():
