@@ -60,7 +60,7 @@ void check_files(const Spec& spec) {
 }
 
 // A search over a parameter that the kernel never gets would pick its winner from noise.
-void check_parameters(const Spec& spec) {
+void check_parameters(Spec& spec, UnusedParameter unused) {
   Kernel kernel = spec.kernel.value();
   kernel.reference.reset();
   const std::vector<kernel::SourceFile> files = kernel::possible_files(spec, kernel.tuned);
@@ -73,8 +73,11 @@ void check_parameters(const Spec& spec) {
     };
     if (parameter.words.size() > 1 && std::ranges::count(used, parameter.name) == 0 &&
         !files.empty() && std::ranges::none_of(files, may_use)) {
-      throw Error("the parameter {} is neither in {} nor in a size, a value or an option",
-                  parameter.name, kernel.tuned.file);
+      const std::string fault =
+          fmt::format("the parameter {} is neither in {} nor in a size, a value or an option",
+                      parameter.name, kernel.tuned.file);
+      if (unused == UnusedParameter::refused) throw Error("{}", fault);
+      spec.cases.warnings.push_back(fault + ", so its value in the winner means nothing");
     }
   }
 }
@@ -142,11 +145,11 @@ void set_up_verification(Spec& spec) {
 
 }  // namespace
 
-void set_up_worker(Spec& spec) {
+void set_up_worker(Spec& spec, UnusedParameter unused) {
   refuse_keys_of_programs(spec);
   check_language(spec.kernel.value());
   check_files(spec);
-  check_parameters(spec);
+  check_parameters(spec, unused);
   set_up_verification(spec);
   spec.is_persistent = true;
   if (!spec.builders && spec.launcher.empty()) spec.builders = 0;

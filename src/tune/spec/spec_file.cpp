@@ -224,7 +224,8 @@ Spec read_spec(const std::string& path) {
                               gets_every_column ? UsedColumns::all : UsedColumns::needed);
       spec.own_files.push_back(folder / *cases);
     }
-    if (spec.kernel) set_up_worker(spec);
+    if (spec.kernel)
+      set_up_worker(spec, is_t1 ? UnusedParameter::warned_of : UnusedParameter::refused);
     if (!spec.ranks && spec.launcher.empty() && !spec.devices.empty())
       spec.ranks = std::ssize(spec.devices);
     check_spec(spec);

@@ -66,6 +66,14 @@ def test_kernel_tuners_sizes_macros_and_default():
     assert winner()["Verdict"].endswith("; verified") and "no valid Default" not in errors
 
 
+def test_a_parameter_that_the_kernel_never_gets_is_named_but_accepted():
+    file = kernel_tuner_file()
+    unused = {"Name": "use_cache", "Type": "int", "Values": "[0, 1]", "Default": 1}
+    file["ConfigurationSpace"]["TuningParameters"].append(unused)
+    assert "the parameter use_cache is neither in k.cl" in tune(file, "--budget", "2").stderr
+    assert winner()["Verdict"].endswith("; verified")
+
+
 def test_without_a_default_it_says_which_configuration_is_trusted():
     file = kernel_tuner_file()
     file["ConfigurationSpace"]["TuningParameters"][1]["Default"] = 4
