@@ -112,6 +112,12 @@ def test_values_reach_the_program_as_they_are(two_ranks):
     assert "\x1b" not in result.stdout + result.stderr and "'=1+1" in outcomes()
 
 
+def test_a_quiet_tuning_says_why_all_failed():
+    write_spec("echo no such device >&2; exit 3", {"x": [1, 2]})
+    for _ in ("first", "resumed"):
+        assert "no such device" in tune("-q", status=1).stdout
+
+
 def test_verbose_lines_give_each_trials_own_result():
     write_spec("[ $x != 3 ] && echo ms=$((10 * x))", {"x": [1, 2, 3]})
     lines = tune("-v").stderr

@@ -100,6 +100,18 @@ std::string tally(const Result& result) {
       is_all ? ", all that there are" : "", parts.empty() ? "" : ": ", join(parts, ", "));
 }
 
+// The progress tells the reasons too, but not under -q, nor for trials from the journal.
+std::optional<std::string> why_all_failed(const Spec& spec, const Result& result) {
+  for (const CaseResult& one : result.cases) {
+    const auto is_ok = [](const Contender& contender) { return contender.verdict().ok(); };
+    if (one.tried.empty() || std::ranges::any_of(one.tried, is_ok)) continue;
+    const Contender& first = one.tried.front();
+    return fmt::format("One failure, with {}: {}", spelled(spec, words_of(spec, first.point)),
+                       first.verdict().detail);
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::string what_ran_now(const Result& result) {
@@ -176,6 +188,8 @@ Document summary(const Spec& spec, const Result& result) {
   if (!spec.defaults.empty()) more.insert(more.begin() + 1, {"Gain on the default"});
   Document document = document_of(headings(spec, more), stored_rows(rows));
   document.lead = {tally(result)};
+  if (const std::optional<std::string> reason = why_all_failed(spec, result))
+    document.lead.push_back(*reason);
   if (std::ranges::any_of(result.cases, &CaseResult::has_run_out_of_time))
     document.lead.emplace_back("The time limit ended the search; the same command searches on.");
   if (result.is_resumed) document.lead.push_back(what_ran_now(result));

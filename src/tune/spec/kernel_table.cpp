@@ -8,6 +8,7 @@
 
 #include "base/lists.h"
 #include "base/nearest_names.h"
+#include "base/text.h"
 #include "tune/spec/placeholders.h"
 #include "tune/spec/toml_values.h"
 
@@ -183,9 +184,9 @@ KernelFunction read_reference(Node table, const Kernel& kernel) {
 }
 
 Kernel::Language language_of(const std::string& file) {
-  const std::string ending = std::filesystem::path(file).extension();
-  if (ending == ".cl" || ending == ".opencl") return Kernel::Language::opencl;
-  if (ending == ".cu" || ending == ".cuh") return Kernel::Language::cuda;
+  const std::string ending = folded(std::filesystem::path(file).extension().native());
+  if (ending == "cl" || ending == "opencl") return Kernel::Language::opencl;
+  if (ending == "cu" || ending == "cuh") return Kernel::Language::cuda;
   throw Error(R"({} ends neither in .cl nor in .cu, so give language = "opencl" or "cuda")", file);
 }
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "tune/constraints/expression.h"
 #include "tune/journal/files.h"
@@ -207,7 +208,7 @@ std::optional<std::string> read_keys(Node file, Spec& spec) {
 }  // namespace
 
 Spec read_spec(const std::string& path) {
-  const bool is_t1 = std::filesystem::path(path).extension() == ".json";
+  const bool is_t1 = folded(std::filesystem::path(path).extension().native()) == "json";
   const toml::table file = is_t1 ? toml::table() : read_toml(path);
   const std::filesystem::path folder = std::filesystem::path(path).parent_path();
   Spec spec{.folder = std::filesystem::absolute(path).parent_path(), .own_files = {path}};

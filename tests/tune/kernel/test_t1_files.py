@@ -74,6 +74,11 @@ def test_a_parameter_that_the_kernel_never_gets_is_named_but_accepted():
     assert winner()["Verdict"].endswith("; verified")
 
 
+def test_endings_may_be_in_capitals():
+    Path("SPEC.JSON").write_text(json.dumps(kernel_tuner_file()))
+    assert "; verified" in accelkit("tune", "SPEC.JSON", "--budget", "1").stdout
+
+
 def test_without_a_default_it_says_which_configuration_is_trusted():
     file = kernel_tuner_file()
     file["ConfigurationSpace"]["TuningParameters"][1]["Default"] = 4
