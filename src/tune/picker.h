@@ -23,7 +23,7 @@ class Picker {
 
   // Returns no points once the budget is spent, or no other configuration is known.
   std::vector<Point> next_batch();
-  void tell(Observation observation) { search_->tell(std::move(observation)); }
+  void tell(const Observation& observation) { search_->tell(observation); }
 
   [[nodiscard]] const Search& search() const { return *search_; }
 

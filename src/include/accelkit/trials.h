@@ -77,9 +77,9 @@ static inline void accelkit_private_quit(const char* message, const char* detail
 }
 
 static inline void* accelkit_private_resize(void* memory, size_t bytes) {
-  memory = realloc(memory, bytes > 0 ? bytes : 1);
-  if (!memory) accelkit_private_quit("out of memory", "");
-  return memory;
+  void* resized = realloc(memory, bytes > 0 ? bytes : 1);
+  if (!resized) accelkit_private_quit("out of memory", "");
+  return resized;
 }
 
 static inline FILE* accelkit_private_open(const char* variable, const char* mode) {

@@ -19,8 +19,10 @@ StackId dominant_line(const Stacks& stacks, const StackCosts& costs) {
   for (const auto& [stack, cost] : costs) {
     const StackId line = stacks.up_to_user(stack);
     // Under the line of the loop itself lies only the DataLoader's own work, such as collating.
-    if (is_in_loader(stacks, line) && (by_line[stacks.top_id(line)] += cost) > whole / 2)
-      return line;
+    if (!is_in_loader(stacks, line)) continue;
+    auto& total = by_line[stacks.top_id(line)];
+    total += cost;
+    if (total > whole / 2) return line;
   }
   return 0;
 }

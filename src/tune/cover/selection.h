@@ -1,6 +1,7 @@
 // Selects the few candidates that lose least, if each case takes the best of them.
 #pragma once
 
+#include <cstddef>
 #include <limits>
 #include <vector>
 

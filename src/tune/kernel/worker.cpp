@@ -1,5 +1,6 @@
 #include "tune/kernel/worker.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "include/accelkit/trials.h"

@@ -59,7 +59,7 @@ std::string read_condition(const JsonField& table, const Spec& spec) {
 }
 
 std::optional<Point> early_configuration(Space& space) {
-  if (const Point first(space.parameters().size()); space.has(first)) return first;
+  if (Point first(space.parameters().size()); space.has(first)) return first;
   space.solve(1);
   if (const std::optional<std::vector<Point>> all = space.list(); all && !all->empty())
     return all->front();

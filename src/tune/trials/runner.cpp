@@ -4,6 +4,7 @@
 #include <array>
 #include <filesystem>
 #include <list>
+#include <set>
 
 #include "base/error.h"
 #include "base/text.h"
