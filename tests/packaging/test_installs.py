@@ -95,7 +95,7 @@ def check_python(prefix, run):
         path = {"PYTHONPATH": str(prefix / "lib/python3/dist-packages")}
         result = run(sys.executable, "-Bc", script, env=path)
     assert result.stdout == "4\n"
-    assert len(list(prefix.glob("lib/**/accelkit/py.typed"))) == 1
+    assert len(list(prefix.glob("lib/**/*-packages/accelkit/py.typed"))) == 1
 
 
 def check_installation(prefix, run=as_user):

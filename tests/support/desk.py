@@ -19,6 +19,8 @@ STAND_INS = ROOT / "tests/profile/stand_ins"
 TIMES_AND_HASHES = re.compile(
     r'\d{4}-\d\d-\d\d_[-\d]{8}|TIME +: .*|\b[0-9a-f]{16}\b|"fingerprint".*'
 )
+# The names in best.h begin with the spec's, whose other letters are spelled as bytes.
+PREFIX_IN_C = re.compile(r"\bx_(?:(?:x[0-9a-f]{2})+_)+", re.I)
 SHOWN_OF_A_CAPTURE = ("Rank", "Name", "Event", "Instances", "Kernel", "Loads", "Stores", "Bytes")
 
 
@@ -107,6 +109,7 @@ class Desk:
         text = text.replace(str(self.installation), "")
         text = text.replace(str(self.work.parent), "").replace(self.prefix, "")
         text = text.replace(self.prefix.lstrip("-"), "")  # as in a capture's default name
+        text = PREFIX_IN_C.sub("", text)
         return TIMES_AND_HASHES.sub("", text).splitlines()
 
     def files(self):

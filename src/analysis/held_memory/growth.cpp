@@ -36,8 +36,11 @@ std::optional<Growth> growth_in(std::span<const MemoryFloor> floors, Interval wi
     floors = floors.first(floors.size() - 1);
   if (floors.size() < part_count) return std::nullopt;
   const double first = position_at(floors.front().time.start, steps);
-  const double length = position_at(floors.back().time.end, steps) - first;
+  const double last = position_at(floors.back().time.end, steps);
+  const double length = last - first;
   if (length < least_steps) return std::nullopt;
+  // Growth brings about snapshots, so it may have stopped where one floor outlasts the window.
+  if (position_at(window.end, steps) - last > length / (part_count - 1)) return std::nullopt;
 
   std::array<std::optional<MemoryFloor>, part_count> found;
   for (const MemoryFloor& floor : floors) {
