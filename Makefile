@@ -78,6 +78,7 @@ fuzz: test-build
 	fuzz/run
 
 # make bench DATA=folder, where the folder has the files that docs/performance.md names.
+# KERNEL_TUNER=folder names a checkout of Kernel Tuner, for its example kernels.
 bench: test-build
 	@scripts/install-packages full
 	$(PYTHON) bench/start_up.py $(if $(DATA),"$(DATA)"/topologies/*.xml)
@@ -96,6 +97,9 @@ bench: test-build
 	$(PYTHON) bench/diff_run.py
 	$(PYTHON) bench/clocks.py
 	$(PYTHON) bench/predictions.py "$$(scripts/get-torch)"
+ifdef KERNEL_TUNER
+	"$$(scripts/get-kernel-tuner)" bench/kernel_tuning.py "$(KERNEL_TUNER)/examples/opencl"
+endif
 ifdef DATA
 	$(PYTHON) bench/reports.py --nsys "$$(scripts/get-nsys)" "$(DATA)/traces/nsight"
 	$(PYTHON) bench/scale.py "$(DATA)/traces/nsight"

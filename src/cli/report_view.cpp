@@ -21,15 +21,20 @@ constexpr int64_t critical_path_rows = 12;
 constexpr int64_t all_rows = std::numeric_limits<int64_t>::max();
 
 template <class Rewrite>
-void rewrite_column(Table& table, size_t column, Rewrite rewrite) {
-  table.rows = [rows = std::move(table.rows), column, rewrite](const RowSink& sink) mutable {
+void rewrite_rows(Table& table, Rewrite rewrite) {
+  table.rows = [rows = std::move(table.rows), rewrite](const RowSink& sink) mutable {
     Row shown;
     rows([&](const Row& row) {
       shown = row;
-      rewrite(shown[column]);
+      rewrite(shown);
       sink(shown);
     });
   };
+}
+
+template <class Rewrite>
+void rewrite_column(Table& table, size_t column, Rewrite rewrite) {
+  rewrite_rows(table, [column, rewrite](Row& row) mutable { rewrite(row[column]); });
 }
 
 void shorten_kernels(Table& table, size_t column) {
@@ -52,8 +57,21 @@ void tighten_shapes(Table& table) {
   }
 }
 
+// Each row of the counters names its own unit, and its fractions are the values.
+void scale_counted_bytes(Table& table) {
+  const auto unit =
+      std::ranges::find(table.columns, "Unit", &Heading::title) - table.columns.begin();
+  rewrite_rows(table, [unit](Row& row) {
+    if (row[unit] != Cell("bytes")) return;
+    for (Cell& cell : row) {
+      if (const double* bytes = std::get_if<double>(&cell)) cell = readable_bytes(*bytes);
+    }
+  });
+}
+
 // For programs, FLOPs and a few sizes are plain numbers, with no unit in their titles.
 void scale_plain_amounts(const Report& report, Table& table) {
+  if (&report == &counter_summary) scale_counted_bytes(table);
   for (size_t i = 0; i < table.columns.size(); ++i) {
     Heading& heading = table.columns[i];
     if (heading.unit != Unit::number) continue;

@@ -128,5 +128,7 @@ def test_bind_ranks(pytorch_on_path):
 @pytest.mark.records
 def test_tune_kernel():
     page = follow("tune-kernel")
-    page.shows("accelkit tune", "5 ok, 2 wrong result", "verified")
+    page.shows("gemm.toml", "Tried 40 configurations: 40 ok", "Device time of a call", "verified")
+    assert Path("gemm.tune/best.h").exists()
+    page.shows("tune transpose.toml", "5 ok, 2 wrong result", "verified")
     page.shows("accelkit verify", "Failed: 16368 of 1048576 elements")

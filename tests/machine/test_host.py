@@ -1,6 +1,7 @@
 """The counters of real processes and threads."""
 
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -53,6 +54,8 @@ def test_a_thread_has_the_cpu_time_that_it_measures_itself():
     assert row["Mean"] <= summary["all threads", "CPU time"]["Mean"]
     assert 100e6 < summary["process", "resident memory"]["Max"] < 1e9
     assert (f"thread {tid}", "run-queue wait") in summary
+    shown = accelkit("report", "-r", "counters", "--match", "resident", "cap").stdout
+    assert re.search(r"resident memory +bytes( +[\d.]+ [kMG]?B){3} ", shown)
 
 
 def sum_by_thread(where):

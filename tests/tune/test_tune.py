@@ -112,6 +112,13 @@ def test_values_reach_the_program_as_they_are(two_ranks):
     assert "\x1b" not in result.stdout + result.stderr and "'=1+1" in outcomes()
 
 
+def test_a_tie_is_named_by_what_differs():
+    write_spec("echo ms=$x", {"x": [1, 9], "y": ["a", "b"]})
+    tune()
+    other = "b" if winner()["y"] == "a" else "a"
+    assert winner()["Verdict"] == f"tie with y={other}; unverified"
+
+
 def test_a_quiet_tuning_says_why_all_failed():
     write_spec("echo no such device >&2; exit 3", {"x": [1, 2]})
     for _ in ("first", "resumed"):

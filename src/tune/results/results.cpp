@@ -59,6 +59,15 @@ Row row_of(const Spec& spec, size_t case_index, const Point* point, const Row& m
   return row;
 }
 
+std::string differences(const Spec& spec, const Point& point, const Point& winner) {
+  std::vector<std::string> words;
+  for (size_t i = 0; i < point.size(); ++i) {
+    const Parameter& parameter = spec.parameters[i];
+    if (point[i] != winner[i]) words.push_back(parameter.name + '=' + parameter.words[point[i]]);
+  }
+  return join(words, " ");
+}
+
 std::string verdict_of(const Spec& spec, const CaseResult& result, bool is_interrupted) {
   if (!result.winner && is_interrupted) return "not finished";
   if (!result.winner && !result.tried.empty()) return "all failed";
@@ -68,7 +77,7 @@ std::string verdict_of(const Spec& spec, const CaseResult& result, bool is_inter
   std::vector<std::string> ties;
   for (const Point& point : result.winner->ties)
     ties.push_back(point == result.default_point ? "the default"
-                                                 : spelled(spec, words_of(spec, point)));
+                                                 : differences(spec, point, result.winner->point));
   const std::string best =
       result.winner->point == result.default_point ? "the default is best" : "best";
   return (ties.empty() ? best : "tie with " + join(ties, ", and with ")) +
