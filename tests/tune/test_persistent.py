@@ -31,7 +31,9 @@ def test_one_process_searches_and_a_fresh_one_confirms():
 
 def test_values_keep_their_types_and_their_text():
     hostile = "a b\t'\"$(x) {x} é "
-    Path("cases.csv").write_text("Shapes of one layer\n\nM,Transpose A,note\n8,0.5,\n16,no,big\n")
+    Path("cases.csv").write_text(
+        "Shapes of one layer\n\nM,Transpose A,scale,version,note\n8,0.5,1,1.1,\n16,no,2.5,1.10,big\n"
+    )
     write_persistent(
         "log(ascii((trial.parameters, trial.case))); trial.score(lambda: 1)",
         {"n": [3], "rate": [0.5], "flag": [True], "digits": ["16"], "text": [hostile]},
@@ -41,8 +43,8 @@ def test_values_keep_their_types_and_their_text():
     tune()
     parameters = {"n": 3, "rate": 0.5, "flag": True, "digits": "16", "text": hostile, "twice": 6}
     cases = [
-        {"M": 8, "Transpose_A": 0.5, "note": ""},
-        {"M": 16, "Transpose_A": "no", "note": "big"},
+        {"M": 8, "Transpose_A": "0.5", "scale": 1.0, "version": "1.1", "note": ""},
+        {"M": 16, "Transpose_A": "no", "scale": 2.5, "version": "1.10", "note": "big"},
     ]
     assert set(logged()) == {"start", *(ascii((parameters, case)) for case in cases)}
 

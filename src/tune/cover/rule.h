@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "tune/cover/selection.h"
-#include "tune/cover/shapes.h"
+#include "tune/spec/shapes.h"
 
 namespace accelkit::tune {
 

@@ -80,7 +80,8 @@ void Program::configure(const Bindings& bindings, std::string_view request) {
   std::error_code ignored;
   for (const Rank& rank : ranks_) std::filesystem::resize_file(log_of(rank), 0, ignored);
   ask([&](int rank) {
-    return protocol::configuration(spec, for_rank(own, rank, ranks(), rank, spec.devices))
+    return protocol::configuration(spec, workplace_.shapes,
+                                   for_rank(own, rank, ranks(), rank, spec.devices))
         .append(request);
   });
 }

@@ -53,7 +53,7 @@ int64_t bytes_that_clear_the_cache() {
 
 }  // namespace
 
-std::string configuration(const Spec& spec, const Bindings& bindings) {
+std::string configuration(const Spec& spec, const Shapes& shapes, const Bindings& bindings) {
   std::string text;
   const auto add = [&](const char* group, const std::string& name, std::string_view type) {
     std::string word = bindings.at(name);
@@ -65,8 +65,8 @@ std::string configuration(const Spec& spec, const Bindings& bindings) {
   };
   for (const auto& [name, type] : types_of_configuration(spec, bindings))
     add("parameter", name, type);
-  for (const std::string& name : spec.cases.used_names())
-    add("case", name, type_of(parse_value(bindings.at(name))));
+  for (const ShapeColumn& column : shapes.columns)
+    add("case", column.name, type_of(column.values.front()));
   for (const char* name : {"dir", "case_dir", "build_dir"}) {
     if (bindings.contains(name)) add("setting", name, "text");
   }

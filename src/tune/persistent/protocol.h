@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "tune/spec/shapes.h"
 #include "tune/spec/spec.h"
 #include "tune/trials/trial.h"
 
@@ -10,7 +11,7 @@ namespace accelkit::tune::protocol {
 
 // Returns the lines that give one rank its configuration, its case and its settings. Throws Error
 // for a value that a line cannot hold.
-std::string configuration(const Spec& spec, const Bindings& bindings);
+std::string configuration(const Spec& spec, const Shapes& shapes, const Bindings& bindings);
 
 // Returns the reason if the answer is a failure.
 std::optional<std::string> failure_in(const std::string& answer);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/held_signals.h"
+#include "tune/spec/shapes.h"
 #include "tune/spec/spec.h"
 #include "tune/trials/trial.h"
 
@@ -11,6 +12,7 @@ struct Workplace {
   const Spec& spec;
   std::string folder;  // The tuning's own, as an absolute path.
   const HeldSignals& signals;
+  Shapes shapes = shapes_of(spec.cases);
 
   // Returns the folder for scratch files, which is removed when the tuning ends.
   [[nodiscard]] std::string runs() const { return folder + "/runs"; }

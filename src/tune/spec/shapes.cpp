@@ -1,4 +1,4 @@
-#include "tune/cover/shapes.h"
+#include "tune/spec/shapes.h"
 
 #include <algorithm>
 #include <set>
