@@ -167,14 +167,18 @@ std::optional<LauncherProcess> launcher_process(Launcher launcher) {
   return std::nullopt;
 }
 
+bool is_wrapper(const std::string& name) {
+  return is_one_of(name, {"env", "time", "timeout", "nice", "ionice", "chrt", "nohup", "stdbuf",
+                          "prlimit", "setarch", "taskset", "numactl", "hwloc-bind"});
+}
+
 std::string launcher_in(const Command& command) {
   const auto stem = [](const std::string& word) {  // The stem of mpirun.mpich is mpirun.
     const std::filesystem::path file = std::filesystem::path(word).filename();
     return (file.native().starts_with("mpi") ? file.stem() : file).native();
   };
   const std::string first = stem(command[0]);
-  const bool is_wrapper = is_one_of(first, {"env", "time", "timeout", "nice", "nohup", "stdbuf",
-                                            "taskset", "numactl", "uv", "conda", "accelkit"});
+  const bool is_wrapped = is_wrapper(first) || is_one_of(first, {"uv", "conda", "accelkit"});
   for (size_t i = 0; i < command.size(); ++i) {
     const std::string& word = command[i];
     if (i > 0 && command[i - 1] == "-m" &&
@@ -184,9 +188,9 @@ std::string launcher_in(const Command& command) {
       return "deepspeed";
     const bool has_verb =
         i + 1 < command.size() && is_one_of(command[i + 1], {"run", "submit", "launch"});
-    if ((i == 0 || is_wrapper) && has_verb && is_one_of(stem(word), {"flux", "accelerate"}))
+    if ((i == 0 || is_wrapped) && has_verb && is_one_of(stem(word), {"flux", "accelerate"}))
       return stem(word) + ' ' + command[i + 1];
-    if ((i == 0 || is_wrapper) &&
+    if ((i == 0 || is_wrapped) &&
         is_one_of(stem(word),
                   {"torchrun", "mpirun", "mpiexec", "mpirun_rsh", "orterun", "prterun", "prun",
                    "oshrun", "srun", "aprun", "jsrun", "lrun", "deepspeed", "horovodrun"})) {

@@ -39,6 +39,9 @@ struct LauncherProcess {
 // Nothing if it cannot be seen, as from inside a container.
 std::optional<LauncherProcess> launcher_process(Launcher launcher);
 
+// Returns whether a program of this file name only runs the command in its arguments, as env does.
+bool is_wrapper(const std::string& name);
+
 // The program in a command that will start ranks itself, or "".
 std::string launcher_in(const Command& command);
 

@@ -4,6 +4,8 @@
 #include <filesystem>
 #include <span>
 
+#include "place/launcher.h"
+
 namespace accelkit {
 namespace {
 
@@ -11,14 +13,14 @@ std::string file_name(const std::string& word) {
   return std::filesystem::path(word).filename();
 }
 
-// How many words name one of accelkit's launchers; 0 if the command starts with none.
+// Returns how many words name a wrapper or one of accelkit's launchers, or 0 if there is none.
 size_t launcher_words(std::span<const std::string> command) {
   const std::string name = file_name(command[0]);
-  if (name == "ishmrun" || name == "bigdl-nano-init") return 1;
+  if (place::is_wrapper(name) || name == "ishmrun" || name == "bigdl-nano-init") return 1;
   return name == "accelkit" && command.size() > 1 && command[1] == "run" ? 2 : 0;
 }
 
-// No option of those launchers takes a program as its value.
+// No option of those takes a program as its value.
 bool is_program(const std::string& word) {
   return !word.starts_with('-') && !find_programs(word).empty();
 }

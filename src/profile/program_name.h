@@ -7,7 +7,7 @@
 namespace accelkit {
 
 // The file name of the program that a command runs, for the capture's name and its overview. It
-// looks through accelkit's own launchers: `accelkit run -n 2 -- ./app` gives "app".
+// looks through wrappers and accelkit's own launchers: `numactl -N 0 ./app` gives "app".
 std::string program_name(const Command& command);
 
 }  // namespace accelkit

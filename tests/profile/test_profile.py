@@ -130,9 +130,17 @@ def test_a_failed_programs_records_keep_their_name():
     assert "The program exited with status 3." in accelkit("report", "cap").stderr
 
 
-@pytest.mark.parametrize("launcher", [["run", "--"], ["run", "-n", 1], ["run", "-n", 2, "--"]])
-def test_the_capture_is_named_for_the_program_under_run(launcher):
-    result = accelkit("profile", "--", ACCELKIT, *launcher, program("known"), "true")
+@pytest.mark.parametrize(
+    "wrapper",
+    [
+        [ACCELKIT, "run", "--"],
+        [ACCELKIT, "run", "-n", 1],
+        [ACCELKIT, "run", "-n", 2, "--"],
+        ["env", "A=1", "timeout", 60, "prlimit", "--core=0"],
+    ],
+)
+def test_the_capture_is_named_for_the_program_under_a_wrapper(wrapper):
+    result = accelkit("profile", "--", *wrapper, program("known"), "true")
     assert os.listdir() == ["known-1.accelkit"] and "known ran for" in result.stderr
 
 
