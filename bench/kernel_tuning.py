@@ -4,7 +4,7 @@ usage: kernel_tuning.py EXAMPLES [NAME...]
 
 EXAMPLES is the folder examples/opencl of Kernel Tuner's source. Run this with the Python that
 scripts/get-kernel-tuner prints. Both tools get the same kernel, space, inputs and right answer, and
-keep their default settings. The problems are made smaller, so that a CPU can sweep them.
+keep their default settings, except that searches get a time limit. The problems are made smaller, so that a CPU can sweep them.
 """
 
 import csv
@@ -27,6 +27,8 @@ CAP_SECONDS = 1800
 # A search gets this share of the time of Kernel Tuner's sweep.
 SHARE_FOR_SEARCH = 0.45
 SEEDS = 5
+# This is Kernel Tuner's best strategy for few trials, on the spaces of docs/performance.md.
+PEER_STRATEGY = "simulated_annealing"
 # The best time is sought among the winners, and among this many leaders of each tool's sweep.
 LEADERS = 5
 JUDGING_ROUNDS = 200
@@ -148,9 +150,11 @@ def arguments_of(problem: Problem) -> list[Array]:
     return [np.zeros(problem.width * problem.height, np.float32), *inputs]
 
 
-def act_as_peer(name: str) -> None:
+def act_as_peer(name: str, limit: str = "") -> None:
+    """Sweeps the space, or searches it if there is a limit in seconds."""
     import kernel_tuner
 
+    search = {"strategy": PEER_STRATEGY, "strategy_options": {"time_limit": float(limit or 0)}}
     problem = PROBLEMS[name]
     results, _ = kernel_tuner.tune_kernel(
         f"{name}_kernel",
@@ -164,6 +168,7 @@ def act_as_peer(name: str) -> None:
         answer=[np.load("answer.npy"), *[None] * len(problem.input_shapes)],
         atol=TOLERANCE,
         quiet=True,
+        **(search if limit else {}),
     )
     timed = [result for result in results if isinstance(result.get("time"), float)]
     timed.sort(key=lambda result: result["time"])
@@ -224,8 +229,11 @@ def compare(name: str, script: Path) -> None:
     peer_seconds, output = run_cold(sys.executable, script, "--peer", name)
     count, leaders = json.loads(output.splitlines()[-1])
     runs = [(peer_seconds, leaders[0]), tune("sweep", "--budget", str(count))]
-    limit = f"{SHARE_FOR_SEARCH * peer_seconds:.1f}s"
-    runs += [tune(f"search{seed}", "--time", limit, "--seed", str(seed)) for seed in range(SEEDS)]
+    limit = f"{SHARE_FOR_SEARCH * peer_seconds:.1f}"
+    for seed in range(SEEDS):
+        seconds, output = run_cold(sys.executable, script, "--peer", name, limit)
+        runs.append((seconds, json.loads(output.splitlines()[-1])[1][0]))
+        runs.append(tune(f"search{seed}", "--time", f"{limit}s", "--seed", str(seed)))
     with Path("sweep/result.csv").open() as file:
         rows = list(csv.DictReader(file))[:LEADERS]
     leaders += [{key: int(row[key]) for key in PROBLEMS[name].space} for row in rows]
@@ -236,16 +244,20 @@ def compare(name: str, script: Path) -> None:
         shown = ", ".join(f"{loss - 1:.1%}" for loss in sorted(losses[part]))
         return f"{seconds:.1f} s ({peer_seconds / seconds:.2f}x); {shown} off"
 
-    print_row(name, str(count), cell(slice(1)), cell(slice(1, 2)), cell(slice(2, None)))
+    print_row(
+        name, str(count), *map(cell, (slice(1), slice(1, 2), slice(2, None, 2), slice(3, None, 2)))
+    )
 
 
 def main() -> None:
     if len(sys.argv) < 2:
         sys.exit(__doc__)
     if sys.argv[1] == "--peer":
-        return act_as_peer(sys.argv[2])
+        return act_as_peer(*sys.argv[2:])
     script, examples = Path(__file__).resolve(), Path(sys.argv[1]).resolve()
-    print_header("Kernel", "Configurations", "Kernel Tuner", "Our sweep", "Our searches")
+    print_header(
+        "Kernel", "Configurations", "Kernel Tuner", "Our sweep", "Its searches", "Our searches"
+    )
     for name in sys.argv[2:] or PROBLEMS:
         with tempfile.TemporaryDirectory() as folder:
             os.chdir(folder)
