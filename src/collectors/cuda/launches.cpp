@@ -1,6 +1,7 @@
 #include "collectors/cuda/launches.h"
 
 #include <atomic>
+#include <iterator>
 
 #include "capture/thread.h"
 
