@@ -27,6 +27,7 @@ struct Usage {
   Interval span;
   int64_t context = no_value;     // of the last work
   std::vector<Interval> excuses;  // The profiler's overhead and the pauses, by start.
+  int64_t position = 0;           // Equal rows are listed by process and device, as in nsys.
 };
 
 using UsageKey = std::pair<uint32_t, int64_t>;  // the process and the device
@@ -72,7 +73,8 @@ std::map<UsageKey, Usage> survey_usages(const StoredTrace& trace) {
     if (busy.time.end == usage.span.end) usage.context = busy.context;
   });
   const Events overhead = trace[Kind::overhead].load(overhead_columns);
-  for (auto& [key, usage] : usages) {
+  for (int64_t position = 0; auto& [key, usage] : usages) {
+    usage.position = position++;
     usage.place = {observed(trace.processes[key.first].pid), observed(key.second)};
     add_excuses(trace, overhead, key.first, usage);
   }
@@ -132,7 +134,7 @@ struct GapSweep {
     if (!last) last = next;
     const Interval gap{last->time.end, next.time.start};
     if (gap.length() > least) {
-      top.add(trace, {-static_cast<double>(gap.length()), gap.start},
+      top.add(trace, {-static_cast<double>(gap.length()), gap.start, usage.position},
               [&] { return row_of({}, gap, usage, last->context); });
     }
     if (next.time.end >= last->time.end) last = next;
@@ -199,7 +201,7 @@ class LowUseSweep {
   void list(Interval low, double work) {
     if (low.length() == 0) return;
     const double use = std::round(1000 * work / static_cast<double>(low.length())) / 10;
-    top_.add(trace_, {use, low.length()},
+    top_.add(trace_, {use, low.length(), usage_.position},
              [&] { return row_of({use}, low, usage_, usage_.context); });
   }
 

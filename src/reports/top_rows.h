@@ -10,7 +10,14 @@ inline constexpr Parameter row_limit{"rows", 50, -1,
 // The rows that come first in some order, over all ranks, in memory that follows the limit.
 class TopRows {
  public:
-  using Order = std::pair<double, int64_t>;  // lowest first; ties stay as they came
+  // The lowest comes first, and ties stay as they came.
+  struct Order {
+    double first;
+    int64_t second;
+    int64_t third = 0;
+
+    auto operator<=>(const Order&) const = default;
+  };
 
   // The input's report must take row_limit.
   explicit TopRows(const Input& input);
