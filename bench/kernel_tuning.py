@@ -4,7 +4,8 @@ usage: kernel_tuning.py EXAMPLES [NAME...]
 
 EXAMPLES is the folder examples/opencl of Kernel Tuner's source. Run this with the Python that
 scripts/get-kernel-tuner prints. Both tools get the same kernel, space, inputs and right answer, and
-keep their default settings, except that searches get a time limit. The problems are made smaller, so that a CPU can sweep them.
+keep their default settings, except that searches get a time limit. The problems are made
+smaller, so that a CPU can sweep them.
 """
 
 import csv

@@ -32,7 +32,8 @@ def test_one_process_searches_and_a_fresh_one_confirms():
 def test_values_keep_their_types_and_their_text():
     hostile = "a b\t'\"$(x) {x} é "
     Path("cases.csv").write_text(
-        "Shapes of one layer\n\nM,Transpose A,scale,version,note\n8,0.5,1,1.1,\n16,no,2.5,1.10,big\n"
+        "Shapes of one layer\n\nM,Transpose A,scale,version,note\n"
+        "8,0.5,1,1.1,\n16,no,2.5,1.10,big\n"
     )
     write_persistent(
         "log(ascii((trial.parameters, trial.case))); trial.score(lambda: 1)",
