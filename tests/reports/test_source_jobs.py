@@ -39,6 +39,10 @@ for step, batch in enumerate(torch.utils.data.DataLoader(Data(), num_workers=fau
         time.sleep(0.5)  # saving
     if fault == "straggler" and os.environ["RANK"] == "1":
         time.sleep(0.08)  # straggler
+if "RANK" in os.environ:
+    # PyTorch may abort if one of Gloo's threads still holds a tensor when Python ends.
+    torch.distributed.barrier()
+    torch.distributed.destroy_process_group()
 """
 
 PAUSING = """

@@ -115,6 +115,7 @@ def test_the_paths_of_modules(profile_script):
         del net, wrapped
         gc.collect()
         print(alive())
+        torch.distributed.destroy_process_group()
     """)
     assert result.stdout == "None\n"
     tanh = ["blocks.1.1", "blocks.0.1", "blocks.1.1", "blocks.1.1", "Net#2.blocks.1.1"]
