@@ -226,28 +226,36 @@ def judge(name: str, winners: list[Configuration]) -> list[float]:
     return [time / min(times) for time in times]
 
 
-def compare(name: str, script: Path) -> None:
-    peer_seconds, output = run_cold(sys.executable, script, "--peer", name)
+def run_peer(script: Path, *arguments: str) -> tuple[float, int, list[Configuration]]:
+    """Returns the peer's wall time, the number of configurations that it tried, and its leaders."""
+    seconds, output = run_cold(sys.executable, script, "--peer", *arguments)
     count, leaders = json.loads(output.splitlines()[-1])
-    runs = [(peer_seconds, leaders[0]), tune("sweep", "--budget", str(count))]
+    return seconds, count, leaders
+
+
+def compare(name: str, script: Path) -> None:
+    peer_seconds, count, leaders = run_peer(script, name)
+    peer_sweep, our_sweep = [(peer_seconds, leaders[0])], [tune("sweep", "--budget", str(count))]
+    peer_searches, our_searches = [], []
     limit = f"{SHARE_FOR_SEARCH * peer_seconds:.1f}"
     for seed in range(SEEDS):
-        seconds, output = run_cold(sys.executable, script, "--peer", name, limit)
-        runs.append((seconds, json.loads(output.splitlines()[-1])[1][0]))
-        runs.append(tune(f"search{seed}", "--time", f"{limit}s", "--seed", str(seed)))
+        seconds, _, found = run_peer(script, name, limit)
+        peer_searches.append((seconds, found[0]))
+        our_searches.append(tune(f"search{seed}", "--time", f"{limit}s", "--seed", str(seed)))
     with Path("sweep/result.csv").open() as file:
         rows = list(csv.DictReader(file))[:LEADERS]
     leaders += [{key: int(row[key]) for key in PROBLEMS[name].space} for row in rows]
-    losses = judge(name, [winner for _, winner in runs] + leaders)[: len(runs)]
+    columns = [peer_sweep, our_sweep, peer_searches, our_searches]
+    judged = [winner for runs in columns for _, winner in runs] + leaders
+    losses = judge(name, judged)
 
-    def cell(part: slice) -> str:
-        seconds = max(seconds for seconds, _ in runs[part])
-        shown = ", ".join(f"{loss - 1:.1%}" for loss in sorted(losses[part]))
+    def cell(runs: list[tuple[float, Configuration]]) -> str:
+        seconds = max(seconds for seconds, _ in runs)
+        own_losses = sorted(losses[judged.index(winner)] for _, winner in runs)
+        shown = ", ".join(f"{loss - 1:.1%}" for loss in own_losses)
         return f"{seconds:.1f} s ({peer_seconds / seconds:.2f}x); {shown} off"
 
-    print_row(
-        name, str(count), *map(cell, (slice(1), slice(1, 2), slice(2, None, 2), slice(3, None, 2)))
-    )
+    print_row(name, str(count), *map(cell, columns))
 
 
 def main() -> None:
