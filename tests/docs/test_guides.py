@@ -82,9 +82,10 @@ def test_readme(monkeypatch):
 def test_slow_step(pytorch_on_path):
     page = follow("slow-step")
     sleep = place_of("guides/train.py", "time.sleep")
-    page.shows("-o slow --", "slow-input", f"{sleep} (__getitem__)", "Gain: a step falls")
+    # When a passing load makes the steps uneven, a prediction speaks of "a mean step".
+    page.shows("-o slow --", "slow-input", f"{sleep} (__getitem__)", "Gain: a", "step falls")
     page.shows("critical_path", "__getitem__")
-    page.shows("--scale", "a step falls")
+    page.shows("--scale", "step falls")
     page.shows("diff slow fast", "A step")
     page.shows("-r modules", "decoder.down")
     assert "slow-input" in Path("slow.html").read_text()

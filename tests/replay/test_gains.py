@@ -1,5 +1,7 @@
 """The gains of findings, against programs that are played again with the fix."""
 
+import itertools
+
 import pytest
 
 from cluster import MS, Cluster
@@ -36,6 +38,20 @@ def test_costs_that_overlap_give_one_joint_gain():
     assert "Gain: a step falls from 35.0 ms to about 25.0 ms." in text
     assert "With both fixes, a step falls from 35.0 ms to about 10." in text
     assert "An unchanged replay is 0.0% off." in text
+
+
+@pytest.mark.parametrize(
+    "delay, subject", [(2, "a step falls from 35.5 ms"), (8, "a mean step falls from 37.0 ms")]
+)
+def test_the_mean_step_is_named_when_it_differs_from_the_median(delay, subject):
+    delays = itertools.cycle([0, 0, 0, delay])
+
+    def body(rank):
+        rank.kernel("work", 10 * MS)
+        rank.sync()
+        rank.think((25 + next(delays)) * MS)
+
+    assert f"Gain: {subject}" in " ".join(accelkit("report", play(Cluster(), body)).stdout.split())
 
 
 def test_a_sync_gains_no_more_than_the_device_leaves_room_for():

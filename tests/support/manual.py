@@ -70,6 +70,7 @@ class FollowedPage:
 
     def shows(self, command: str, *facts: str) -> None:
         """Asserts that the command printed each fact, and that the page states it too."""
+        output = self.printed(command)
         for fact in facts:
-            assert fact in self.printed(command)
-            assert fact in self.text
+            assert fact in output, f"{fact!r} is not in the output: {output}"
+            assert fact in self.text, f"{fact!r} is not on the page"
