@@ -101,6 +101,15 @@ def test_kineto_files():
     assert found[3]["Drift (ppm)"] == 0
 
 
+def test_a_trace_with_only_device_work_keeps_its_host():
+    for rank in range(2):
+        trace = Kineto(rank)
+        trace.members["host_name"] = f"node{rank}"
+        trace.kernel("work", EPOCH, MS)
+        trace.write(f"job/rank{rank}.json")
+    assert table("clocks", ["Host"], "job") == [("node0",), ("node1",)]
+
+
 def test_a_long_run_is_sampled_from_start_to_end():
     for rank, clock in enumerate(CLOCKS[:2]):
         write_kineto(rank, clock, {1: schedule(9000)})

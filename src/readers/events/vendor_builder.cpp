@@ -257,6 +257,7 @@ void VendorBuilder::finish_lists(uint32_t own_process) {
     thread.name = thread_names_[{trace.pid(thread), thread.tid}];
     if (thread.process == 0) thread.process = own_process;
   }
+  trace.processes[0].host = name(host);  // A trace with only device work names no other process.
   for (Process& process : std::span(trace.processes).subspan(1)) {
     process.host = name(host);
     if (pids_.contains(process.pid)) process.pid = pids_[process.pid];
