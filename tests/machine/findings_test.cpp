@@ -23,6 +23,7 @@ using Levels = std::map<std::string_view, int64_t>;
 // In each step a rank works, and then waits for the others. Times are parts of a step, in percent.
 struct MadeUpRank {
   int64_t working = 90;
+  std::optional<int64_t> working_in_each_fifth = {};
   std::optional<int64_t> waiting = 0;  // for a CPU
   Numbers cpus = {0, 1, 2, 3};
   std::string host = "node";
@@ -62,7 +63,9 @@ StoredTrace trace_of(const MadeUpRank& rank, int64_t number, const Needs& needs)
   };
   for (int64_t start = 0; start < steps * step; start += step) {
     const Interval whole{start, start + step};
-    const int64_t arrival = start + rank.working * millisecond;
+    const int64_t working =
+        start / step % 5 == 4 ? rank.working_in_each_fifth.value_or(rank.working) : rank.working;
+    const int64_t arrival = start + working * millisecond;
     if (device != 0)
       add(Kind::kernel, "work", 100, {start + rank.host_before_gpu * millisecond, arrival});
     add(Kind::communication, "MPI_Allreduce", 100, {arrival, whole.end});
@@ -213,6 +216,18 @@ TEST(Straggler, IsToldWhatItsWaitForACpuExplains) {
               HasSubstr("hardly longer than the others. | Give it less of the work.\n"));
   late.waiting.reset();
   EXPECT_THAT(found("straggler", {early, late}), HasSubstr("cores of its own"));
+}
+
+// The late rank costs the other 39% of the time, but takes only 29% more of it.
+TEST(Straggler, HasItsWaitForACpuSetAgainstItsExtraTime) {
+  const MadeUpRank early{.working = 50, .working_in_each_fifth = 99, .cpus = {4}};
+  const MadeUpRank late{.working = 99,
+                        .working_in_each_fifth = 50,
+                        .waiting = 17,
+                        .cpus = {0},
+                        .process = contended(1, 100, 17)};
+  EXPECT_THAT(found("straggler", {early, late}),
+              AllOf(HasSubstr("Other processes took 17%"), Not(HasSubstr("less of the work"))));
 }
 
 }  // namespace

@@ -208,6 +208,54 @@ def test_slow_python_gets_its_line_and_a_healthy_twin_gets_nothing(has_device, r
     assert findings(looping(preparing(MS // 2), has_device)) == {}
 
 
+BACKWARD = [
+    "train.py(11): step",
+    "torch/_tensor.py(6): backward",
+    "torch/autograd/graph.py(8): run",
+]
+UPDATE = ["train.py(12): step", "torch/optim/optimizer.py(5): wrapper"]
+
+
+@pytest.mark.parametrize(
+    ("frames", "place", "advice"),
+    [
+        (BACKWARD, None, None),
+        ([*BACKWARD, "hooks.py(3): clip"], "hooks.py:3 (clip)", "Do that work once"),
+        ([*UPDATE, "torch/optim/adam.py(7): _single_tensor_adam"], "train.py:12", "fused=True"),
+        ([*UPDATE, "torch/optim/sgd.py(7): _multi_tensor_sgd"], "train.py:12", "fused=True"),
+        ([*UPDATE, "torch/optim/adam.py(9): _fused_adam"], None, None),
+        ([*UPDATE, "lion.py(20): step"], "lion.py:20 (step)", "with tensor operations"),
+    ],
+)
+def test_pytorchs_own_work_is_never_sent_out_of_the_loop(frames, place, advice):
+    found = findings(looping(lambda script, _: script.think(20 * MS, *frames), has_device=False))
+    if place is None:
+        assert found == {}
+    else:
+        assert place in found["slow-python"][0] and advice in found["slow-python"][1]
+
+
+@pytest.mark.parametrize(
+    ("frames", "place"),
+    [
+        (["train.py(14): log"], "rank 1, at train.py:14 (log)"),
+        (BACKWARD, "rank 1"),
+        (UPDATE, "rank 1"),
+    ],
+)
+def test_a_straggler_gets_only_a_line_that_it_can_do_without(frames, place):
+    for rank in range(2):
+        script = Script(rank, has_device=False)
+        for step in range(10):
+            with script.range(f"ProfilerStep#{step}"):
+                script.op(10 * MS, "train.py(9): step")
+                script.think(rank * 20 * MS, *frames)
+                with script.range("gloo:all_reduce"):
+                    script.think((21 - rank * 20) * MS)
+        script.write(f"job/rank{rank}.json")
+    assert findings("job")["straggler"][0] == place
+
+
 def test_lines_in_a_library_are_listed_after_their_common_caller():
     def preparing(script, _):
         with script.frames("transformers/pipelines/base.py(5): preprocess"):

@@ -60,6 +60,16 @@ bool has_frame_in(const Stacks& stacks, StackId stack, std::string_view file) {
   return stack != 0;
 }
 
+// Tests the framework's frames above the innermost line of the user's or of a library.
+template <class Predicate>
+bool ends_in_framework(const Stacks& stacks, StackId stack, Predicate holds) {
+  for (const StackId end = stacks.up_to_non_framework(stack); stack != end;
+       stack = stacks.caller(stack)) {
+    if (holds(stacks.top(stack))) return true;
+  }
+  return false;
+}
+
 // A thread that competes for a core still gets more than a tenth of one.
 bool is_waiting(const Slice& slice, RowIndex row) {
   const Events& samples = slice[Kind::sample];
@@ -112,6 +122,26 @@ bool is_in_loader(const Stacks& stacks, StackId stack) {
   // Only a forked worker has the frames of the process that started it.
   return has_frame_in(stacks, stack, "torch/utils/data/dataloader.py") ||
          has_frame_in(stacks, stack, "torch/utils/data/_utils/worker.py");
+}
+
+bool is_in_autograd(const Stacks& stacks, StackId stack) {
+  return ends_in_framework(stacks, stack, [](const Frame& frame) {
+    return frame.file.find("torch/autograd/") != std::string::npos;
+  });
+}
+
+bool is_in_optimizer(const Stacks& stacks, StackId stack) {
+  return ends_in_framework(stacks, stack, [](const Frame& frame) {
+    return frame.file.ends_with("torch/optim/optimizer.py");
+  });
+}
+
+// Each of PyTorch's optimizers names its updates so, beside a _fused_ one if it has that.
+bool is_in_unfused_update(const Stacks& stacks, StackId stack) {
+  return ends_in_framework(stacks, stack, [](const Frame& frame) {
+    return frame.function.starts_with("_single_tensor_") ||
+           frame.function.starts_with("_multi_tensor_");
+  });
 }
 
 SampledTime sampled_time(const StoredTrace& trace, const std::vector<bool>& threads,

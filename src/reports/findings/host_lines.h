@@ -23,6 +23,12 @@ StackCosts loader_lines(const StoredTrace& trace, std::span<const Occasion> occa
 // Whether a stack makes a DataLoader's batch, waits for one, or is that of a worker.
 bool is_in_loader(const Stacks& stacks, StackId stack);
 
+// These tell whether a stack is in that part of PyTorch, and not in code that it calls back, such
+// as a hook or a closure.
+bool is_in_autograd(const Stacks& stacks, StackId stack);
+bool is_in_optimizer(const Stacks& stacks, StackId stack);
+bool is_in_unfused_update(const Stacks& stacks, StackId stack);
+
 enum class Sampled : uint8_t {
   everywhere,
   outside_operators,  // and outside calls and communication

@@ -13,6 +13,10 @@
 
 namespace accelkit {
 
+inline constexpr const char* fused_optimizer_advice =
+    "Create the optimizer with fused=True, which Adam, AdamW and SGD take, or torch.compile its "
+    "step.";
+
 // A kernel's or range's name, short enough for a sentence.
 std::string short_name(const std::string& name);
 

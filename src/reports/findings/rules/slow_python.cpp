@@ -27,6 +27,13 @@ std::string advice(const TraceInfo& trace, bool waits) {
              : "Do that work less often, once before the loop, or with array operations.";
 }
 
+// A module's lines only pass tensors on, and autograd only runs their gradients. Their time is the
+// cost of calling operators, which cannot leave the loop.
+bool only_calls_operators(const Stacks& stacks, StackId stack) {
+  return is_in_autograd(stacks, stack) ||
+         (stacks.up_to_module(stack) != 0 && stacks.up_to_user(stack) < stacks.up_to_module(stack));
+}
+
 std::vector<Finding> check(const Rank& rank) {
   const Timeline& timeline = *rank.timeline;
   const Stacks& stacks = rank.trace.stacks;
@@ -36,24 +43,26 @@ std::vector<Finding> check(const Rank& rank) {
     return {};
   SampledTime sampled = sampled_time(rank.trace, timeline.main_threads(), judged_windows(timeline),
                                      Sampled::outside_loaders);
+  const bool can_fuse = std::ranges::any_of(
+      sampled.all, [&](const auto& entry) { return is_in_unfused_update(stacks, entry.first); });
   std::erase_if(sampled.all, [&](const auto& entry) {
-    // A module's lines only pass tensors on, so their time is the cost of calling operators.
-    return is_in_loader(stacks, entry.first) ||
-           (stacks.up_to_module(entry.first) != 0 &&
-            stacks.up_to_user(entry.first) < stacks.up_to_module(entry.first));
+    return is_in_loader(stacks, entry.first) || only_calls_operators(stacks, entry.first) ||
+           (!can_fuse && is_in_optimizer(stacks, entry.first));
   });
   std::vector<Finding> findings;
   for (const SourcePlace& place : source_places(stacks, sampled.all)) {
     const bool waits = sampled.waiting[place.stack] > sampled.all[place.stack] / 2;
+    const bool is_optimizer = is_in_optimizer(stacks, place.stack);
     findings.push_back(
         {place.cost, source_text(stacks, place.line),
          fmt::format("The main thread {} there for {} a {}, with no operator running.",
                      waits ? "slept or waited" : "ran",
                      time_text(place.cost / timeline.steady.step_count()),
                      timeline.steady.steps.noun()),
-         advice(rank.trace, waits)});
+         is_optimizer ? fused_optimizer_advice : advice(rank.trace, waits)});
     findings.back().fix = shorter_line(rank, place.stack, place.cost);
-    findings.back().premise = "that work leaves the loop";
+    findings.back().premise =
+        is_optimizer ? "its Python code takes no time" : "that work leaves the loop";
   }
   return findings;
 }

@@ -48,9 +48,13 @@ struct RankPart {
 std::map<std::string, int64_t> host_lines_of(const Rank& rank) {
   if (rank.trace[Kind::sample].empty()) return {};
   const Stacks& stacks = rank.trace.stacks;
-  const SampledTime sampled =
+  SampledTime sampled =
       sampled_time(rank.trace, rank.timeline->main_threads(),
                    std::array{rank.timeline->steady.window}, Sampled::outside_operators);
+  // Every rank needs its backward pass and its update, so those lines cannot be moved.
+  std::erase_if(sampled.all, [&](const auto& entry) {
+    return is_in_autograd(stacks, entry.first) || is_in_optimizer(stacks, entry.first);
+  });
   std::map<std::string, int64_t> lines;
   for (const SourcePlace& place : source_places(stacks, sampled.all))
     lines[source_text(stacks, place.line)] += place.cost;
@@ -208,20 +212,22 @@ class Check : public JobCheckOf<RankPart> {
 
   // These two add what was measured to the evidence, and replace the advice if that is the cause.
   // If nothing was measured, they add a guess to the advice.
-  void consider_cpus(int64_t rank, const char* guess, Finding& finding) const {
+  void consider_cpus(int64_t rank, int64_t more_time, const char* guess, Finding& finding) const {
     const Profile& profile = profiles_.at(rank);
     if (!profile.cpu_wait) {
       finding.advice += guess;
       return;
     }
-    if (extra_cpu_wait(profile) < finding.cost / 10) {
+    // The cost exceeds the rank's extra time if the others are sometimes late too.
+    const int64_t difference = more_time > 0 ? std::min(more_time, finding.cost) : finding.cost;
+    if (extra_cpu_wait(profile) < difference / 10) {
       finding.evidence += " It waited for a CPU hardly longer than the others.";
       return;
     }
     finding.evidence +=
         fmt::format(" It waited {} for a CPU, against {} on a typical rank.",
                     time_text(profile.cpu_wait->cost), time_text(typical_cpu_wait(profile)));
-    if (extra_cpu_wait(profile) < finding.cost / 2) return;
+    if (extra_cpu_wait(profile) < difference / 2) return;
     const WaitCause cause = cpu_waits_.cause(rank);
     if (!cause.evidence.empty()) finding.evidence += " " + cause.evidence;
     finding.advice = cause.advice.empty()
@@ -299,7 +305,7 @@ class Check : public JobCheckOf<RankPart> {
       compare("It was outside communication for", otherwise);
       finding.advice = "Give it less of the work.";
     }
-    consider_cpus(member.first, guess, finding);
+    consider_cpus(member.first, more_computing + more_otherwise, guess, finding);
     name_line(profile, finding);
   }
 

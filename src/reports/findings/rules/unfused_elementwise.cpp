@@ -199,8 +199,7 @@ std::optional<Finding> check_optimizer(const Rank& rank) {
       rank, "optimizer",
       fmt::format("The optimizer passes over its tensors again and again, in {} that took {}.",
                   how_many(rank, savings.count(), "kernel", "kernels"), time_text(savings.time())),
-      "Create the optimizer with fused=True, which Adam, AdamW and SGD take, or torch.compile its "
-      "step.",
+      fused_optimizer_advice,
       {fmt::format("it moves {:.0f}% fewer bytes at the bandwidth that it reaches now",
                    100 * saved_share),
        true});
