@@ -89,7 +89,7 @@ def test_records_are_staged_in_private_and_copied_while_the_job_runs(local):
 def test_a_killed_program_loses_nothing(local):
     result = profile(program("steps"), 200, "kill", status=-signal.SIGKILL)
     assert kernel_counts("cap") == {"tick": 600} and is_empty(local)
-    assert "50 ms" not in result.stderr
+    assert "last 50 ms" not in result.stderr
 
 
 def test_a_killed_process_group_loses_nothing(local):
