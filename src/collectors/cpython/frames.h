@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <span>
+#include <type_traits>
 
 #include "collectors/cpython/layout.h"
 #include "collectors/own_memory.h"
@@ -77,8 +78,14 @@ inline uint8_t owner_of(const void* frame) {
   return field_at(frame, frame_generator) != 0 ? owned_by_generator : 0;
 }
 
+// In 3.10 a frame loses its caller when it returns, and the function's next call uses it again.
+inline bool has_lost_its_caller(const void* frame) {
+  return layout.frame.owner == absent && field_at(frame, layout.frame.previous) == 0 &&
+         field_at<int8_t>(frame, frame_state) != state_executing;
+}
+
 // Fills the end of the buffer, and returns those frames from the outermost in. It returns none if
-// the chain leads to memory that is not mapped.
+// the chain leads to memory that is not mapped, or to a frame that has ended meanwhile.
 template <class Memory>
 std::span<const RawFrame> walk(Memory& memory, uintptr_t address,
                                std::span<RawFrame, max_depth> buffer) {
@@ -89,6 +96,7 @@ std::span<const RawFrame> walk(Memory& memory, uintptr_t address,
   for (size_t steps = 0; address != 0 && first != buffer.data() && steps < 2 * max_depth; ++steps) {
     const void* frame = memory.at(address, offsets.locals + sizeof(uintptr_t));
     if (frame == nullptr) return {};
+    if (std::is_same_v<Memory, CopiedMemory> && has_lost_its_caller(frame)) return {};
     address = field_at(frame, offsets.previous);
     const uint8_t owner = owner_of(frame);
     if (owner >= first_owner_without_code) continue;

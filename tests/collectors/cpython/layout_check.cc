@@ -22,6 +22,8 @@ static_assert(ours.frame.code == offsetof(PyFrameObject, f_code));
 static_assert(ours.frame.instruction == offsetof(PyFrameObject, f_lasti));
 static_assert(ours.frame.locals == offsetof(PyFrameObject, f_localsplus));
 static_assert(frame_generator == offsetof(PyFrameObject, f_gen));
+static_assert(frame_state == offsetof(PyFrameObject, f_state));
+static_assert(state_executing == FRAME_EXECUTING);
 #else
 static_assert(ours.frame.previous == offsetof(_PyInterpreterFrame, previous));
 static_assert(ours.frame.owner == offsetof(_PyInterpreterFrame, owner));

@@ -176,6 +176,21 @@ def test_a_python_that_calls_no_collector_has_no_sampler():
     assert run(ACCELKIT, "profile", "--", sys.executable, "-c", script).stdout == "1\n"
 
 
+def test_a_short_call_is_never_sampled_without_its_callers(python, sample):
+    source = """
+        def leaf(): return 1
+        def call(seconds):
+            until = time.thread_time() + seconds
+            while time.thread_time() < until:
+                for _ in range(1000): sum(n for n in (1, 2)); leaf()
+        be_sampled(count=100, pause=call)
+    """
+    sample(python, source)
+    orphans = "function in ('leaf', '<genexpr>') and stack not like '%(call);%'"
+    assert select(f"select count(*) from samples where {orphans}") == [(0,)]
+    assert time_in("call")[0] > 0
+
+
 def test_a_generator_is_never_sampled_without_its_callers(python, sample):
     source = """
         def add_up(seconds):
