@@ -55,6 +55,22 @@ def test_a_line_that_has_gone_is_not_the_one_that_took_its_number():
     assert changes("line", *runs) == {"a.py:10 (f)": (5, 0), "a.py:10 (f), was a.py:11": (2, 2)}
 
 
+@pytest.mark.parametrize("old", ["a.json", "--baseline=saved.toml"])
+def test_one_common_operator_does_not_pair_unlike_lines(old):
+    def model(line, time):
+        operators = ["add_", "addmm", "gelu", "mm", "mul", "sum", "t", "view"]
+        return [(f"a.py({line}): f", operator, time) for operator in operators]
+
+    script("a.json", [*model(6, 1), ("a.py(7): f", "add_", 40)])
+    accelkit("diff", "--save", "saved.toml", "a.json")
+    script("b.json", [("a.py(6): f", "sort", 3), *model(7, 5), ("a.py(8): f", "add_", 1)])
+    assert changes("line", old, "b.json") == {
+        "a.py:6 (f)": (0, 3),
+        "a.py:7 (f), was a.py:6": (8, 40),
+        "a.py:8 (f), was a.py:7": (40, 1),
+    }
+
+
 def test_a_renamed_function_is_known_by_its_work():
     old = [("a.py(10): f", "mm", 2), ("a.py(20): g", "sort", 3)]
     new = [("a.py(5): ordered", "sort", 6), ("a.py(30): f", "mm", 2)]

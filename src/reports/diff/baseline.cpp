@@ -10,7 +10,6 @@ namespace accelkit {
 namespace {
 
 constexpr int64_t format_version = 1;
-constexpr size_t most_work_names = 6;  // for each line
 constexpr int64_t most_runs = 100'000;
 constexpr std::string_view remedy = "`accelkit diff --save` writes a new one";
 
@@ -44,7 +43,7 @@ std::vector<std::string> finding_entries(const Side& side) {
 std::string line_fields(const ComparedLine& line) {
   std::vector<std::string> work;
   for (const std::string& name : line.work) {
-    if (work.size() < most_work_names) work.push_back(json_string(name));
+    if (work.size() < ComparedLine::most_saved_work) work.push_back(json_string(name));
   }
   return fmt::format("file = {}, line = {}, function = {}, work = [{}]", json_string(line.file),
                      line.number, json_string(line.function), join(work, ", "));

@@ -31,13 +31,16 @@ std::vector<Function> functions_of(const std::vector<TimedLine>& lines) {
   return functions;
 }
 
-// This is the overlap coefficient, which still knows a line that has gained an operator, and one of
-// which a baseline has kept only some names. Plain Python has no work to be known by.
+// The shared names are set against those of the line that has more, as far as a baseline would have
+// kept them. The square keeps one common operator, such as an addition, from pairing unlike lines
+// that happen to be slow. Plain Python has no work to be known by.
 double likeness_of_work(const ComparedLine& a, const ComparedLine& b) {
   if (a.work.empty() || b.work.empty()) return a.work == b.work ? 0.5 : 0.1;
   const auto shared =
       std::ranges::count_if(a.work, [&](const std::string& name) { return b.work.contains(name); });
-  return static_cast<double>(shared) / static_cast<double>(std::min(a.work.size(), b.work.size()));
+  const auto [fewer, more] = std::minmax({a.work.size(), b.work.size()});
+  const size_t compared = std::clamp(ComparedLine::most_saved_work, fewer, more);
+  return std::pow(static_cast<double>(shared) / static_cast<double>(compared), 2);
 }
 
 // Costly lines weigh more, so that lines with a stray sample cannot displace them.

@@ -11,6 +11,8 @@
 namespace accelkit {
 
 struct ComparedLine {
+  static constexpr size_t most_saved_work = 6;  // A baseline keeps no more names of a line's work.
+
   std::string file;
   int32_t number = 0;
   std::string function;
